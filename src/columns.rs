@@ -1,0 +1,173 @@
+//! Flat columns: the shape of bulk data in memory and on the wire.
+//!
+//! A column is serialised as one run of bytes, and comes back through a checked copy, so
+//! encoding costs a `memcpy` and no input can produce an invalid value.
+
+use std::ops::{Deref, DerefMut};
+
+use bytemuck::Pod;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+#[cfg(target_endian = "big")]
+compile_error!("columns are stored and sent in little-endian order");
+
+/// A vector of plain values that is serialised as raw bytes.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Flat<T>(pub Vec<T>);
+
+impl<T> Default for Flat<T> {
+    fn default() -> Self {
+        Flat(Vec::new())
+    }
+}
+
+impl<T> Deref for Flat<T> {
+    type Target = Vec<T>;
+    fn deref(&self) -> &Vec<T> {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for Flat<T> {
+    fn deref_mut(&mut self) -> &mut Vec<T> {
+        &mut self.0
+    }
+}
+
+impl<T> FromIterator<T> for Flat<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
+        Flat(values.into_iter().collect())
+    }
+}
+
+impl<T: Pod> Serialize for Flat<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(bytemuck::cast_slice(&self.0))
+    }
+}
+
+impl<'de, T: Pod> Deserialize<'de> for Flat<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let bytes = <&[u8]>::deserialize(deserializer)?;
+        if !bytes.len().is_multiple_of(size_of::<T>()) {
+            return Err(de::Error::custom("a column ends inside a value"));
+        }
+        Ok(Flat(bytemuck::pod_collect_to_vec(bytes)))
+    }
+}
+
+/// A list of lists, stored end to end. It holds fewer than 2^32 values in all.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(bound = "T: Pod")]
+pub struct Lists<T> {
+    /// Every list's values. Those past the last end belong to the list being built.
+    pub values: Flat<T>,
+    /// Where each list ends in `values`.
+    pub ends: Flat<u32>,
+}
+
+impl<T> Default for Lists<T> {
+    fn default() -> Self {
+        Lists { values: Flat::default(), ends: Flat::default() }
+    }
+}
+
+/// The `index`th of the lists that end at `ends` in `values`.
+#[inline]
+pub fn list<'a, T>(values: &'a [T], ends: &[u32], index: usize) -> &'a [T] {
+    let start = if index == 0 { 0 } else { ends[index - 1] };
+    &values[start as usize..ends[index] as usize]
+}
+
+impl<T: Copy> Lists<T> {
+    /// The number of lists.
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// Whether there are no lists.
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+
+    /// The `index`th list.
+    #[inline]
+    pub fn get(&self, index: usize) -> &[T] {
+        list(&self.values, &self.ends, index)
+    }
+
+    /// Every list, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[T]> + Clone {
+        (0..self.len()).map(|index| self.get(index))
+    }
+
+    /// Adds a list.
+    #[inline]
+    pub fn push(&mut self, values: &[T]) {
+        self.values.extend_from_slice(values);
+        self.close();
+    }
+
+    /// Makes a list of the values pushed onto `values` since the last list.
+    #[inline]
+    pub fn close(&mut self) {
+        self.ends.push(u32::try_from(self.values.len()).expect("fewer than 2^32 values"));
+    }
+
+    /// Removes every list and keeps the memory.
+    pub fn clear(&mut self) {
+        self.values.clear();
+        self.ends.clear();
+    }
+}
+
+/// A list of strings, stored end to end.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Strings {
+    text: String,
+    ends: Flat<u32>,
+}
+
+impl Strings {
+    /// The number of strings.
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// Whether there are no strings.
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+
+    /// The `index`th string.
+    #[inline]
+    pub fn get(&self, index: usize) -> &str {
+        let start = if index == 0 { 0 } else { self.ends[index - 1] };
+        &self.text[start as usize..self.ends[index] as usize]
+    }
+
+    /// Every string, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        (0..self.len()).map(|index| self.get(index))
+    }
+
+    /// Adds a string.
+    #[inline]
+    pub fn push(&mut self, text: &str) {
+        self.text.push_str(text);
+        self.ends.push(u32::try_from(self.text.len()).expect("less than 4 GiB of text"));
+    }
+
+    /// All the text, and where each string ends in it.
+    pub fn into_parts(self) -> (String, Vec<u32>) {
+        (self.text, self.ends.0)
+    }
+}
+
+impl<S: AsRef<str>> FromIterator<S> for Strings {
+    fn from_iter<I: IntoIterator<Item = S>>(items: I) -> Self {
+        let mut strings = Strings::default();
+        items.into_iter().for_each(|item| strings.push(item.as_ref()));
+        strings
+    }
+}

@@ -1,0 +1,1 @@
+//! Tokenised posts in flat segments, and which of them are live.

@@ -1,0 +1,1 @@
+//! Wires the stages into timely and differential.

@@ -1,0 +1,41 @@
+//! What can go wrong, in words that name the place, the cause and the cure.
+
+use std::io;
+use std::path::Path;
+
+/// A failure that stops a command. Earlier results and state stay intact.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The options ask for something impossible: exit status 2.
+    #[error("{0}")]
+    Usage(String),
+    /// The input, the state or a peer does not allow the job to finish: exit status 1.
+    #[error("{0}")]
+    Failed(String),
+    /// The operating system refused: exit status 1.
+    #[error("cannot {action}: {source}")]
+    Io {
+        /// What was being done, such as `write out/labels.csv`.
+        action: String,
+        /// The system's reason.
+        source: io::Error,
+    },
+}
+
+/// The result of anything that can stop a command.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Says what was being done when an I/O error struck.
+pub trait Doing<T> {
+    /// Turns the error into "cannot `verb` `path`: cause".
+    fn doing(self, verb: &str, path: impl AsRef<Path>) -> Result<T>;
+}
+
+impl<T, E: Into<io::Error>> Doing<T> for Result<T, E> {
+    fn doing(self, verb: &str, path: impl AsRef<Path>) -> Result<T> {
+        self.map_err(|source| Error::Io {
+            action: format!("{verb} {}", path.as_ref().display()),
+            source: source.into(),
+        })
+    }
+}

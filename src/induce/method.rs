@@ -1,0 +1,80 @@
+//! What the dataflow knows of a method.
+
+use serde::{Deserialize, Serialize};
+
+use super::Model;
+use super::medoids::{Clusters, Space};
+use super::refined::Thesaurus;
+use crate::graph::{EgoGraph, Sample};
+use crate::text::TextDefaults;
+
+/// Which posts an ego graph's edges are counted over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum EdgeScope {
+    /// All posts.
+    Global,
+    /// The target's own posts.
+    Local,
+}
+
+/// The ego graph that a method wants counted.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct GraphNeeds {
+    /// Where edges are counted.
+    pub edges: EdgeScope,
+    /// Only this many of the commonest context words are nodes; ties go by the word's bytes.
+    pub max_nodes: usize,
+    /// A node is in at least this many of the target's posts.
+    pub min_count: u64,
+    /// Posts of the target with fewer context words are left out of node counts and local edges.
+    pub min_context: usize,
+    /// Whether the PCA filter comes before the cap on nodes.
+    pub pca: bool,
+    /// How many steps from the target a node may be. Nearer words fill the cap first.
+    pub depth: usize,
+}
+
+/// What a method must be given for each target.
+#[derive(Clone, Copy, Debug)]
+pub struct Needs {
+    /// How it reads text unless told otherwise.
+    pub text: TextDefaults,
+    /// An ego graph over all of the corpus.
+    pub graph: Option<GraphNeeds>,
+    /// A sample of at most this many posts, in which posts with equal sets of kept words count once.
+    pub sample: Option<usize>,
+    /// What the whole corpus says that the sample's words mean.
+    pub thesaurus: bool,
+}
+
+/// What the dataflow has gathered for one target: exactly the parts that [`Needs`] asked for.
+pub struct Evidence<'a> {
+    /// The ego graph.
+    pub graph: Option<&'a mut EgoGraph>,
+    /// The sample.
+    pub sample: Option<std::sync::Arc<Sample>>,
+    /// The thesaurus.
+    pub thesaurus: Option<std::sync::Arc<Thesaurus>>,
+}
+
+/// A method's work on one target, paused for the medoid loop.
+pub struct Induction {
+    /// The spaces that the dataflow's loop is to cluster; none for a method without that loop.
+    pub spaces: Vec<Space>,
+    /// Makes the model from the loop's result for each space.
+    #[expect(clippy::type_complexity)]
+    pub finish: Box<dyn FnOnce(&[Space], &[Clusters]) -> Model>,
+}
+
+/// A way to find senses. Equal evidence must give an equal model, bit for bit, on any CPU.
+pub trait Method: Send + Sync {
+    /// What it must be given.
+    fn needs(&self) -> Needs;
+
+    /// Its settings with the defaults filled in, under the names of their options.
+    fn settings(&self) -> serde_json::Map<String, serde_json::Value>;
+
+    /// Starts on one target. The evidence may be empty.
+    fn induce(&self, evidence: Evidence<'_>) -> Induction;
+}

@@ -1,0 +1,110 @@
+//! What the dataflow hands to the writers. Nothing here depends on the number of workers.
+
+use serde::{Deserialize, Serialize};
+
+use crate::induce::Model;
+use crate::target::Target;
+
+/// A target's model with the ids that its senses go by.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Senses {
+    /// The target.
+    pub target: Target,
+    /// Its model.
+    pub model: Model,
+    /// The id of each of the model's senses, from 1.
+    pub ids: Vec<u32>,
+    /// The least id never yet used for this target.
+    pub next_id: u32,
+}
+
+/// A post shown to the user.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Example {
+    /// Its id, or `FILE:RECORD`.
+    pub id: String,
+    /// Its text.
+    pub text: String,
+    /// The id of its sense.
+    pub sense: u32,
+    /// The label's confidence.
+    pub confidence: f32,
+}
+
+/// How many posts of one day have one sense.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DayCount {
+    /// Days since 1970, in UTC.
+    pub day: i32,
+    /// The sense's id, or 0 for posts with no label.
+    pub sense: u32,
+    /// The posts, copies included.
+    pub posts: u64,
+    /// The posts, copies counted once.
+    pub distinct: u64,
+}
+
+/// A few words of the ego graph, for the report to draw.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Picture {}
+
+impl Picture {
+    /// Draws on a sample of the target's posts.
+    pub fn new(_senses: &Senses, _sample: &crate::graph::Sample) -> Picture {
+        todo!()
+    }
+}
+
+/// All that is known of one target. The user's merges are already applied to every sense id but those in `senses`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TargetFindings {
+    /// Its senses.
+    pub senses: std::sync::Arc<Senses>,
+    /// Its live posts, copies included.
+    pub posts: u64,
+    /// Its live posts, copies counted once.
+    pub distinct: u64,
+    /// Posts by sense id, sorted by id; senses with no post are left out.
+    pub counts: Vec<(u32, u64)>,
+    /// The mean confidence of its labels.
+    pub confidence: f32,
+    /// Dated posts, sorted by day and sense.
+    pub days: Vec<DayCount>,
+    /// Up to five of each sense's posts, by sense id and then the most typical first.
+    pub examples: Vec<Example>,
+    /// Up to ten labelled posts, the least certain first.
+    pub least_certain: Vec<Example>,
+    /// Its ego graph in small.
+    pub picture: Picture,
+    /// If it has no posts: words of the corpus that are spelled much like it, with their counts.
+    pub near_spellings: Vec<(String, u64)>,
+}
+
+/// One row of the labels.
+#[derive(Clone, Copy, Debug)]
+pub struct LabelRow<'a> {
+    /// The post's id, or `FILE:RECORD`.
+    pub id: &'a str,
+    /// The target's name.
+    pub target: &'a str,
+    /// The sense's id, or 0 where the post gives no evidence.
+    pub sense: u32,
+    /// The label's confidence.
+    pub confidence: f32,
+    /// The post's time in seconds since 1970.
+    pub time: Option<i64>,
+    /// Under `--scores`, the senses with a positive score, by id.
+    pub scores: &'a [SenseScore],
+    /// Under `--with-text`, the post's text; else empty.
+    pub text: &'a str,
+}
+
+/// One pair of the `scores` column.
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct SenseScore {
+    /// The sense's id.
+    pub sense: u32,
+    /// Its score.
+    pub score: f32,
+}

@@ -1,0 +1,133 @@
+//! The words whose senses are sought, and where they occur in a post.
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::{Analyzer, Reading, Token, Word, WordMap};
+use crate::{Error, Result};
+
+/// A word, phrase or list of forms whose senses are sought.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Target {
+    /// What results call it.
+    pub name: String,
+    /// Each form as the surfaces of its tokens.
+    forms: Vec<Vec<Word>>,
+    /// What its tokens count as in a graph. These are never its context words.
+    own_words: Vec<Word>,
+}
+
+impl Target {
+    /// The target that a user names, such as `Jaguar`, `new york` or `apple|apples`.
+    pub fn parse(spelling: &str, analyzer: &mut Analyzer) -> Result<Target> {
+        let forms: Vec<&str> = spelling.split('|').map(str::trim).collect();
+        let name = forms.join("|").split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+        let target = Target::with_forms(name, &forms, analyzer);
+        if target.forms.len() < forms.len() {
+            return Err(Error::Usage(format!(
+                "the target {spelling:?} can never match: mentions, links, numbers and punctuation are not words; \
+                 `senseflow tokens` shows how text is read"
+            )));
+        }
+        Ok(target)
+    }
+
+    /// The target that a record names in its target column. A part-of-speech suffix, as in `bank.n`, is no word of it.
+    pub fn of_column(name: &str, analyzer: &mut Analyzer) -> Target {
+        let words =
+            [".n", ".v", ".a", ".j", ".r"].iter().find_map(|tag| name.strip_suffix(tag)).unwrap_or(name);
+        Target::with_forms(name.to_owned(), &words.split('|').collect::<Vec<_>>(), analyzer)
+    }
+
+    /// The target for a word of a vocabulary, whose spelling is already normal.
+    pub fn of_word(spelling: &str) -> Target {
+        let word = Word::of(spelling);
+        Target { name: spelling.to_owned(), forms: vec![vec![word]], own_words: vec![word] }
+    }
+
+    /// The targets that a user names, sorted by name, each once.
+    pub fn parse_all(spellings: &[String], reading: &Reading) -> Result<Vec<Target>> {
+        let mut analyzer = Analyzer::new(reading);
+        let mut targets: Vec<Target> =
+            spellings.iter().map(|spelling| Target::parse(spelling, &mut analyzer)).collect::<Result<_>>()?;
+        targets.sort_by(|a, b| a.name.cmp(&b.name));
+        targets.dedup_by(|a, b| a.name == b.name);
+        Ok(targets)
+    }
+
+    fn with_forms(name: String, spellings: &[&str], analyzer: &mut Analyzer) -> Target {
+        let (mut forms, mut own_words) = (Vec::new(), Vec::new());
+        for spelling in spellings {
+            let mut tokens = Vec::new();
+            analyzer.analyze(spelling, &mut tokens);
+            let vocabulary = analyzer.vocabulary();
+            let form: Vec<Word> =
+                tokens.iter().map(|token| vocabulary.surface_words[token.index()]).collect();
+            own_words.extend(&form);
+            own_words.extend(tokens.iter().filter_map(|token| vocabulary.lemma_words.get(token.index())));
+            forms.extend((!form.is_empty()).then_some(form));
+        }
+        own_words.sort_unstable();
+        own_words.dedup();
+        Target { name, forms, own_words }
+    }
+
+    /// Whether `word` is part of the target, and so no context word of it.
+    #[inline]
+    pub fn owns(&self, word: Word) -> bool {
+        self.own_words.contains(&word)
+    }
+
+    /// How many tokens of the target start at the head of `tokens`, if it starts there.
+    #[inline]
+    pub fn length_at(&self, tokens: &[Token], surfaces: &[Word]) -> Option<usize> {
+        let starts = |form: &&Vec<Word>| {
+            form.len() <= tokens.len()
+                && form.iter().zip(tokens).all(|(word, token)| surfaces[token.index()] == *word)
+        };
+        self.forms.iter().filter(starts).map(Vec::len).max()
+    }
+
+    /// Writes to `marked` the post's tokens as a [`crate::graph::Context`] of this target wants them.
+    ///
+    /// `surfaces` and `words` are the vocabulary's words as written and as counted.
+    #[inline]
+    pub fn mark(&self, tokens: &[Token], surfaces: &[Word], words: &[Word], marked: &mut Vec<Token>) {
+        marked.clear();
+        marked.extend_from_slice(tokens);
+        for at in 0..tokens.len() {
+            if self.owns(words[tokens[at].index()]) {
+                marked[at].0 &= !Token::KEPT;
+                let length = self.length_at(&tokens[at..], surfaces).unwrap_or(0);
+                marked[at..at + length].iter_mut().for_each(|token| token.0 |= Token::TARGET);
+            }
+        }
+    }
+}
+
+/// Finds which of many targets a post has.
+#[derive(Clone, Debug, Default)]
+pub struct Matcher {
+    by_first_word: WordMap<Vec<u32>>,
+}
+
+impl Matcher {
+    /// A matcher that calls each target by the number that comes with it.
+    pub fn new<'a>(targets: impl IntoIterator<Item = (u32, &'a Target)>) -> Matcher {
+        let mut by_first_word = WordMap::<Vec<u32>>::default();
+        for (number, target) in targets {
+            for form in &target.forms {
+                let numbers = by_first_word.entry(form[0]).or_default();
+                if numbers.last() != Some(&number) {
+                    numbers.push(number);
+                }
+            }
+        }
+        Matcher { by_first_word }
+    }
+
+    /// The targets that may start with a token of this surface; [`Target::length_at`] decides.
+    #[inline]
+    pub fn starting_with(&self, surface: Word) -> &[u32] {
+        self.by_first_word.get(&surface).map_or(&[], Vec::as_slice)
+    }
+}

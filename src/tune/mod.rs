@@ -1,0 +1,1 @@
+//! A grid search over a method's parameters.
