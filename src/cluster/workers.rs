@@ -1,0 +1,67 @@
+//! This process's worker threads. Timely's own launcher waits for ever when one of them fails.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use timely::communication::{AllocatorBuilder, initialize_from};
+use timely::worker::Worker;
+
+use super::Abort;
+use crate::{Error, Result};
+
+/// How long the workers of a failed job get to clean up. One that is busy or blocked is left behind.
+const GRACE: Duration = Duration::from_secs(3);
+
+/// Runs `work` on a thread for each allocator, and returns the results in their order.
+pub(super) fn run<T: Send + 'static>(
+    allocators: Vec<AllocatorBuilder>,
+    abort: &Abort,
+    work: impl Fn(&mut Worker, &Abort) -> Result<T> + Send + Sync + 'static,
+) -> Result<Vec<T>> {
+    let (sender, receiver) = mpsc::channel();
+    let workers = allocators.len();
+    let signal = abort.clone();
+    let threads = initialize_from(allocators, Box::new(()), move |allocator| {
+        signal.wake_me();
+        let mut worker = Worker::new(Default::default(), allocator, Some(Instant::now()));
+        let result = drive(&mut worker, &signal, &work);
+        // Nobody listens to a worker that was left behind.
+        let _ = sender.send((worker.index() % workers, result));
+    })
+    .map_err(|cause| Error::Failed(format!("cannot start {workers} workers: {cause}")))?;
+    let mut results: Vec<Option<T>> = (0..workers).map(|_| None).collect();
+    loop {
+        match receiver.recv_timeout(GRACE / 10) {
+            Ok((index, result)) => results[index] = result,
+            Err(RecvTimeoutError::Timeout) if abort.overdue(GRACE) => break std::mem::forget(threads),
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => break drop(threads.join()),
+        }
+    }
+    abort.check()?;
+    results.into_iter().collect::<Option<_>>().ok_or_else(|| Error::Failed("a worker panicked".into()))
+}
+
+/// Does one worker's work and completes its dataflows, or fails the job.
+fn drive<T>(
+    worker: &mut Worker,
+    abort: &Abort,
+    work: impl Fn(&mut Worker, &Abort) -> Result<T>,
+) -> Option<T> {
+    let index = worker.index();
+    let attempt = AssertUnwindSafe(|| {
+        let result = work(worker, abort)?;
+        let handle = worker.clone();
+        abort.step_while(worker, || handle.has_dataflows()).map(|()| result)
+    });
+    let result = catch_unwind(attempt)
+        .unwrap_or_else(|panic| Err(Error::Failed(format!("worker {index} panicked: {}", text_of(&*panic)))));
+    result.inspect_err(|error| abort.raise(error)).ok()
+}
+
+fn text_of(panic: &(dyn Any + Send)) -> &str {
+    let formatted = panic.downcast_ref::<String>().map(String::as_str);
+    formatted.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message")
+}
