@@ -28,8 +28,11 @@ impl Table {
     /// ```
     pub fn new(gold: &[u32], found: &[u32]) -> Table {
         assert_eq!(gold.len(), found.len(), "every instance has a sense and a cluster");
-        let mut pairs: Vec<u64> =
-            found.iter().zip(gold).map(|(&cluster, &sense)| u64::from(cluster) << 32 | u64::from(sense)).collect();
+        let mut pairs: Vec<u64> = found
+            .iter()
+            .zip(gold)
+            .map(|(&cluster, &sense)| u64::from(cluster) << 32 | u64::from(sense))
+            .collect();
         pairs.sort_unstable();
         let mut senses: Vec<u32> = pairs.chunk_by(u64::eq).map(|run| run[0] as u32).collect();
         senses.sort_unstable();
@@ -63,7 +66,8 @@ impl Table {
             let mut expected = 0.0;
             for &(sense, sense_copies) in &senses {
                 for &(cluster, cluster_copies) in &clusters {
-                    expected += sense_copies * cluster_copies * expected_information(sense, cluster, self.total);
+                    expected +=
+                        sense_copies * cluster_copies * expected_information(sense, cluster, self.total);
                 }
             }
             (self.information() - expected) / (self.mean_entropy() - expected)
