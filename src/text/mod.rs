@@ -1,5 +1,7 @@
 //! A post to words: the tokeniser, the stop words and the tagger.
 
+mod letters;
+mod lexeme;
 mod word;
 
 use serde::{Deserialize, Serialize};
@@ -56,7 +58,7 @@ pub struct Reading {
 impl Reading {
     /// The settings as senses.json shows them.
     pub fn settings(&self) -> serde_json::Map<String, serde_json::Value> {
-        todo!()
+        serde_json::Map::from_iter([("filter".into(), serde_json::json!(self.filter))])
     }
 }
 
@@ -74,26 +76,65 @@ pub struct Vocabulary {
 }
 
 /// Turns texts into tokens over a growing [`Vocabulary`].
-pub struct Analyzer {}
+pub struct Analyzer {
+    vocabulary: Vocabulary,
+    entries: WordMap<u32>,
+    stamps: Vec<u64>,
+    stop: WordSet,
+    post: u64,
+}
 
 impl Analyzer {
     /// An analyzer with an empty vocabulary.
     pub fn new(_reading: &Reading) -> Self {
-        todo!()
+        let stop =
+            include_str!("stopwords/en.txt").split_whitespace().chain(["rt", "s"]).map(Word::of).collect();
+        Analyzer {
+            vocabulary: Vocabulary::default(),
+            entries: WordMap::default(),
+            stamps: Vec::new(),
+            stop,
+            post: 0,
+        }
     }
 
     /// Appends a token for each word of `text`, stop words included, in order.
-    pub fn analyze(&mut self, _text: &str, _tokens: &mut Vec<Token>) {
-        todo!()
+    pub fn analyze(&mut self, text: &str, tokens: &mut Vec<Token>) {
+        self.post += 1;
+        let mut normal = String::new();
+        for piece in text.split_whitespace().filter(|piece| !piece.contains("://")) {
+            lexeme::split(piece, &mut |lexeme| {
+                if !lexeme.kind.is_token() {
+                    return;
+                }
+                lexeme.spell(&mut normal);
+                let word = Word::of(&normal);
+                let index = *self.entries.entry(word).or_insert_with(|| {
+                    self.vocabulary.surfaces.push(&normal);
+                    self.vocabulary.surface_words.push(word);
+                    self.stamps.push(if self.stop.contains(&word) { u64::MAX } else { 0 });
+                    self.stamps.len() as u32 - 1
+                }) as usize;
+                let mut flags = u32::from(lexeme.capital()) * Token::CAPITAL;
+                flags |= u32::from(lexeme.hashtag) * Token::HASHTAG;
+                if lexeme.kind != lexeme::Kind::Character && self.stamps[index] < self.post {
+                    self.stamps[index] = self.post;
+                    flags |= Token::KEPT;
+                }
+                tokens.push(Token::new(index, flags));
+            });
+        }
     }
 
     /// The entries so far.
     pub fn vocabulary(&self) -> &Vocabulary {
-        todo!()
+        &self.vocabulary
     }
 
     /// Hands over the vocabulary and starts an empty one.
     pub fn take_vocabulary(&mut self) -> Vocabulary {
-        todo!()
+        self.entries.clear();
+        self.stamps.clear();
+        std::mem::take(&mut self.vocabulary)
     }
 }
