@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Picture;
 use crate::induce::Model;
 use crate::target::Target;
 
@@ -42,17 +43,6 @@ pub struct DayCount {
     pub posts: u64,
     /// The posts, copies counted once.
     pub distinct: u64,
-}
-
-/// A few words of the ego graph, for the report to draw.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Picture {}
-
-impl Picture {
-    /// Draws on a sample of the target's posts.
-    pub fn new(_senses: &Senses, _sample: &crate::graph::Sample) -> Picture {
-        todo!()
-    }
 }
 
 /// All that is known of one target. The user's merges are already applied to every sense id but those in `senses`.

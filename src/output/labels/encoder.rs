@@ -1,0 +1,205 @@
+//! A row of labels to bytes.
+
+use std::io::Write;
+
+use super::parquet::PackedRow;
+use crate::output::escape::{push_cell, push_json};
+use crate::output::{LabelFormat, LabelRow, Names, OutputOptions};
+
+/// Encodes rows in one format, with one set of columns.
+#[derive(Clone, Debug)]
+pub struct LabelEncoder {
+    pub(super) format: LabelFormat,
+    names: Names,
+    scores: bool,
+    because: bool,
+    with_text: bool,
+}
+
+impl LabelEncoder {
+    /// The encoder that the options ask for. Where there are names, rows have a `name` column.
+    pub fn new(options: &OutputOptions, names: &Names) -> LabelEncoder {
+        LabelEncoder {
+            format: options.labels_format.unwrap_or_default(),
+            names: names.clone(),
+            scores: options.scores,
+            because: false,
+            with_text: options.with_text,
+        }
+    }
+
+    /// Adds the column `because`, which [`LabelEncoder::encode_explained`] fills.
+    #[must_use]
+    pub fn explaining(self) -> LabelEncoder {
+        LabelEncoder { because: true, ..self }
+    }
+
+    pub(super) fn columns(&self) -> Vec<&'static str> {
+        let mut columns = vec!["id", "target", "sense", "confidence"];
+        columns.extend((!self.names.is_empty()).then_some("name"));
+        columns.extend(self.scores.then_some("scores"));
+        columns.extend(self.because.then_some("because"));
+        columns.extend(["time", "text"].into_iter().filter(|_| self.with_text));
+        columns
+    }
+
+    pub(super) fn header(&self) -> String {
+        if self.format == LabelFormat::Csv { self.columns().join(",") + "\n" } else { String::new() }
+    }
+
+    /// Appends a row to `out`.
+    #[inline]
+    pub fn encode(&self, row: &LabelRow<'_>, out: &mut Vec<u8>) {
+        self.encode_explained(row, "", out);
+    }
+
+    /// Appends a row to `out`, with the words that decided its label.
+    #[inline]
+    pub fn encode_explained(&self, row: &LabelRow<'_>, because: &str, out: &mut Vec<u8>) {
+        match self.format {
+            LabelFormat::Csv => self.csv(row, because, out),
+            LabelFormat::Jsonl => self.json(row, because, out),
+            LabelFormat::Parquet => self.packed(row, because, out),
+            LabelFormat::Key => key(row, out),
+        }
+    }
+
+    #[inline]
+    fn csv(&self, row: &LabelRow<'_>, because: &str, out: &mut Vec<u8>) {
+        push_cell(row.id, out);
+        out.push(b',');
+        push_cell(row.target, out);
+        let [a, b, c, d, e] = confidence_digits(row.confidence);
+        match row.sense {
+            0 => out.extend_from_slice(&[b',', b',', a, b, c, d, e]),
+            1..10 => out.extend_from_slice(&[b',', b'0' + row.sense as u8, b',', a, b, c, d, e]),
+            _ => {
+                out.push(b',');
+                push_id(row.sense, out);
+                out.extend_from_slice(&[b',', a, b, c, d, e]);
+            }
+        }
+        if !self.names.is_empty() {
+            out.push(b',');
+            push_cell(self.names.name(row.target, row.sense).unwrap_or(""), out);
+        }
+        if self.scores {
+            out.push(b',');
+            push_scores(row, out);
+        }
+        if self.because {
+            out.push(b',');
+            push_cell(because, out);
+        }
+        if self.with_text {
+            out.push(b',');
+            timestamp(row).into_iter().for_each(|time| push_time(time, out));
+            out.push(b',');
+            push_cell(row.text, out);
+        }
+        out.push(b'\n');
+    }
+
+    fn json(&self, row: &LabelRow<'_>, because: &str, out: &mut Vec<u8>) {
+        field("{\"id\":", row.id, out);
+        field(",\"target\":", row.target, out);
+        field(",\"sense\":", (row.sense > 0).then_some(row.sense), out);
+        out.extend_from_slice(b",\"confidence\":");
+        out.extend_from_slice(&confidence_digits(row.confidence));
+        if !self.names.is_empty() {
+            field(",\"name\":", self.names.name(row.target, row.sense), out);
+        }
+        if self.scores {
+            out.extend_from_slice(b",\"scores\":\"");
+            push_scores(row, out);
+            out.push(b'"');
+        }
+        if self.because {
+            field(",\"because\":", because, out);
+        }
+        if self.with_text {
+            field(",\"time\":", timestamp(row).map(|time| time.to_string()), out);
+            field(",\"text\":", row.text, out);
+        }
+        out.extend_from_slice(b"}\n");
+    }
+
+    fn packed(&self, row: &LabelRow<'_>, because: &str, out: &mut Vec<u8>) {
+        let mut scores = Vec::new();
+        push_scores(row, &mut scores);
+        let packed = PackedRow {
+            id: row.id,
+            target: row.target,
+            sense: (row.sense > 0).then_some(row.sense),
+            confidence: f64::from(thousandths(row.confidence)) / 1000.0,
+            name: self.names.name(row.target, row.sense),
+            scores: &scores,
+            because,
+            time: timestamp(row).map(jiff::Timestamp::as_millisecond),
+            text: row.text,
+        };
+        bincode::serialize_into(out, &packed).expect("memory takes any write");
+    }
+}
+
+/// `TARGET ID TARGET.SENSE`, or with scores `TARGET.SENSE/SCORE` for each sense. No label, no line.
+fn key(row: &LabelRow<'_>, out: &mut Vec<u8>) {
+    let push_word = |word: &str, then: u8, out: &mut Vec<u8>| {
+        out.extend(word.bytes().map(|byte| if byte <= b' ' { b'_' } else { byte }));
+        out.push(then);
+    };
+    if row.sense == 0 {
+        return;
+    }
+    push_word(row.target, b' ', out);
+    push_word(row.id, b' ', out);
+    if row.scores.is_empty() {
+        push_word(row.target, b'.', out);
+        push_id(row.sense, out);
+    }
+    for (index, pair) in row.scores.iter().enumerate() {
+        out.extend((index > 0).then_some(b' '));
+        push_word(row.target, b'.', out);
+        push_id(pair.sense, out);
+        field("/", pair.score, out);
+    }
+    out.push(b'\n');
+}
+
+fn field(prefix: &str, value: impl serde::Serialize, out: &mut Vec<u8>) {
+    out.extend_from_slice(prefix.as_bytes());
+    push_json(&value, out);
+}
+
+fn push_id(id: u32, out: &mut Vec<u8>) {
+    out.extend_from_slice(itoa::Buffer::new().format(id).as_bytes());
+}
+
+fn push_scores(row: &LabelRow<'_>, out: &mut Vec<u8>) {
+    for (index, pair) in row.scores.iter().enumerate() {
+        out.extend((index > 0).then_some(b' '));
+        push_id(pair.sense, out);
+        field(":", pair.score, out);
+    }
+}
+
+fn timestamp(row: &LabelRow<'_>) -> Option<jiff::Timestamp> {
+    jiff::Timestamp::from_second(row.time?).ok()
+}
+
+fn push_time(time: jiff::Timestamp, out: &mut Vec<u8>) {
+    write!(out, "{time}").expect("memory takes any write");
+}
+
+#[inline]
+fn thousandths(confidence: f32) -> u32 {
+    ((confidence * 1000.0 + 0.5) as u32).min(1000)
+}
+
+/// The confidence with three decimals.
+#[inline]
+fn confidence_digits(confidence: f32) -> [u8; 5] {
+    let value = thousandths(confidence);
+    let digit = |place: u32| b'0' + (value / place % 10) as u8;
+    [digit(1000), b'.', digit(100), digit(10), digit(1)]
+}

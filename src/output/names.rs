@@ -1,0 +1,144 @@
+//! The user's names for senses. Senses of one target that share a name are merged.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{OutputOptions, SavedModel, Senses};
+use crate::error::Doing;
+use crate::{Error, Result};
+
+/// The file that is looked for in an output folder.
+const FILE: &str = "names.toml";
+
+const FORM: &str = "a names file has a heading such as [jaguar] or [\"new york\"] for each target, \
+                    and under it a line such as 1 = \"car\" for each sense";
+
+/// Names by target and sense id.
+///
+/// ```
+/// let names = senseflow::output::Names::parse("[jaguar]\n1 = 'car'\n2 = 'cat'\n3 = 'car'")?;
+/// assert_eq!((names.merged("jaguar", 3), names.name("jaguar", 3)), (1, Some("car")));
+/// # Ok::<(), senseflow::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Names(BTreeMap<String, BTreeMap<u32, String>>);
+
+impl Names {
+    /// The names that `--names` gives, or else those that the user has put in `folder`.
+    pub fn find(options: &OutputOptions, folder: &Path) -> Result<Option<Names>> {
+        let Some(path) = options.names.clone().or(Some(folder.join(FILE)).filter(|path| path.exists()))
+        else {
+            return Ok(None);
+        };
+        let text = std::fs::read_to_string(&path).doing("read", &path)?;
+        Names::parse(&text).map(Some).map_err(|error| Error::Usage(format!("{}: {error}", path.display())))
+    }
+
+    /// The names in the text of a names file.
+    pub fn parse(text: &str) -> Result<Names> {
+        let table = text.parse().map_err(|error| Error::Usage(format!("{error}{FORM}")))?;
+        let mut names = Names::default();
+        names.add("", table)?;
+        Ok(names)
+    }
+
+    fn add(&mut self, target: &str, table: toml::Table) -> Result<()> {
+        for (key, value) in table {
+            match (key.parse(), value) {
+                // TOML reads the heading [bank.n] as one table inside another.
+                (_, toml::Value::Table(inner)) if target.is_empty() => self.add(&key, inner)?,
+                (_, toml::Value::Table(inner)) => self.add(&format!("{target}.{key}"), inner)?,
+                (Ok(id @ 1..), toml::Value::String(name)) if !target.is_empty() => {
+                    if !name.trim().is_empty() {
+                        self.0.entry(target.to_owned()).or_default().insert(id, name.trim().to_owned());
+                    }
+                }
+                _ => return Err(Error::Usage(format!("`{key}` under [{target}] names no sense; {FORM}"))),
+            }
+        }
+        Ok(())
+    }
+
+    /// The senses in `folder` that these names may speak of. A fresh run carries their ids over,
+    /// so that each name stays with its sense.
+    pub fn named_senses(&self, folder: &Path) -> Result<Vec<Arc<Senses>>> {
+        if self.is_empty() || !folder.join(SavedModel::FILE).exists() {
+            return Ok(Vec::new());
+        }
+        let mut senses = SavedModel::read(folder)?.senses;
+        senses.retain(|senses| self.of(&senses.target.name).is_some());
+        Ok(senses)
+    }
+
+    /// Whether no sense has a name.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The user's name for a sense.
+    pub fn name(&self, target: &str, id: u32) -> Option<&str> {
+        self.of(target)?.get(&id).map(String::as_str)
+    }
+
+    /// The id that a sense goes by after merging: the least of those with its name.
+    pub fn merged(&self, target: &str, id: u32) -> u32 {
+        self.name(target, id).and_then(|name| self.id_of(target, name)).unwrap_or(id)
+    }
+
+    /// The id of the sense with this name, in any letter case.
+    pub fn id_of(&self, target: &str, name: &str) -> Option<u32> {
+        self.of(target)?.iter().find(|(_, other)| same_but_for_case(name, other)).map(|(&id, _)| id)
+    }
+
+    /// A line for each name that fits none of `senses`, and so has no effect.
+    pub fn unused<'a>(&self, senses: impl Iterator<Item = &'a Senses> + Clone) -> Vec<String> {
+        let mut lines = Vec::new();
+        for (target, names) in &self.0 {
+            let fits =
+                |senses: &&Senses| self.of(&senses.target.name).is_some_and(|of| std::ptr::eq(of, names));
+            let Some(found) = senses.clone().find(fits) else {
+                lines.push(format!("the names file has [{target}], which is not a target"));
+                continue;
+            };
+            for (id, name) in names.iter().filter(|(id, _)| !found.ids.contains(id)) {
+                lines.push(format!("the name {name:?} is unused: {target} has no sense {id}"));
+            }
+        }
+        lines
+    }
+
+    fn of(&self, target: &str) -> Option<&BTreeMap<u32, String>> {
+        let in_other_case = || self.0.iter().find(|(other, _)| same_but_for_case(target, other));
+        self.0.get(target).or_else(|| in_other_case().map(|(_, names)| names))
+    }
+}
+
+/// Whether two names differ in letter case at most.
+pub(super) fn same_but_for_case(a: &str, b: &str) -> bool {
+    a.chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn headings_are_read_as_people_type_them() {
+        let text = "\u{feff}[Jaguar]\r\n4 = 'Car '\r\n2 = 'car'\r\n3 = ''\r\n[bank.n]\n1 = 'river'";
+        let names = Names::parse(text).unwrap();
+        assert_eq!([1, 2, 3, 4].map(|id| names.merged("jaguar", id)), [1, 2, 3, 2]);
+        assert_eq!((names.name("jaguar", 3), names.name("bank.n", 1)), (None, Some("river")));
+    }
+
+    #[test]
+    fn a_wrong_file_is_refused_with_the_right_form() {
+        for text in
+            ["1 = 'car'", "[jaguar]\ncar = 1", "[jaguar]\n0 = 'car'", "[jaguar]\n1 = car", "[new york]"]
+        {
+            assert!(Names::parse(text).unwrap_err().to_string().ends_with(FORM), "{text}");
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! The user's choices about the `--out` folder.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+/// The formats that labels are written in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum LabelFormat {
+    /// A table, with text that a spreadsheet would run escaped
+    #[default]
+    Csv,
+    /// A JSON object a line
+    Jsonl,
+    /// Typed columns, compressed
+    Parquet,
+    /// The key file of the SemEval scorers
+    Key,
+}
+
+impl LabelFormat {
+    /// How the name of such a file ends.
+    pub fn extension(self) -> &'static str {
+        match self {
+            LabelFormat::Csv => "csv",
+            LabelFormat::Jsonl => "jsonl",
+            LabelFormat::Parquet => "parquet",
+            LabelFormat::Key => "key",
+        }
+    }
+}
+
+/// The length of a step in the trends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Period {
+    /// A day in UTC
+    Day,
+    /// Monday to Sunday
+    Week,
+    /// A calendar month
+    Month,
+    /// A calendar year
+    Year,
+}
+
+/// What is written, and how.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
+#[serde(rename_all = "kebab-case", default)]
+#[command(next_help_heading = "Output")]
+pub struct OutputOptions {
+    /// Add a `scores` column of SENSE:SCORE pairs to the labels
+    #[arg(long)]
+    pub scores: bool,
+    /// Add each post's time and text to the labels
+    #[arg(long)]
+    pub with_text: bool,
+    /// The format of the labels [default: csv]
+    #[arg(long, value_name = "FORMAT")]
+    pub labels_format: Option<LabelFormat>,
+    /// The step of trends.csv [default: by the span of the posts]
+    #[arg(long)]
+    pub period: Option<Period>,
+    /// A file that names and merges senses [default: names.toml in the output folder]
+    #[arg(long, value_name = "FILE")]
+    pub names: Option<PathBuf>,
+}

@@ -1,0 +1,62 @@
+//! All the files of a run but its labels.
+
+use std::io::Write;
+
+use serde_json::{Map, Value, json};
+
+use super::senses_file::SensesFile;
+use super::staged::SUMMARY;
+use super::{Names, OutputOptions, SavedModel, Staged, TargetFindings};
+use crate::Result;
+use crate::text::Reading;
+
+/// What a run found, and how.
+pub struct Results<'a> {
+    /// The settings that decided the senses, under the names of their options.
+    pub settings: Map<String, Value>,
+    /// How text was read.
+    pub reading: &'a Reading,
+    /// The column that named each record's target, if there was one.
+    pub target_column: Option<&'a str>,
+    /// The targets, sorted by name.
+    pub targets: &'a [TargetFindings],
+    /// The user's names and merges.
+    pub names: &'a Names,
+    /// What is written, and how.
+    pub options: &'a OutputOptions,
+    /// An object that says what was read, and how long it took.
+    pub summary: Value,
+    /// All the lines of events.jsonl, where there is a state.
+    pub events: Option<&'a str>,
+    /// Whether the targets were chosen by frequency, and are to be ranked by ambiguity.
+    pub ranked: bool,
+}
+
+impl Staged {
+    /// Writes every file but the labels, which must have been started.
+    pub fn write(&mut self, results: &Results<'_>) -> Result<()> {
+        let senses = SensesFile::new(results);
+        self.file(SensesFile::FILE, |out| write_json(&senses, out))?;
+        let model = SavedModel {
+            reading: results.reading.clone(),
+            target_column: results.target_column.map(str::to_owned),
+            names: results.names.clone(),
+            senses: results.targets.iter().map(|target| target.senses.clone()).collect(),
+        };
+        self.file(SavedModel::FILE, |out| model.write(out))?;
+        if let Some(events) = results.events {
+            self.file("events.jsonl", |out| out.write_all(events.as_bytes()))?;
+        }
+        let mut summary = json!({ "version": 1, "senseflow": env!("CARGO_PKG_VERSION") });
+        for (key, value) in results.summary.as_object().into_iter().flatten() {
+            summary[key] = value.clone();
+        }
+        summary["outputs"] = json!(self.outputs);
+        self.file(SUMMARY, |out| write_json(&summary, out))
+    }
+}
+
+fn write_json(value: &impl serde::Serialize, out: &mut impl Write) -> std::io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, value)?;
+    out.write_all(b"\n")
+}

@@ -1,0 +1,237 @@
+//! senses.json: the senses as people and other programs read them, with the user's merges applied.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::{Map, Value};
+
+use super::{Names, Results, TargetFindings};
+use crate::error::Doing;
+use crate::induce::Sense;
+use crate::{Error, Result};
+
+const VERSION: u32 = 1;
+
+/// With more targets than this, senses are described in brief.
+const MANY_TARGETS: usize = 2000;
+
+/// The whole file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SensesFile {
+    /// The version of this format.
+    pub version: u32,
+    /// The settings that decided the senses.
+    pub settings: Map<String, Value>,
+    /// The targets, sorted by name.
+    pub targets: Vec<TargetEntry>,
+}
+
+/// One target.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TargetEntry {
+    /// Its name.
+    pub target: String,
+    /// Its posts, copies included.
+    pub posts: u64,
+    /// Its posts, copies counted once.
+    pub distinct: u64,
+    /// Its posts that have no sense.
+    pub unlabelled: u64,
+    /// The mean confidence of its labels.
+    pub confidence: f32,
+    /// Why it has one sense or none, and what to try.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// Its senses, by id.
+    pub senses: Vec<SenseEntry>,
+}
+
+/// One sense.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SenseEntry {
+    /// What labels call it.
+    pub id: u32,
+    /// The user's name for it, or else its first words.
+    pub name: String,
+    /// The other senses that the user has merged into it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub merged: Vec<u32>,
+    /// Its posts, copies included.
+    pub posts: u64,
+    /// Its share of the target's labelled posts.
+    pub share: f32,
+    /// Its words with weights from 0 to 1, the most telling first.
+    #[serde(serialize_with = "on_one_line")]
+    pub words: Vec<(String, f32)>,
+    /// The medoids or hubs that it grew from.
+    #[serde(serialize_with = "on_one_line")]
+    pub medoids: Vec<String>,
+    /// Its finer clusters, largest first.
+    pub clusters: Vec<ClusterEntry>,
+    /// Its most typical posts.
+    pub examples: Vec<PostEntry>,
+}
+
+/// A finer cluster inside a sense.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ClusterEntry {
+    /// Its share of the sense.
+    pub share: f32,
+    /// Its heaviest words.
+    #[serde(serialize_with = "on_one_line")]
+    pub words: Vec<String>,
+}
+
+/// A post.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PostEntry {
+    /// Its id, or `FILE:RECORD`.
+    pub id: String,
+    /// Its text, cut short after 1,000 characters.
+    pub text: String,
+    /// Its label's confidence.
+    pub confidence: f32,
+}
+
+/// The most that is told of a sense.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Detail {
+    pub words: usize,
+    pub clusters: usize,
+    pub examples: usize,
+}
+
+impl Detail {
+    pub const FULL: Detail = Detail { words: 20, clusters: 12, examples: 5 };
+    pub const BRIEF: Detail = Detail { words: 10, clusters: 0, examples: 2 };
+}
+
+impl SensesFile {
+    /// Its name in an output folder.
+    pub const FILE: &str = "senses.json";
+
+    pub(super) fn new(results: &Results<'_>) -> SensesFile {
+        let detail = if results.targets.len() > MANY_TARGETS { Detail::BRIEF } else { Detail::FULL };
+        let targets = results.targets.iter().map(|found| TargetEntry::new(found, results.names, detail));
+        SensesFile { version: VERSION, settings: results.settings.clone(), targets: targets.collect() }
+    }
+
+    /// Reads the senses in an output folder, and refuses those of a newer format.
+    pub fn read(folder: &Path) -> Result<SensesFile> {
+        #[derive(Deserialize)]
+        struct Head {
+            version: u32,
+        }
+        let path = folder.join(Self::FILE);
+        let bytes = std::fs::read(&path).doing("read", &path)?;
+        let Head { version } = serde_json::from_slice(&bytes).doing("read", &path)?;
+        if version > VERSION {
+            return Err(Error::Failed(format!(
+                "{} has format {version}, and this senseflow reads {VERSION}; upgrade it",
+                path.display()
+            )));
+        }
+        serde_json::from_slice(&bytes).doing("read", &path)
+    }
+}
+
+impl TargetEntry {
+    pub(super) fn new(found: &TargetFindings, names: &Names, detail: Detail) -> TargetEntry {
+        let (senses, target) = (&found.senses, &found.senses.target.name);
+        let labelled: u64 = found.counts.iter().filter(|&&(id, _)| id > 0).map(|&(_, posts)| posts).sum();
+        let mut members: Vec<Member<'_>> = std::iter::zip(&senses.ids, &senses.model.senses)
+            .map(|(&id, sense)| Member { goes_by: names.merged(target, id), id, sense })
+            .collect();
+        members.sort_by_key(|member| (member.goes_by, member.id));
+        let describe = |members: &[Member<'_>]| {
+            let mut entry = SenseEntry::new(members, detail);
+            let id = entry.id;
+            if let Some(name) = names.name(target, id) {
+                name.clone_into(&mut entry.name);
+            }
+            entry.posts = found.counts.iter().find(|count| count.0 == id).map_or(0, |count| count.1);
+            entry.share = rounded(entry.posts as f64 / labelled.max(1) as f64);
+            let examples = found.examples.iter().filter(|post| post.sense == id);
+            entry.examples = examples.take(detail.examples).map(PostEntry::from).collect();
+            entry
+        };
+        TargetEntry {
+            target: target.clone(),
+            posts: found.posts,
+            distinct: found.distinct,
+            unlabelled: found.posts.saturating_sub(labelled),
+            confidence: rounded(found.confidence),
+            note: if found.posts == 0 { Some(absence(found)) } else { senses.model.note.clone() },
+            senses: members.chunk_by(|a, b| a.goes_by == b.goes_by).map(describe).collect(),
+        }
+    }
+}
+
+/// A sense of a model, among those that go by one id.
+struct Member<'a> {
+    goes_by: u32,
+    id: u32,
+    sense: &'a Sense,
+}
+
+impl SenseEntry {
+    /// What the model says of a sense. The lists of merged senses are interleaved.
+    fn new(members: &[Member<'_>], detail: Detail) -> SenseEntry {
+        let id = members[0].goes_by;
+        let mut words: Vec<(String, f32)> = Vec::new();
+        for rank in 0..detail.words {
+            for (word, weight) in members.iter().filter_map(|member| member.sense.words.get(rank)) {
+                if words.len() < detail.words && words.iter().all(|(other, _)| other != word) {
+                    words.push((word.clone(), rounded(*weight)));
+                }
+            }
+        }
+        let mut parts: Vec<_> = members.iter().flat_map(|member| &member.sense.parts).collect();
+        parts.sort_by(|a, b| b.share.total_cmp(&a.share));
+        let clusters = parts.iter().take(detail.clusters).map(|part| ClusterEntry {
+            share: rounded(part.share / members.len() as f32),
+            words: part.words.iter().take(8).map(|(word, _)| word.clone()).collect(),
+        });
+        SenseEntry {
+            id,
+            name: words.iter().take(3).map(|(word, _)| word.as_str()).collect::<Vec<_>>().join(", "),
+            merged: members.iter().map(|member| member.id).filter(|&other| other != id).collect(),
+            words,
+            medoids: members
+                .iter()
+                .flat_map(|member| &member.sense.medoids)
+                .take(detail.words)
+                .cloned()
+                .collect(),
+            clusters: clusters.collect(),
+            ..SenseEntry::default()
+        }
+    }
+}
+
+impl From<&super::Example> for PostEntry {
+    fn from(post: &super::Example) -> PostEntry {
+        let cut = (post.text.len() > 1000).then(|| post.text.char_indices().nth(1000)).flatten();
+        let text = cut.map_or_else(|| post.text.clone(), |(end, _)| format!("{}…", &post.text[..end]));
+        PostEntry { id: post.id.clone(), text, confidence: rounded(post.confidence) }
+    }
+}
+
+fn absence(found: &TargetFindings) -> String {
+    let near: Vec<String> =
+        found.near_spellings.iter().map(|(word, count)| format!("{word} ({count})")).collect();
+    if near.is_empty() {
+        "It never occurs in the input. A target matches whole words; `senseflow tokens` shows how text is read.".into()
+    } else {
+        format!("It never occurs in the input. These near spellings do: {}.", near.join(", "))
+    }
+}
+
+/// A fraction to four decimals.
+pub(super) fn rounded(value: impl Into<f64>) -> f32 {
+    ((value.into() * 1e4).round() / 1e4) as f32
+}
+
+fn on_one_line<S: Serializer>(value: &impl Serialize, serializer: S) -> Result<S::Ok, S::Error> {
+    serde_json::value::to_raw_value(value).map_err(serde::ser::Error::custom)?.serialize(serializer)
+}

@@ -1,0 +1,52 @@
+//! What a run prints when it ends.
+
+use super::Results;
+use super::escape::for_terminal;
+use super::senses_file::{Detail, TargetEntry};
+
+const MOST_TARGETS: usize = 30;
+const MOST_SENSES: usize = 8;
+const MOST_REMARKS: usize = 20;
+
+/// Each target's senses with their shares and words, safe for a terminal and bounded in length.
+pub fn closing_table(results: &Results<'_>) -> String {
+    let (present, absent): (Vec<_>, Vec<_>) = results.targets.iter().partition(|found| found.posts > 0);
+    let entry = |found| TargetEntry::new(found, results.names, Detail::BRIEF);
+    let mut lines = Vec::new();
+    for found in present.iter().take(MOST_TARGETS) {
+        describe(entry(found), results, &mut lines);
+    }
+    if present.len() > MOST_TARGETS {
+        lines.push(format!("… and {} more targets, in report.html", present.len() - MOST_TARGETS));
+    }
+    let absences = absent.into_iter().map(entry);
+    let mut remarks: Vec<String> =
+        absences.map(|entry| format!("{}: {}", entry.target, entry.note.unwrap_or_default())).collect();
+    remarks.extend(results.names.unused(results.targets.iter().map(|found| &*found.senses)));
+    if remarks.len() > MOST_REMARKS {
+        let more = remarks.split_off(MOST_REMARKS).len();
+        remarks.push(format!("… and {more} more like these"));
+    }
+    lines.append(&mut remarks);
+    lines.iter().map(|line| for_terminal(line).replace('\n', " ") + "\n").collect()
+}
+
+fn describe(mut entry: TargetEntry, results: &Results<'_>, lines: &mut Vec<String>) {
+    let mut heading =
+        format!("{}: {} post{}", entry.target, entry.posts, if entry.posts == 1 { "" } else { "s" });
+    if entry.unlabelled > 0 {
+        heading += &format!(", {} with no label", entry.unlabelled);
+    }
+    lines.push(heading);
+    entry.senses.sort_by_key(|sense| std::cmp::Reverse(sense.posts));
+    for sense in entry.senses.iter().take(MOST_SENSES) {
+        let name = results.names.name(&entry.target, sense.id).map(|name| format!("{name}: "));
+        let words: Vec<&str> = sense.words.iter().take(8).map(|(word, _)| word.as_str()).collect();
+        let (id, percent) = (sense.id, 100.0 * sense.share);
+        lines.push(format!("{id:>4} {percent:>4.0}%  {}{}", name.unwrap_or_default(), words.join(" ")));
+    }
+    if entry.senses.len() > MOST_SENSES {
+        lines.push(format!("     … and {} smaller senses", entry.senses.len() - MOST_SENSES));
+    }
+    lines.extend(entry.note.map(|note| format!("     {note}")));
+}
