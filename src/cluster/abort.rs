@@ -57,9 +57,19 @@ impl Abort {
         self.set(copy(error), false);
     }
 
+    /// Fails the job with a message that names the process at fault, unless it has failed already.
+    pub(super) fn blame(&self, cause: String) {
+        self.set(Error::Failed(cause), true);
+    }
+
+    /// Unparks every thread that asked to be woken.
+    pub(super) fn wake_all(&self) {
+        self.0.sleepers.lock().expect("no holder panics").iter().for_each(Thread::unpark);
+    }
+
     fn set(&self, error: Error, attributed: bool) {
         self.0.failure.get_or_init(|| Failure { error, attributed, when: Instant::now() });
-        self.0.sleepers.lock().expect("no holder panics").iter().for_each(Thread::unpark);
+        self.wake_all();
     }
 }
 

@@ -1,51 +1,62 @@
 //! Runs a job's workers, on one thread or on many machines.
-#![allow(dead_code)]
+//!
+//! Timely carries the data, over connections that are made and watched here. The rule throughout is
+//! that the first failure anywhere, be it an error, a panic or a lost peer, is recorded once in an
+//! [`Abort`], passed on to every peer in the same words, and ends every process.
 
 mod abort;
+mod children;
+mod greeting;
+mod link;
+mod mesh;
+mod noise;
 mod options;
+mod session;
 mod workers;
 
-use timely::communication::Config;
-use timely::worker::Worker;
+use std::time::Duration;
 
 pub use abort::Abort;
 pub use options::{ClusterOptions, Shape};
+pub use session::Session;
+use timely::worker::Worker;
 
-use crate::{Error, Result};
+use crate::Result;
+use crate::cli::say;
+use crate::error::Doing;
+
+/// How long workers, peers and children each get to wind up by themselves.
+const GRACE: Duration = Duration::from_secs(2);
 
 /// Runs `work` on each of this process's workers, and returns what they return, in order.
+///
+/// `agreement` holds named settings that every process must share, with one item a line in long
+/// values. `work` must wait through [`Abort::step_while`], or ask [`Abort::check`] as it goes.
+/// Dataflows that it leaves unfinished are run to their end.
+///
+/// With [`ClusterOptions::processes`] the program's own command line is run again for each other
+/// process, and must lead to this same call, once.
+///
+/// ```
+/// use senseflow::cluster::{ClusterOptions, execute};
+///
+/// let options = ClusterOptions { workers: Some(2), ..Default::default() };
+/// let (indexes, session) = execute(&options, Vec::new(), |worker, _| Ok(worker.index()))?;
+/// assert_eq!(indexes, [0, 1]);
+/// session.finish(&Ok(()))?;
+/// # Ok::<(), senseflow::Error>(())
+/// ```
 pub fn execute<T: Send + 'static>(
     options: &ClusterOptions,
-    _agreement: Vec<(String, String)>,
+    agreement: Vec<(String, String)>,
     work: impl Fn(&mut Worker, &Abort) -> Result<T> + Send + Sync + 'static,
 ) -> Result<(Vec<T>, Session)> {
     let shape = options.shape()?;
-    if shape.processes > 1 {
-        return Err(Error::Usage("several processes are not supported yet".into()));
-    }
-    let abort = Abort::default();
-    let config = if shape.workers == 1 { Config::Thread } else { Config::Process(shape.workers) };
-    let (allocators, _) = config.try_build().map_err(Error::Failed)?;
-    Ok((workers::run(allocators, &abort, work)?, Session { abort }))
+    let mut session = Session::new(shape);
+    Ok((session.run(options, shape, agreement, work)?, session))
 }
 
-/// This process's membership of the cluster, which lasts while results are written.
-#[must_use = "dropping a session unfinished fails the job"]
-pub struct Session {
-    abort: Abort,
-}
-
-impl Session {
-    /// The failure of any process so far. Ask just before putting results in place.
-    pub fn check(&self) -> Result<()> {
-        self.abort.check()
-    }
-
-    /// Tells the others how this process fared and waits for them. Returns the first failure of any.
-    pub fn finish(self, status: &Result<()>) -> Result<()> {
-        if let Err(error) = status {
-            self.abort.raise(error);
-        }
-        self.check()
-    }
+/// Starts a thread that nobody waits for.
+fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> Result<()> {
+    std::thread::Builder::new().name(name.into()).spawn(body).map(drop).doing("start", "a thread")
 }

@@ -3,18 +3,16 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use timely::communication::{AllocatorBuilder, initialize_from};
 use timely::worker::Worker;
 
-use super::Abort;
+use super::{Abort, GRACE};
 use crate::{Error, Result};
 
-/// How long the workers of a failed job get to clean up. One that is busy or blocked is left behind.
-const GRACE: Duration = Duration::from_secs(3);
-
 /// Runs `work` on a thread for each allocator, and returns the results in their order.
+/// When the job fails, a worker that is too busy or blocked to notice is left behind.
 pub(super) fn run<T: Send + 'static>(
     allocators: Vec<AllocatorBuilder>,
     abort: &Abort,

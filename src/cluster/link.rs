@@ -1,0 +1,196 @@
+//! A live connection to one peer: timely's bytes, with heartbeats and last words between them.
+//!
+//! Two threads tend each link, whatever the workers are doing: one listens, and one beats. Heartbeats
+//! share the connection with the data, so a path that passes only small packets counts as lost.
+//! Only the listener judges the peer. A failed write says nothing, for the peer may have left after
+//! naming a third process as the cause, and those words are still to be read.
+
+use std::io::{self, Cursor, Read, Write};
+use std::net::{Shutdown, TcpStream};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use timely::communication::allocator::zero_copy::stream::Stream;
+
+use super::noise::{Channel, MOST_BYTES, Opener, Sealer, explain};
+use super::{Abort, spawn};
+use crate::Result;
+
+const HEARTBEAT: Duration = Duration::from_millis(250);
+
+/// What a process says outside the dataflow. An empty frame announces that the next holds one.
+#[derive(Serialize, Deserialize)]
+enum Signal {
+    Heartbeat,
+    /// Timely has no more to send.
+    EndOfData,
+    /// This process has done its whole part.
+    Done,
+    /// The job has failed, for this cause.
+    Failed(String),
+}
+
+/// The connection to one peer.
+pub(super) struct Link {
+    sealer: Mutex<Sealer>,
+    socket: Arc<TcpStream>,
+    /// Data for timely, a frame at a time, and an empty one at the end.
+    inbox: Mutex<(Cursor<Vec<u8>>, Receiver<Vec<u8>>)>,
+    done: AtomicBool,
+    closed: AtomicBool,
+    abort: Abort,
+}
+
+impl Link {
+    /// Starts the threads that tend a channel. `own` and `peer` name its two ends in messages.
+    pub fn start(channel: Channel, own: &str, peer: &str, patience: Duration, abort: &Abort) -> Result<Arc<Link>> {
+        let (sender, receiver) = mpsc::channel();
+        let link = Arc::new(Link {
+            sealer: Mutex::new(channel.sealer),
+            socket: channel.socket,
+            inbox: Mutex::new((Cursor::default(), receiver)),
+            done: AtomicBool::new(false),
+            closed: AtomicBool::new(false),
+            abort: abort.clone(),
+        });
+        let (listener, lost) = (Arc::clone(&link), format!("lost {peer}, as seen from {own}"));
+        spawn("listen", move || {
+            let error = listener.listen(channel.opener, &sender, patience).err();
+            // A peer that has done its part can no longer spoil the job.
+            if let Some(error) = error.filter(|_| !listener.is_done()) {
+                listener.abort.blame(format!("{lost}: {}", explain(&error)));
+            }
+            let _ = listener.socket.shutdown(Shutdown::Both);
+            listener.closed.store(true, Ordering::SeqCst);
+            listener.abort.wake_all();
+        })?;
+        let (beater, own) = (Arc::clone(&link), own.to_owned());
+        spawn("heartbeat", move || beater.beat(&own))?;
+        Ok(link)
+    }
+
+    /// Whether the peer has done its whole part.
+    pub fn is_done(&self) -> bool {
+        self.done.load(Ordering::SeqCst)
+    }
+
+    /// Whether the peer has hung up or been given up.
+    pub fn is_closed(&self) -> bool {
+        self.closed.load(Ordering::SeqCst)
+    }
+
+    /// Tells the peer that this process has done its whole part.
+    pub fn report_done(&self) {
+        self.signal(&Signal::Done);
+    }
+
+    /// Sends nothing more. What has been sent still arrives.
+    pub fn hang_up(&self) {
+        let _ = self.socket.shutdown(Shutdown::Write);
+    }
+
+    /// Reads until the connection ends, which is always an error of some kind.
+    fn listen(&self, mut opener: Opener, inbox: &Sender<Vec<u8>>, patience: Duration) -> io::Result<()> {
+        self.socket.set_read_timeout(Some(patience))?;
+        self.socket.set_write_timeout(None)?;
+        let deliver = |bytes| inbox.send(bytes).expect("the link holds the receiver");
+        loop {
+            let bytes = opener.receive()?;
+            if !bytes.is_empty() {
+                if self.abort.failure().is_none() {
+                    deliver(bytes);
+                }
+                continue;
+            }
+            match bincode::deserialize(&opener.receive()?).map_err(io::Error::other)? {
+                Signal::Heartbeat => {}
+                Signal::EndOfData => deliver(Vec::new()),
+                Signal::Done => {
+                    self.done.store(true, Ordering::SeqCst);
+                    self.abort.wake_all();
+                }
+                Signal::Failed(cause) => self.abort.blame(cause),
+            }
+        }
+    }
+
+    /// Shows that this process lives, until the job fails, and then says why it did.
+    fn beat(&self, own: &str) {
+        self.abort.wake_me();
+        while !self.is_closed() {
+            if let Some(failure) = self.abort.failure() {
+                let origin = if failure.attributed { String::new() } else { format!("{own} failed: ") };
+                let mut cause = format!("{origin}{}", failure.error);
+                cause.truncate(cause.floor_char_boundary(MOST_BYTES / 2));
+                self.signal(&Signal::Failed(cause));
+                return self.hang_up();
+            }
+            self.signal(&Signal::Heartbeat);
+            thread::park_timeout(HEARTBEAT);
+        }
+    }
+
+    fn signal(&self, signal: &Signal) {
+        self.send(&[&[], &bincode::serialize(signal).expect("a signal is plain data")]);
+    }
+
+    fn send(&self, frames: &[&[u8]]) {
+        let mut sealer = self.sealer.lock().expect("no holder panics");
+        let _ = frames.iter().try_for_each(|frame| sealer.send(frame));
+    }
+}
+
+/// A link as timely sees it. Timely panics at any error, so it is shown none: once the job has
+/// failed, writes vanish and reads wait for the process to end.
+pub(super) struct Data(pub Arc<Link>);
+
+impl Read for Data {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let (frame, frames) = &mut *self.0.inbox.lock().expect("no holder panics");
+        if frame.position() == frame.get_ref().len() as u64 {
+            let Ok(next) = frames.recv() else {
+                loop {
+                    thread::park();
+                }
+            };
+            *frame = Cursor::new(next);
+        }
+        frame.read(buffer)
+    }
+}
+
+impl Write for Data {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let frame = &bytes[..bytes.len().min(MOST_BYTES)];
+        if !frame.is_empty() && self.0.abort.failure().is_none() {
+            self.0.send(&[frame]);
+        }
+        Ok(frame.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Stream for Data {
+    fn try_clone(&self) -> io::Result<Data> {
+        Ok(Data(Arc::clone(&self.0)))
+    }
+
+    fn set_nonblocking(&self, nonblocking: bool) -> io::Result<()> {
+        self.0.socket.set_nonblocking(nonblocking)
+    }
+
+    fn shutdown(&self, _: Shutdown) -> io::Result<()> {
+        // After a failure the data may stop in mid-message, which is no end that timely accepts.
+        if self.0.abort.failure().is_none() {
+            self.0.signal(&Signal::EndOfData);
+        }
+        Ok(())
+    }
+}
