@@ -53,7 +53,9 @@ impl Children {
                 hosts[process] = address;
                 missing -= 1;
             } else if start.elapsed() > patience {
-                return Err(Error::Failed(format!("{missing} processes did not start; raise --connect-timeout")));
+                return Err(Error::Failed(format!(
+                    "{missing} processes did not start; raise --connect-timeout"
+                )));
             }
         }
         let key = Key::random()?;
@@ -105,5 +107,9 @@ fn launch(process: usize) -> io::Result<Child> {
     let mut arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
     let end_of_options = arguments.iter().position(|argument| argument == "--").unwrap_or(arguments.len());
     arguments.insert(end_of_options, format!("--child={process}").into());
-    Command::new(std::env::current_exe()?).args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()
+    Command::new(std::env::current_exe()?)
+        .args(arguments)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
 }

@@ -47,7 +47,10 @@ impl Terms {
             ("--workers".into(), shape.workers.to_string()),
         ]);
         for (name, value) in agreement {
-            settings.entry(name).and_modify(|values: &mut String| *values += &format!("\n{value}")).or_insert(value);
+            settings
+                .entry(name)
+                .and_modify(|values: &mut String| *values += &format!("\n{value}"))
+                .or_insert(value);
         }
         let digest = |value: &str| xxhash_rust::xxh3::xxh3_64(value.as_bytes());
         let digests = settings.iter().map(|(name, value)| (name.clone(), digest(value))).collect();
@@ -69,7 +72,10 @@ impl Terms {
             let theirs = trade(channel, side, &ours)?;
             for (name, (ours, theirs)) in names.iter().zip(ours.iter().zip(&theirs)) {
                 let (ours, theirs) = first_difference(ours, theirs);
-                differences.push(format!("{name}: process {} has {ours}, process {} has {theirs}", own.process, other.process));
+                differences.push(format!(
+                    "{name}: process {} has {ours}, process {} has {theirs}",
+                    own.process, other.process
+                ));
             }
         }
         for (seeker, found) in [(&own, &other), (&other, &own)] {
@@ -106,7 +112,8 @@ fn first_difference(ours: &str, theirs: &str) -> (String, String) {
     let shared = ours.bytes().zip(theirs.bytes()).take_while(|(a, b)| a == b).count();
     let shared = &ours[..ours.floor_char_boundary(shared)];
     let ends_line = |value: &str| value[shared.len()..].chars().next().is_none_or(|next| next == '\n');
-    let line = if ends_line(ours) && ends_line(theirs) { shared.len() } else { shared.rfind('\n').unwrap_or(0) };
+    let line =
+        if ends_line(ours) && ends_line(theirs) { shared.len() } else { shared.rfind('\n').unwrap_or(0) };
     let start = line.max(shared.floor_char_boundary(shared.len().saturating_sub(QUOTED_LETTERS / 2)));
     let quote = |value: &str| {
         let rest = value[start..].strip_prefix('\n').unwrap_or(&value[start..]);

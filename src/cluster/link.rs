@@ -38,21 +38,32 @@ enum Signal {
 pub(super) struct Link {
     sealer: Mutex<Sealer>,
     socket: Arc<TcpStream>,
-    /// Data for timely, a frame at a time, and an empty one at the end.
-    inbox: Mutex<(Cursor<Vec<u8>>, Receiver<Vec<u8>>)>,
+    inbox: Mutex<Inbox>,
     done: AtomicBool,
     closed: AtomicBool,
     abort: Abort,
 }
 
+/// Data for timely, a frame at a time, and an empty one at the end.
+struct Inbox {
+    frame: Cursor<Vec<u8>>,
+    frames: Receiver<Vec<u8>>,
+}
+
 impl Link {
     /// Starts the threads that tend a channel. `own` and `peer` name its two ends in messages.
-    pub fn start(channel: Channel, own: &str, peer: &str, patience: Duration, abort: &Abort) -> Result<Arc<Link>> {
+    pub fn start(
+        channel: Channel,
+        own: &str,
+        peer: &str,
+        patience: Duration,
+        abort: &Abort,
+    ) -> Result<Arc<Link>> {
         let (sender, receiver) = mpsc::channel();
         let link = Arc::new(Link {
             sealer: Mutex::new(channel.sealer),
             socket: channel.socket,
-            inbox: Mutex::new((Cursor::default(), receiver)),
+            inbox: Mutex::new(Inbox { frame: Cursor::default(), frames: receiver }),
             done: AtomicBool::new(false),
             closed: AtomicBool::new(false),
             abort: abort.clone(),
@@ -150,7 +161,7 @@ pub(super) struct Data(pub Arc<Link>);
 
 impl Read for Data {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let (frame, frames) = &mut *self.0.inbox.lock().expect("no holder panics");
+        let Inbox { frame, frames } = &mut *self.0.inbox.lock().expect("no holder panics");
         if frame.position() == frame.get_ref().len() as u64 {
             let Ok(next) = frames.recv() else {
                 loop {

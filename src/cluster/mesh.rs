@@ -38,7 +38,7 @@ enum Event {
     Met(Met, Box<Channel>),
     /// A call to this process failed, and will be made again.
     Missed(usize, String),
-    /// This process turned down our secret.
+    /// This process turned down our secret, and will be called again.
     Refused(usize),
     /// We turned down the secret of a client at this address.
     TurnedAway(SocketAddr),
@@ -63,7 +63,8 @@ pub(super) fn listen(address: &str, hosts: &[String], patience: Duration) -> Res
         resolved = address.to_socket_addrs();
     }
     let own: Vec<SocketAddr> = resolved.doing("resolve", address)?.collect();
-    let is_remote = |host: &String| host.to_socket_addrs().is_ok_and(|mut all| all.all(|a| !a.ip().is_loopback()));
+    let is_remote =
+        |host: &String| host.to_socket_addrs().is_ok_and(|mut all| all.all(|a| !a.ip().is_loopback()));
     if own.iter().all(|address| address.ip().is_loopback()) && hosts.iter().any(is_remote) {
         return Err(Error::Failed(format!(
             "{address} is a loopback address here, which the other hosts cannot reach; \
@@ -122,19 +123,30 @@ pub(super) fn connect(
                     let expected = absent.arrive(peer);
                     if !differences.is_empty() {
                         let list = differences.join("\n  ");
-                        abort.blame(format!("{} and {} must agree, but differ in\n  {list}", name(process), name(peer)));
+                        abort.blame(format!(
+                            "{} and {} must agree, but differ in\n  {list}",
+                            name(process),
+                            name(peer)
+                        ));
                     } else if expected {
                         let patience = options.peer_timeout();
-                        links[peer] = Some(Link::start(*channel, &name(process), &name(peer), patience, abort)?);
+                        links[peer] =
+                            Some(Link::start(*channel, &name(process), &name(peer), patience, abort)?);
                     } else {
                         abort.blame(format!("{} was started twice; give each its own --process", name(peer)));
                     }
                 }
                 Event::Missed(peer, cause) => absent.note(peer, cause),
-                Event::Refused(peer) => {
-                    absent.arrive(peer);
-                    abort.blame(format!("{} has another secret than {}; give all the same", name(peer), name(process)));
+                // Anyone can claim that, so it ends only a process that no peer has vouched for.
+                Event::Refused(0) if links.iter().all(Option::is_none) => {
+                    absent.arrive(0);
+                    abort.blame(format!(
+                        "{} has another secret than {}; give all the same",
+                        name(0),
+                        name(process)
+                    ));
                 }
+                Event::Refused(peer) => absent.note(peer, "it has another secret".into()),
                 Event::TurnedAway(address) => absent.turned_away = Some(address),
             }
         }
@@ -173,7 +185,8 @@ impl Absent {
         if self.peers.len() > parts.len() {
             parts.push(format!("and {} more", self.peers.len() - parts.len()));
         }
-        parts.extend(self.turned_away.map(|client| format!("a client at {} had another secret", client.ip())));
+        parts
+            .extend(self.turned_away.map(|client| format!("a client at {} had another secret", client.ip())));
         parts.join("; ")
     }
 }
@@ -209,14 +222,15 @@ fn admit(listener: &TcpListener, host: &Arc<Host>, strangers: &mut VecDeque<Weak
 fn call(host: &Host, peer: usize, address: &str) {
     let mut pause = Duration::from_millis(2);
     loop {
-        let channel = dial(address).map_err(Rebuff::Io).and_then(|socket| host.open(socket.into(), Side::Caller));
+        let channel =
+            dial(address).map_err(Rebuff::Io).and_then(|socket| host.open(socket.into(), Side::Caller));
         let event = match channel.and_then(|channel| host.greet(channel, Some(peer))) {
             Ok(event) => event,
             Err(Rebuff::WrongSecret) => Event::Refused(peer),
             Err(Rebuff::Io(error)) => Event::Missed(peer, explain(&error)),
         };
-        let missed = matches!(event, Event::Missed(..));
-        if host.events.send(event).is_err() || !missed {
+        let met = matches!(event, Event::Met(..));
+        if host.events.send(event).is_err() || met {
             return;
         }
         thread::sleep(pause);

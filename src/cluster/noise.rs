@@ -94,7 +94,8 @@ impl Channel {
     /// Runs the handshake, within the socket's own timeouts.
     pub fn open(socket: Arc<TcpStream>, key: &Key, side: Side) -> Result<Channel, Rebuff> {
         let builder = Builder::new(PROTOCOL.parse()?).prologue(PROLOGUE)?.psk(0, &key.0)?;
-        let mut state = if side == Side::Caller { builder.build_initiator() } else { builder.build_responder() }?;
+        let mut state =
+            if side == Side::Caller { builder.build_initiator() } else { builder.build_responder() }?;
         let mut message = [0; 2 * HANDSHAKE_BYTES];
         while !state.is_handshake_finished() {
             if state.is_my_turn() {

@@ -79,7 +79,12 @@ impl Session {
         results.inspect_err(|error| self.abort.raise(error))
     }
 
-    fn connect(&mut self, options: &ClusterOptions, shape: Shape, agreement: Vec<(String, String)>) -> Result<()> {
+    fn connect(
+        &mut self,
+        options: &ClusterOptions,
+        shape: Shape,
+        agreement: Vec<(String, String)>,
+    ) -> Result<()> {
         let (abort, children) = (self.abort.clone(), Arc::downgrade(&self.children));
         spawn("last-resort", move || exit_if_ignored(&abort, &children))?;
         let venue = match &options.hosts {
@@ -94,7 +99,14 @@ impl Session {
             None if shape.process > 0 => children::join_parent(&self.abort)?,
             None => self.children.start(shape.processes, options.connect_timeout(), &self.abort)?,
         };
-        mesh::connect(venue, shape.process, Terms::new(shape, agreement), options, &self.abort, &mut self.links)
+        mesh::connect(
+            venue,
+            shape.process,
+            Terms::new(shape, agreement),
+            options,
+            &self.abort,
+            &mut self.links,
+        )
     }
 
     fn run_connected<T: Send + 'static>(
@@ -110,7 +122,8 @@ impl Session {
                 .doing("start", "the network threads")?;
         // Dropping timely's threads waits for them, which after a failure is for ever.
         let threads = std::mem::ManuallyDrop::new(threads);
-        let results = workers::run(allocators.into_iter().map(AllocatorBuilder::Tcp).collect(), &self.abort, work)?;
+        let results =
+            workers::run(allocators.into_iter().map(AllocatorBuilder::Tcp).collect(), &self.abort, work)?;
         // They end once every worker everywhere has. Until then this process's last data may be unsent.
         let (flushed, waiter) = (Arc::new(()), thread::current());
         let flushing = Arc::clone(&flushed);
