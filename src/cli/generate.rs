@@ -32,7 +32,8 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Outcome> {
     let archive = Archive::new(args.options)?;
     let out = args.out.as_deref().filter(|&path| path != "-");
-    let paths: Vec<&Path> = [out, args.gold.as_deref(), args.targets_file.as_deref()].into_iter().flatten().collect();
+    let paths: Vec<&Path> =
+        [out, args.gold.as_deref(), args.targets_file.as_deref()].into_iter().flatten().collect();
     if (1..paths.len()).any(|index| paths[..index].contains(&paths[index])) {
         return Err(Error::Usage("--out, --gold and --targets-file must be different files".into()));
     }

@@ -129,8 +129,12 @@ mod tests {
     #[test]
     fn a_lottery_follows_its_weights() {
         let weights = [5.0, 0.0, 1.0, 3.0, 0.5, 0.5];
-        let (lottery, mut random, mut counts) = (Lottery::new(&weights), fastrand::Rng::with_seed(1), [0.0; 6]);
+        let (lottery, mut random, mut counts) =
+            (Lottery::new(&weights), fastrand::Rng::with_seed(1), [0.0; 6]);
         (0..100_000).for_each(|_| counts[lottery.draw(&mut random)] += 1e-4);
-        assert!(counts.iter().zip(weights).all(|(count, weight)| (count - weight).abs() < 0.06), "{counts:?}");
+        assert!(
+            counts.iter().zip(weights).all(|(count, weight)| (count - weight).abs() < 0.06),
+            "{counts:?}"
+        );
     }
 }

@@ -74,7 +74,8 @@ impl Archive {
         let speller = Speller::new(options.script);
         let topics = BACKGROUND_TOPICS + options.targets * options.senses;
         // Senses' topics also occur without their targets, as cars do without "jaguar".
-        let weights: Vec<f64> = (0..topics).map(|topic| 1.0 / (10 + topic % BACKGROUND_TOPICS) as f64).collect();
+        let weights: Vec<f64> =
+            (0..topics).map(|topic| 1.0 / (10 + topic % BACKGROUND_TOPICS) as f64).collect();
         Ok(Archive {
             targets: (0..options.targets as u64).map(|number| speller.target(number)).collect(),
             lexicon: Lexicon::new(speller, topics),

@@ -84,7 +84,8 @@ impl Block {
         let cut = || whole.chars().take(SHORT_TEXT - 1).chain(['…']).collect();
         let text: String = if letters > SHORT_TEXT { cut() } else { whole.clone() };
         let truncated = letters > SHORT_TEXT && plan.number == number;
-        let (id, time, language) = (FIRST_ID + number, archive.time(number), archive.lexicon.speller.language);
+        let (id, time, language) =
+            (FIRST_ID + number, archive.time(number), archive.lexicon.speller.language);
         append!(
             self.records,
             concat!(

@@ -37,7 +37,13 @@ impl Speller {
             let with_vowels = |consonant| vowels.chars().map(move |vowel| format!("{consonant}{vowel}"));
             let syllables: Vec<String> = consonants.chars().flat_map(with_vowels).collect();
             let stop_words = stop_words.split(' ').map(|word| format!("{word} ")).collect();
-            Speller { syllables: [syllables.clone(), syllables], target_mark, joints: &[" "], stop_words, language }
+            Speller {
+                syllables: [syllables.clone(), syllables],
+                target_mark,
+                joints: &[" "],
+                stop_words,
+                language,
+            }
         };
         let letters = |all: &str| all.chars().map(String::from).collect();
         match script {
@@ -62,7 +68,10 @@ impl Speller {
                 ],
                 target_mark: "ゾ",
                 joints: &["の", "は", "が", "を", "に", "と", "で", "も"],
-                stop_words: "です、 この その ます。 これは という また それが".split(' ').map(String::from).collect(),
+                stop_words: "です、 この その ます。 これは という また それが"
+                    .split(' ')
+                    .map(String::from)
+                    .collect(),
                 language: "ja",
             },
         }
@@ -73,7 +82,8 @@ impl Speller {
     pub fn word(&self, number: u64, text: &mut Vec<u8>) {
         let (mut place, mut length, mut words_of_length) = (number, 2, SYLLABLES * SYLLABLES);
         while place >= words_of_length {
-            (place, length, words_of_length) = (place - words_of_length, length + 1, words_of_length * SYLLABLES);
+            (place, length, words_of_length) =
+                (place - words_of_length, length + 1, words_of_length * SYLLABLES);
         }
         let mut digits = (u128::from(place + 1) * SHUFFLE % u128::from(words_of_length)) as u64;
         for _ in 0..length {
