@@ -1,7 +1,12 @@
 //! Senses to files: labels, senses.json, trends and the report.
 
+mod destination;
 pub mod escape;
 mod findings;
+pub mod graph;
+mod keep;
+mod label_stream;
+mod labeller;
 mod labels;
 pub mod matching;
 mod model_file;
@@ -13,7 +18,11 @@ pub mod senses_file;
 mod staged;
 mod table;
 
+pub use destination::Destination;
 pub use findings::*;
+pub use keep::Keep;
+pub use label_stream::{LabelStream, Streamed};
+pub use labeller::{Labelled, Labeller, Labelling, merge_scores};
 pub use labels::{LabelEncoder, LabelWriter};
 pub use model_file::SavedModel;
 pub use names::Names;

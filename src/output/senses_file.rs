@@ -194,7 +194,7 @@ impl SenseEntry {
         });
         SenseEntry {
             id,
-            name: words.iter().take(3).map(|(word, _)| word.as_str()).collect::<Vec<_>>().join(", "),
+            name: default_name(&words),
             merged: members.iter().map(|member| member.id).filter(|&other| other != id).collect(),
             words,
             medoids: members
@@ -215,6 +215,11 @@ impl From<&super::Example> for PostEntry {
         let text = cut.map_or_else(|| post.text.clone(), |(end, _)| format!("{}…", &post.text[..end]));
         PostEntry { id: post.id.clone(), text, confidence: rounded(post.confidence) }
     }
+}
+
+/// What a sense with these words is called until the user names it.
+pub(super) fn default_name(words: &[(String, f32)]) -> String {
+    words.iter().take(3).map(|(word, _)| word.as_str()).collect::<Vec<_>>().join(", ")
 }
 
 fn absence(found: &TargetFindings) -> String {

@@ -11,8 +11,8 @@ use crate::output::{LabelFormat, LabelRow, Names, OutputOptions};
 pub struct LabelEncoder {
     pub(super) format: LabelFormat,
     names: Names,
-    scores: bool,
-    because: bool,
+    pub(in crate::output) scores: bool,
+    pub(in crate::output) because: bool,
     with_text: bool,
 }
 

@@ -1,0 +1,131 @@
+//! Streams input through a [`Labeller`] on several threads, in bounded memory.
+
+use std::fmt::Write;
+use std::sync::{Mutex, mpsc};
+
+use super::{Keep, LabelEncoder, LabelWriter, Labeller, Labelling, SenseScore};
+use crate::Result;
+use crate::input::{Account, Chunk, Identity, Inputs, Post, Record};
+
+/// The most words in an explanation.
+const REASONS: usize = 5;
+
+/// How posts are labelled, and which are written.
+#[derive(Clone, Copy, Debug)]
+pub struct LabelStream<'a> {
+    /// The senses.
+    pub labeller: &'a Labeller,
+    /// The only senses whose posts are written.
+    pub keep: Option<&'a Keep>,
+    /// Whether only the records that name their target are labelled.
+    pub named_only: bool,
+    /// The number of threads that label.
+    pub workers: usize,
+}
+
+/// What a stream held.
+#[derive(Clone, Debug, Default)]
+pub struct Streamed {
+    /// What became of every record.
+    pub account: Account,
+    /// The posts read.
+    pub posts: u64,
+    /// The rows written.
+    pub rows: u64,
+    /// The notices of deletions and edits, which a stream cannot apply.
+    pub notices: u64,
+}
+
+impl LabelStream<'_> {
+    /// Labels all of `inputs`, and writes the rows in the order of the input.
+    pub fn run(&self, inputs: &Inputs, writer: &mut LabelWriter) -> Result<Streamed> {
+        let encoder = writer.encoder();
+        // A worker queues a place for a chunk's rows as it takes the chunk. The queue's bound is the back-pressure.
+        let (queue, places) = mpsc::sync_channel::<mpsc::Receiver<Vec<u8>>>(2 * self.workers);
+        let turn = Mutex::new(());
+        let work = |queue: mpsc::SyncSender<_>| -> Result<Streamed> {
+            let mut reader = inputs.reader();
+            let mut worker = Worker::new(self, &encoder);
+            loop {
+                let turn = turn.lock();
+                let (place, waiting) = mpsc::channel();
+                let Some(chunk) = reader.next_chunk()?.filter(|_| queue.send(waiting).is_ok()) else {
+                    return Ok(worker.streamed);
+                };
+                drop(turn);
+                // If the writer has stopped, it has an error to report.
+                let _ = place.send(worker.label(chunk)?);
+            }
+        };
+        std::thread::scope(|scope| {
+            let workers: Vec<_> =
+                std::iter::repeat_n(queue, self.workers).map(|queue| scope.spawn(|| work(queue))).collect();
+            let mut chunks = places.into_iter().map_while(|place| place.recv().ok());
+            let written =
+                chunks.try_for_each(|rows| writer.write_encoded(&rows).and_then(|()| writer.flush()));
+            drop(chunks);
+            let mut all = Streamed::default();
+            for worker in workers {
+                let part = worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+                all.account.merge(part.account);
+                all.posts += part.posts;
+                all.rows += part.rows;
+                all.notices += part.notices;
+            }
+            written.map(|()| all)
+        })
+    }
+}
+
+struct Worker<'a> {
+    stream: &'a LabelStream<'a>,
+    encoder: &'a LabelEncoder,
+    labelling: Labelling<'a>,
+    scores: Vec<SenseScore>,
+    streamed: Streamed,
+}
+
+impl<'a> Worker<'a> {
+    fn new(stream: &'a LabelStream<'a>, encoder: &'a LabelEncoder) -> Worker<'a> {
+        let labelling = stream.labeller.worker();
+        Worker { stream, encoder, labelling, scores: Vec::new(), streamed: Streamed::default() }
+    }
+
+    fn label(&mut self, chunk: Chunk<'_>) -> Result<Vec<u8>> {
+        let (mut rows, mut account) = (Vec::new(), std::mem::take(&mut self.streamed.account));
+        chunk.parse(&mut account, &mut |record| match record {
+            Record::Post(post) => self.label_post(&post, &mut rows),
+            Record::Deleted(_) | Record::Superseded(_) => self.streamed.notices += 1,
+        })?;
+        self.streamed.account = account;
+        Ok(rows)
+    }
+
+    fn label_post(&mut self, post: &Post<'_>, rows: &mut Vec<u8>) {
+        self.streamed.posts += 1;
+        if self.stream.named_only && post.target.is_none() {
+            return;
+        }
+        self.labelling.label_post(post, |label| {
+            if self.stream.keep.is_some_and(|keep| !keep.has(&label)) {
+                return;
+            }
+            let id = match post.identity {
+                Identity::Platform(id) | Identity::Plain(id) => id,
+                Identity::Position { file, record, .. } => &format!("{file}:{record}"),
+            };
+            if self.encoder.scores {
+                label.scores(&mut self.scores);
+            }
+            let mut because = String::new();
+            if self.encoder.because {
+                for (word, share) in label.because().into_iter().take(REASONS) {
+                    write!(because, "{word}:{share:.2} ").expect("memory takes any write");
+                }
+            }
+            let row = super::LabelRow { scores: &self.scores, ..label.row(id, post) };
+            self.encoder.encode_explained(&row, because.trim_end(), rows);
+            self.streamed.rows += 1;
+        });
+    }
+}

@@ -1,0 +1,226 @@
+//! Labels new posts with senses found earlier.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::{LabelRow, Names, OutputOptions, SavedModel, SenseScore, Senses};
+use crate::Result;
+use crate::graph::Context;
+use crate::induce::Label;
+use crate::input::Post;
+use crate::target::Matcher;
+use crate::text::{Analyzer, Reading, Token, Vocabulary};
+
+/// A worker forgets its vocabulary at this size, so that an endless stream needs bounded memory.
+const MOST_WORDS: usize = 1 << 19;
+
+/// The senses of some targets, ready to label posts on any number of threads.
+///
+/// ```no_run
+/// let labeller = senseflow::output::Labeller::open("out/demo".as_ref())?;
+/// labeller.worker().label_text("A jaguar swam across the river", |found| {
+///     println!("{}: sense {:?}, because of {:?}", found.target, found.sense, found.because());
+/// });
+/// # Ok::<(), senseflow::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Labeller {
+    reading: Reading,
+    names: Names,
+    senses: Vec<Arc<Senses>>,
+    /// For each target, the id that each sense of its model goes by after merging.
+    ids: Vec<Vec<u32>>,
+    by_name: HashMap<String, u32>,
+    matcher: Matcher,
+}
+
+impl Labeller {
+    /// The senses in an output folder, with the names in its names file, or else those of its run.
+    pub fn open(folder: &Path) -> Result<Labeller> {
+        let model = SavedModel::read(folder)?;
+        let names = Names::find(&OutputOptions::default(), folder)?.unwrap_or(model.names);
+        Ok(Labeller::new(model.senses, &model.reading, names))
+    }
+
+    /// Labels with these senses, which were found in text read as `reading` says.
+    pub fn new(senses: Vec<Arc<Senses>>, reading: &Reading, names: Names) -> Labeller {
+        let targets = || (0..).zip(senses.iter().map(|senses| &senses.target));
+        let merged = |senses: &Arc<Senses>| {
+            senses.ids.iter().map(|&id| names.merged(&senses.target.name, id)).collect()
+        };
+        Labeller {
+            reading: reading.clone(),
+            ids: senses.iter().map(merged).collect(),
+            by_name: targets().map(|(number, target)| (target.name.clone(), number)).collect(),
+            matcher: Matcher::new(targets()),
+            names,
+            senses,
+        }
+    }
+
+    /// Each target's senses.
+    pub fn senses(&self) -> &[Arc<Senses>] {
+        &self.senses
+    }
+
+    /// The names and merges that it honours.
+    pub fn names(&self) -> &Names {
+        &self.names
+    }
+
+    /// One thread's means of labelling. Keep it: it gets faster as it meets words again.
+    pub fn worker(&self) -> Labelling<'_> {
+        Labelling {
+            labeller: self,
+            analyzer: Analyzer::new(&self.reading),
+            starting: Vec::new(),
+            tokens: Vec::new(),
+            found: Vec::new(),
+            marked: Vec::new(),
+            scores: Vec::new(),
+        }
+    }
+}
+
+/// A [`Labeller`] with the working memory of one thread.
+pub struct Labelling<'a> {
+    labeller: &'a Labeller,
+    analyzer: Analyzer,
+    /// For each entry of the vocabulary, whether some target starts with it.
+    starting: Vec<bool>,
+    tokens: Vec<Token>,
+    found: Vec<u32>,
+    marked: Vec<Token>,
+    scores: Vec<f32>,
+}
+
+impl Labelling<'_> {
+    /// Labels a post for the target that it names, or else for each target in its text.
+    pub fn label_post(&mut self, post: &Post<'_>, sink: impl FnMut(Labelled<'_>)) {
+        match post.target {
+            Some(target) => self.label_instance(target, post.text, sink),
+            None => self.label_text(post.text, sink),
+        }
+    }
+
+    /// Labels `text` for each target that it has, in the order of [`Labeller::senses`].
+    pub fn label_text(&mut self, text: &str, sink: impl FnMut(Labelled<'_>)) {
+        self.read(text);
+        let Labeller { matcher, senses, .. } = self.labeller;
+        let surfaces = &self.analyzer.vocabulary().surface_words;
+        let unseen = &surfaces[self.starting.len()..];
+        self.starting.extend(unseen.iter().map(|&word| !matcher.starting_with(word).is_empty()));
+        for (at, token) in self.tokens.iter().enumerate().filter(|(_, token)| self.starting[token.index()]) {
+            let is_there = |&&number: &&u32| {
+                senses[number as usize].target.length_at(&self.tokens[at..], surfaces).is_some()
+            };
+            self.found.extend(matcher.starting_with(surfaces[token.index()]).iter().filter(is_there));
+        }
+        self.found.sort_unstable();
+        self.found.dedup();
+        self.label_found(sink);
+    }
+
+    /// Labels `text` as an instance of `target`, whatever it holds; does nothing if there is no such target.
+    pub fn label_instance(&mut self, target: &str, text: &str, sink: impl FnMut(Labelled<'_>)) {
+        if let Some(&number) = self.labeller.by_name.get(target) {
+            self.read(text);
+            self.found.push(number);
+            self.label_found(sink);
+        }
+    }
+
+    fn read(&mut self, text: &str) {
+        if self.analyzer.vocabulary().surface_words.len() > MOST_WORDS {
+            self.analyzer.take_vocabulary();
+            self.starting.clear();
+        }
+        self.tokens.clear();
+        self.found.clear();
+        self.analyzer.analyze(text, &mut self.tokens);
+    }
+
+    fn label_found(&mut self, mut sink: impl FnMut(Labelled<'_>)) {
+        let vocabulary = self.analyzer.vocabulary();
+        let surfaces = &vocabulary.surface_words;
+        let words = if vocabulary.lemma_words.is_empty() { surfaces } else { &vocabulary.lemma_words };
+        for &number in &self.found {
+            let number = number as usize;
+            let (senses, ids) = (&*self.labeller.senses[number], &self.labeller.ids[number]);
+            senses.target.mark(&self.tokens, surfaces, words, &mut self.marked);
+            let context = Context { tokens: &self.marked, words };
+            let label = senses.model.label(context, &mut self.scores);
+            sink(Labelled {
+                target: &senses.target.name,
+                number,
+                sense: label.map(|label| ids[label.sense]),
+                confidence: label.map_or(0.0, |label| label.confidence),
+                label,
+                senses,
+                ids,
+                scores: &self.scores,
+                context,
+                vocabulary,
+            });
+        }
+    }
+}
+
+/// One post's label for one target.
+#[derive(Clone, Copy, Debug)]
+pub struct Labelled<'a> {
+    /// The target's name.
+    pub target: &'a str,
+    /// The target's place in [`Labeller::senses`].
+    pub number: usize,
+    /// The sense's id after merging, or none where the post gives no evidence.
+    pub sense: Option<u32>,
+    /// From 0 to 1.
+    pub confidence: f32,
+    label: Option<Label>,
+    senses: &'a Senses,
+    ids: &'a [u32],
+    scores: &'a [f32],
+    context: Context<'a>,
+    vocabulary: &'a Vocabulary,
+}
+
+impl<'a> Labelled<'a> {
+    /// Its row of the labels, for `post` under the name `id`, with no scores.
+    pub fn row(&self, id: &'a str, post: &Post<'a>) -> LabelRow<'a> {
+        let (target, sense, confidence) = (self.target, self.sense.unwrap_or(0), self.confidence);
+        LabelRow { id, target, sense, confidence, time: post.time, scores: &[], text: post.text }
+    }
+
+    /// Leaves in `pairs` the senses with a positive score, by id. Merged senses add up.
+    pub fn scores(&self, pairs: &mut Vec<SenseScore>) {
+        pairs.clear();
+        if self.label.is_some() {
+            merge_scores(self.ids, self.scores, pairs);
+        }
+    }
+
+    /// The post's words that speak for its sense, each with its share of the evidence, largest first.
+    pub fn because(&self) -> Vec<(&'a str, f32)> {
+        let Some(label) = self.label else { return Vec::new() };
+        let mut reasons = self.senses.model.explain(self.context, label.sense);
+        reasons.retain(|&(_, weight)| weight > 0.0);
+        reasons.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let total: f32 = reasons.iter().map(|&(_, weight)| weight).sum();
+        let spelling = |at: usize| self.vocabulary.surfaces.get(self.context.tokens[at].index());
+        reasons.into_iter().map(|(at, weight)| (spelling(at), weight / total)).collect()
+    }
+}
+
+/// Appends the positive ones of a model's `scores`, summed by the `ids` that its senses go by, in order of id.
+pub fn merge_scores(ids: &[u32], scores: &[f32], pairs: &mut Vec<SenseScore>) {
+    let start = pairs.len();
+    for (&sense, &score) in ids.iter().zip(scores).filter(|&(_, &score)| score > 0.0) {
+        match pairs[start..].binary_search_by_key(&sense, |pair| pair.sense) {
+            Ok(at) => pairs[start + at].score += score,
+            Err(at) => pairs.insert(start + at, SenseScore { sense, score }),
+        }
+    }
+}
