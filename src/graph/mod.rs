@@ -1,8 +1,16 @@
 //! Words to graphs: ego graphs, the PCA filter, weights and Jaccard distances.
 
+pub mod adjacency;
+mod distances;
 mod ego;
+mod intersections;
+mod kernels;
+mod maintained;
 pub mod pca;
 mod sample;
+mod weights;
 
-pub use ego::{Cell, Distances, Edges, EgoGraph, Nodes, Triangle};
+pub use distances::Distances;
+pub use ego::{EgoGraph, Nodes};
 pub use sample::{Context, Sample};
+pub use weights::{Cell, Edges, Triangle, Weights};

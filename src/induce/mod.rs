@@ -1,11 +1,21 @@
 //! A graph to senses: a file per method, behind [`Method`].
 
+mod aggregative;
+mod cloud;
+pub(crate) mod hubs;
+mod maxmax;
 pub mod medoids;
 mod method;
 mod model;
 mod options;
 pub mod refined;
+mod votes;
+mod whispers;
 
 pub use method::{EdgeScope, Evidence, GraphNeeds, Induction, Method, Needs};
 pub use model::{Label, Model, Part, Scorer, Sense};
 pub use options::{MethodName, MethodOptions};
+pub use votes::Votes;
+
+/// Values under the long names of their options.
+pub type Settings = serde_json::Map<String, serde_json::Value>;

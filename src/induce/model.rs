@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::refined;
+use super::medoids::Space;
+use super::{Induction, Votes, refined};
 use crate::graph::Context;
 
 /// A finer cluster inside a sense.
@@ -41,6 +42,8 @@ pub struct Label {
 pub enum Scorer {
     /// The default method's.
     Refined(refined::Scorer),
+    /// Every other method's.
+    Votes(Votes),
 }
 
 /// A target's senses. It is serialised with bincode, and equal models give equal bytes.
@@ -59,6 +62,7 @@ impl Model {
     pub fn label(&self, context: Context<'_>, scores: &mut Vec<f32>) -> Option<Label> {
         match &self.scorer {
             Scorer::Refined(scorer) => scorer.label(context, scores),
+            Scorer::Votes(votes) => votes.label(context, scores),
         }
     }
 
@@ -66,6 +70,22 @@ impl Model {
     pub fn explain(&self, context: Context<'_>, sense: usize) -> Vec<(usize, f32)> {
         match &self.scorer {
             Scorer::Refined(scorer) => scorer.explain(context, sense),
+            Scorer::Votes(votes) => votes.explain(context, sense),
         }
+    }
+}
+
+impl From<Model> for Induction {
+    /// The work of a method that has no medoid loop.
+    fn from(model: Model) -> Induction {
+        Induction { spaces: Vec::new(), finish: Box::new(|_, _| model) }
+    }
+}
+
+impl Induction {
+    /// Runs the medoid loop here, outside any dataflow, and makes the model.
+    pub fn complete(self) -> Model {
+        let clusters: Vec<_> = self.spaces.iter().map(Space::cluster).collect();
+        (self.finish)(&self.spaces, &clusters)
     }
 }

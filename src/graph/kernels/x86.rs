@@ -1,0 +1,97 @@
+//! The kernels for AVX-512 and AVX2.
+
+use std::arch::x86_64::*;
+use std::mem::transmute;
+
+use bytemuck::{Pod, cast};
+
+use super::{Block, Kernels, Lanes, ROWS, Tile, half};
+
+/// The sets that this CPU has, the fastest first.
+pub fn available() -> impl Iterator<Item = Kernels> {
+    let avx512 = is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512bw");
+    let avx512 = avx512.then_some(Kernels { width: 64, differences: differences_512, minima: minima_512 });
+    let avx2 = is_x86_feature_detected!("avx2");
+    avx512.into_iter().chain(avx2.then_some(Kernels {
+        width: 32,
+        differences: differences_256,
+        minima: minima_256,
+    }))
+}
+
+#[inline(always)]
+fn vector(values: impl Pod) -> __m512i {
+    // SAFETY: both are plain integers, of one size.
+    unsafe { transmute::<[u8; 64], __m512i>(cast(values)) }
+}
+
+#[target_feature(enable = "avx512f,avx512bw")]
+fn differences_512(own: &[Tile], others: [&[Tile]; 2]) -> Block {
+    let mut sums = [[_mm512_setzero_si512(); 2]; ROWS];
+    for ((own, &low), &high) in own.iter().zip(others[0]).zip(others[1]) {
+        for (sums, &bytes) in sums.iter_mut().zip(&own.0) {
+            let bytes = _mm512_set1_epi64(i64::from_le_bytes(bytes));
+            sums[0] = _mm512_add_epi64(sums[0], _mm512_sad_epu8(bytes, vector(low)));
+            sums[1] = _mm512_add_epi64(sums[1], _mm512_sad_epu8(bytes, vector(high)));
+        }
+    }
+    let mut block = Block::default();
+    for (lanes, [low, high]) in block.iter_mut().zip(sums) {
+        *lanes = cast([_mm512_cvtepi64_epi32(low), _mm512_cvtepi64_epi32(high)]);
+    }
+    block
+}
+
+#[target_feature(enable = "avx512f")]
+fn minima_512(own: &[Lanes], upper: bool, others: &[Lanes]) -> Block {
+    let mut sums = [_mm512_setzero_si512(); ROWS];
+    for (own, &others) in own.iter().zip(others) {
+        for (sum, &weight) in sums.iter_mut().zip(half(own, upper)) {
+            *sum = _mm512_add_epi32(*sum, _mm512_min_epu32(_mm512_set1_epi32(weight as i32), vector(others)));
+        }
+    }
+    // SAFETY: both are plain integers, of one size.
+    unsafe { transmute::<[__m512i; ROWS], Block>(sums) }
+}
+
+/// Sixteen registers hold a quarter of the block at a time.
+#[target_feature(enable = "avx2")]
+fn differences_256(own: &[Tile], others: [&[Tile]; 2]) -> Block {
+    let mut block = Block::default();
+    for (band, others) in others.into_iter().enumerate() {
+        for (part, rows) in block.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+            let mut sums = [[_mm256_setzero_si256(); 2]; 4];
+            for (own, &others) in own.iter().zip(others) {
+                let [low, high]: [__m256i; 2] = cast(others);
+                for (sums, &bytes) in sums.iter_mut().zip(&own.0.as_chunks::<4>().0[part]) {
+                    let bytes = _mm256_set1_epi64x(i64::from_le_bytes(bytes));
+                    sums[0] = _mm256_add_epi64(sums[0], _mm256_sad_epu8(bytes, low));
+                    sums[1] = _mm256_add_epi64(sums[1], _mm256_sad_epu8(bytes, high));
+                }
+            }
+            for (lanes, sums) in rows.iter_mut().zip(sums) {
+                lanes.0.as_chunks_mut().0[band] = cast::<_, [u64; ROWS]>(sums).map(|sum| sum as u32);
+            }
+        }
+    }
+    block
+}
+
+/// Sixteen registers hold half of the block at a time.
+#[target_feature(enable = "avx2")]
+fn minima_256(own: &[Lanes], upper: bool, others: &[Lanes]) -> Block {
+    let mut block = [[[_mm256_setzero_si256(); 2]; 4]; 2];
+    for (part, rows) in block.iter_mut().enumerate() {
+        let mut sums = *rows;
+        for (own, &others) in own.iter().zip(others) {
+            let [low, high]: [__m256i; 2] = cast(others);
+            for (sums, &weight) in sums.iter_mut().zip(&half(own, upper).as_chunks::<4>().0[part]) {
+                let weight = _mm256_set1_epi32(weight as i32);
+                sums[0] = _mm256_add_epi32(sums[0], _mm256_min_epu32(weight, low));
+                sums[1] = _mm256_add_epi32(sums[1], _mm256_min_epu32(weight, high));
+            }
+        }
+        *rows = sums;
+    }
+    cast(block)
+}

@@ -1,0 +1,287 @@
+//! A graph's edge weights: as workers send them, and summed.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+use multiversion::multiversion;
+use serde::{Deserialize, Serialize};
+
+use super::adjacency::{Adjacency, group};
+use crate::columns::{Flat, Lists};
+
+/// A change to the weight of the edge between nodes `row` and `column`, with `column < row`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Cell {
+    /// The later node.
+    pub row: u16,
+    /// The earlier node.
+    pub column: u16,
+    /// What is added to the weight.
+    pub change: i32,
+}
+
+/// Weights for every pair of nodes: row `r` has columns `0..r` and starts at `r * (r - 1) / 2`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Triangle {
+    /// Each weight, clamped at 255.
+    pub clamped: Flat<u8>,
+    /// What the clamping left out.
+    pub excess: Flat<Cell>,
+}
+
+/// What one worker adds to a graph's weights.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Edges {
+    /// Counts for all pairs.
+    Dense(Triangle),
+    /// Changes to some pairs, in any order; a pair may occur more than once.
+    Sparse(Flat<Cell>),
+}
+
+/// Where row `row` of a lower triangle lies. It starts at the size of a triangle of `row` nodes.
+#[inline]
+pub(super) fn row_span(row: usize) -> Range<usize> {
+    let start = row * row.saturating_sub(1) / 2;
+    start..start + row
+}
+
+/// The weights of an undirected graph without loops. Each is below 2^32.
+#[derive(Clone, Debug, Default)]
+pub struct Weights {
+    nodes: usize,
+    /// A triangle of every weight clamped at 255, or nothing for a sparse graph.
+    clamped: Vec<u8>,
+    /// Whatever `clamped` leaves out, sorted, one cell a pair. `change` holds the bits of a `u32`.
+    rest: Vec<Cell>,
+}
+
+/// What each node's edges come to.
+#[derive(Clone, Debug)]
+pub(super) struct Totals {
+    /// Its number of edges.
+    pub degrees: Vec<u16>,
+    /// Its self-multiplicity: its greatest weight, or 1 if it has no edges.
+    pub peaks: Vec<u32>,
+    /// The size of its neighbourhood as a multiset: its weights and its self-multiplicity.
+    pub sizes: Vec<u64>,
+}
+
+impl Weights {
+    /// The sum of `parts`, over this many nodes.
+    pub fn sum(nodes: usize, parts: Vec<Edges>) -> Weights {
+        let (mut triangles, mut lists) = (Vec::new(), Vec::new());
+        for part in parts {
+            lists.push(match part {
+                Edges::Sparse(cells) => cells.0,
+                Edges::Dense(triangle) => {
+                    triangles.push(triangle.clamped.0);
+                    triangle.excess.0
+                }
+            });
+        }
+        let cells = group(nodes, lists.iter().flatten().map(|cell| (usize::from(cell.row), *cell)));
+        let pairs = row_span(nodes).start;
+        let mut clamped = match triangles.pop() {
+            Some(triangle) => triangle,
+            None if size_of_val(&**cells.values) > pairs => vec![0; pairs],
+            None => return Weights { nodes, clamped: Vec::new(), rest: sum_sparse(&cells) },
+        };
+        let rest = sum_dense(&mut clamped, &triangles, &cells);
+        Weights { nodes, clamped, rest }
+    }
+
+    /// The weights whose row `r` starts with `row(r)`'s first `r` values.
+    pub(super) fn of_rows<'a>(nodes: usize, row: impl Fn(usize) -> &'a [u32]) -> Weights {
+        let (mut clamped, mut rest) = (vec![0; row_span(nodes).start], Vec::new());
+        (0..nodes).for_each(|node| clamp(&row(node)[..node], &mut clamped[row_span(node)], &mut rest));
+        Weights { nodes, clamped, rest }
+    }
+
+    /// The number of nodes.
+    pub fn nodes(&self) -> usize {
+        self.nodes
+    }
+
+    /// The memory that it holds.
+    pub fn bytes(&self) -> usize {
+        self.clamped.capacity() + self.rest.capacity() * size_of::<Cell>()
+    }
+
+    /// Calls `visit` with `(row, column, weight)` for every edge, in order; `column < row`.
+    #[inline]
+    pub fn for_each_edge(&self, mut visit: impl FnMut(u16, u16, u32)) {
+        if self.clamped.is_empty() {
+            return self.rest.iter().for_each(|cell| visit(cell.row, cell.column, cell.change as u32));
+        }
+        let mut rest = self.rest.iter().peekable();
+        for row in 0..self.nodes as u16 {
+            for (start, bytes) in (0..).step_by(64).zip(self.clamped[row_span(row.into())].chunks(64)) {
+                // A mask of the edges spares an unpredictable branch for each pair.
+                let mask = bytes.iter().rev().fold(0, |mask, &byte| mask << 1 | u64::from(byte != 0));
+                for at in ones(mask) {
+                    let (column, mut weight) = ((start + at) as u16, u32::from(bytes[at]));
+                    if weight == 255 {
+                        let excess = rest.next_if(|cell| (cell.row, cell.column) == (row, column));
+                        weight += excess.map_or(0, |cell| cell.change as u32);
+                    }
+                    visit(row, column, weight);
+                }
+            }
+        }
+    }
+
+    /// Every edge as `(row, column, weight)` with `column < row`, sorted.
+    pub fn edges(&self) -> Vec<(u16, u16, u32)> {
+        let mut edges = Vec::with_capacity(self.rest.len());
+        self.for_each_edge(|row, column, weight| edges.push((row, column, weight)));
+        edges
+    }
+
+    /// Each node's neighbours.
+    pub fn adjacency(&self) -> Adjacency<u32> {
+        super::adjacency::of_edges(self.nodes, self.edges().iter().copied())
+    }
+
+    /// These weights as a part of another sum.
+    pub(super) fn into_edges(self) -> Edges {
+        match self.clamped.is_empty() {
+            true => Edges::Sparse(Flat(self.rest)),
+            false => Edges::Dense(Triangle { clamped: Flat(self.clamped), excess: Flat(self.rest) }),
+        }
+    }
+
+    /// The edges between nodes that have a place, under those places, which rise as the nodes do.
+    pub(super) fn renumbered(&self, places: &[Option<u16>]) -> Edges {
+        let mut cells = Flat::default();
+        self.for_each_edge(|row, column, weight| {
+            if let (Some(row), Some(column)) = (places[usize::from(row)], places[usize::from(column)]) {
+                cells.push(Cell { row, column, change: weight as i32 });
+            }
+        });
+        Edges::Sparse(cells)
+    }
+
+    /// The triangle of clamped weights, which a sparse graph lacks.
+    pub(super) fn clamped(&self) -> Option<&[u8]> {
+        (!self.clamped.is_empty()).then_some(&self.clamped)
+    }
+
+    /// What [`Self::clamped`] leaves out.
+    pub(super) fn rest(&self) -> impl Iterator<Item = (u16, u16, u32)> + Clone {
+        self.rest.iter().map(|cell| (cell.row, cell.column, cell.change as u32))
+    }
+
+    /// The same weights, with a triangle.
+    pub(super) fn to_dense(&self) -> Weights {
+        let zeros = Triangle { clamped: Flat(vec![0; row_span(self.nodes).start]), excess: Flat::default() };
+        Weights::sum(self.nodes, vec![self.clone().into_edges(), Edges::Dense(zeros)])
+    }
+
+    pub(super) fn totals(&self) -> Totals {
+        let nodes = self.nodes;
+        let (mut degrees, mut peaks, mut sums) = (vec![0; nodes], vec![0; nodes], vec![0; nodes]);
+        if let Some(clamped) = self.clamped() {
+            total_bytes(clamped, &mut degrees, &mut peaks, &mut sums);
+        }
+        let mut peaks: Vec<u32> = peaks.into_iter().map(|peak| peak.max(1).into()).collect();
+        let mut sizes: Vec<u64> = sums.into_iter().map(u64::from).collect();
+        let (base, new_edge) = if self.clamped.is_empty() { (0, 1) } else { (255, 0) };
+        for (row, column, weight) in self.rest() {
+            for node in [usize::from(row), usize::from(column)] {
+                degrees[node] += new_edge;
+                peaks[node] = peaks[node].max(base + weight);
+                sizes[node] += u64::from(weight);
+            }
+        }
+        sizes.iter_mut().zip(&peaks).for_each(|(size, &peak)| *size += u64::from(peak));
+        Totals { degrees, peaks, sizes }
+    }
+}
+
+/// The positions of the set bits, rising.
+#[inline]
+fn ones(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let at = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        at
+    })
+}
+
+/// Sums each row's cells, without touching the columns that it lacks.
+pub(super) fn sum_sparse(cells: &Lists<Cell>) -> Vec<Cell> {
+    let (mut sums, mut touched) = (vec![0_i32; cells.len()], vec![0_u64; cells.len().div_ceil(64)]);
+    let mut summed = Vec::with_capacity(cells.values.len());
+    for (row, cells) in cells.iter().enumerate() {
+        for cell in cells {
+            let column = usize::from(cell.column);
+            sums[column] = sums[column].wrapping_add(cell.change);
+            touched[column / 64] |= 1 << (column % 64);
+        }
+        for (index, mask) in touched[..row.div_ceil(64)].iter_mut().enumerate() {
+            for column in ones(std::mem::take(mask)).map(|at| index * 64 + at) {
+                let change = std::mem::take(&mut sums[column]);
+                summed.extend((change != 0).then_some(Cell {
+                    row: row as u16,
+                    column: column as u16,
+                    change,
+                }));
+            }
+        }
+    }
+    summed.shrink_to_fit();
+    summed
+}
+
+/// Adds `others` and `cells` to `clamped`, a row at a time, and returns what passes 255.
+#[multiversion(targets = "simd")]
+fn sum_dense(clamped: &mut [u8], others: &[Vec<u8>], cells: &Lists<Cell>) -> Vec<Cell> {
+    let (mut sums, mut rest) = (vec![0_u32; cells.len()], Vec::new());
+    for (row, cells) in cells.iter().enumerate() {
+        let (sums, clamped) = (&mut sums[..row], &mut clamped[row_span(row)]);
+        for (sum, &byte) in sums.iter_mut().zip(&*clamped) {
+            *sum = byte.into();
+        }
+        for other in others {
+            for (sum, &byte) in sums.iter_mut().zip(&other[row_span(row)]) {
+                *sum += u32::from(byte);
+            }
+        }
+        for cell in cells {
+            let sum = &mut sums[usize::from(cell.column)];
+            *sum = sum.wrapping_add_signed(cell.change);
+        }
+        clamp(sums, clamped, &mut rest);
+    }
+    rest
+}
+
+/// Splits a row of a triangle into its bytes and its excess.
+#[inline(always)]
+fn clamp(weights: &[u32], clamped: &mut [u8], rest: &mut Vec<Cell>) {
+    for (byte, &weight) in clamped.iter_mut().zip(weights) {
+        *byte = weight.min(255) as u8;
+    }
+    let row = weights.len() as u16;
+    for column in memchr::memchr_iter(255, clamped).filter(|&column| weights[column] > 255) {
+        rest.push(Cell { row, column: column as u16, change: (weights[column] - 255) as i32 });
+    }
+}
+
+/// Counts, maximises and sums a triangle's bytes for the nodes at both ends.
+#[multiversion(targets = "simd")]
+fn total_bytes(clamped: &[u8], degrees: &mut [u16], peaks: &mut [u8], sums: &mut [u32]) {
+    for row in 0..degrees.len() {
+        let (mut degree, mut peak, mut sum) = (0, 0, 0);
+        let columns = degrees[..row].iter_mut().zip(&mut peaks[..row]).zip(&mut sums[..row]);
+        for (&byte, ((column_degree, column_peak), column_sum)) in clamped[row_span(row)].iter().zip(columns)
+        {
+            (degree, peak, sum) = (degree + u16::from(byte != 0), byte.max(peak), sum + u32::from(byte));
+            *column_degree += u16::from(byte != 0);
+            *column_peak = byte.max(*column_peak);
+            *column_sum += u32::from(byte);
+        }
+        (degrees[row], peaks[row], sums[row]) = (degree, peak, sum);
+    }
+}
