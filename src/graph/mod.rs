@@ -3,11 +3,14 @@
 pub mod adjacency;
 mod distances;
 mod ego;
+pub mod figures;
 mod intersections;
 mod kernels;
 mod maintained;
 pub mod pca;
 mod sample;
+#[cfg(test)]
+pub(crate) mod tests;
 mod weights;
 
 pub use distances::Distances;

@@ -9,6 +9,8 @@ mod method;
 mod model;
 mod options;
 pub mod refined;
+#[cfg(test)]
+mod tests;
 mod votes;
 mod whispers;
 

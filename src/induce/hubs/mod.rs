@@ -5,6 +5,8 @@
 
 mod hyperlex;
 mod pagerank;
+#[cfg(test)]
+mod tests;
 mod ties;
 
 pub use hyperlex::HyperLex;
