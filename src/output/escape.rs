@@ -1,4 +1,4 @@
-//! Keeps a post's text from being taken for anything but text.
+//! Values to cells, such that a post's text is never taken for anything but text.
 
 use std::borrow::Cow;
 
@@ -55,6 +55,20 @@ fn looks_like_formula(text: &str) -> bool {
 /// The text of a cell that [`push_cell`] wrote and a CSV reader has read.
 pub fn unescape_cell(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|rest| looks_like_formula(rest)).unwrap_or(cell)
+}
+
+/// A fraction from 0 to 1, rounded.
+#[inline]
+pub(super) fn thousandths(fraction: f32) -> u32 {
+    ((fraction * 1000.0 + 0.5) as u32).min(1000)
+}
+
+/// A fraction from 0 to 1 as a cell.
+#[inline]
+pub(super) fn three_decimals(fraction: f32) -> [u8; 5] {
+    let value = thousandths(fraction);
+    let digit = |place: u32| b'0' + (value / place % 10) as u8;
+    [digit(1000), b'.', digit(100), digit(10), digit(1)]
 }
 
 /// Appends `value` as JSON.

@@ -1,5 +1,7 @@
 //! Senses to files: labels, senses.json, trends and the report.
 
+mod calendar;
+mod closing;
 mod destination;
 pub mod escape;
 mod findings;
@@ -13,11 +15,15 @@ mod model_file;
 mod names;
 mod options;
 mod picture;
+mod ranking;
+mod report;
 mod results;
 pub mod senses_file;
+mod shift;
 mod staged;
-mod table;
+mod tables;
 
+pub use closing::closing_table;
 pub use destination::Destination;
 pub use findings::*;
 pub use keep::Keep;
@@ -30,4 +36,3 @@ pub use options::{LabelFormat, OutputOptions, Period};
 pub use picture::Picture;
 pub use results::Results;
 pub use staged::Staged;
-pub use table::closing_table;

@@ -4,9 +4,10 @@ use std::io::Write;
 
 use serde_json::{Map, Value, json};
 
+use super::ranking::Ranking;
 use super::senses_file::SensesFile;
 use super::staged::SUMMARY;
-use super::{Names, OutputOptions, SavedModel, Staged, TargetFindings};
+use super::{Names, OutputOptions, Period, SavedModel, Staged, TargetFindings, report, tables};
 use crate::Result;
 use crate::text::Reading;
 
@@ -37,6 +38,16 @@ impl Staged {
     pub fn write(&mut self, results: &Results<'_>) -> Result<()> {
         let senses = SensesFile::new(results);
         self.file(SensesFile::FILE, |out| write_json(&senses, out))?;
+        let ranking = Ranking::new(results.targets);
+        let period = results.options.period.unwrap_or_else(|| Period::fitting(results.targets));
+        if results.targets.iter().any(|found| !found.days.is_empty()) {
+            self.file("trends.csv", |out| tables::trends(results.targets, &senses.targets, period, out))?;
+            self.file("shifts.csv", |out| out.write_all(&tables::shifts(&ranking, &senses.targets, period)))?;
+        }
+        if results.ranked {
+            self.file("ambiguity.csv", |out| out.write_all(&tables::ambiguity(&ranking, &senses.targets)))?;
+        }
+        self.file("report.html", |out| report::write(results, &ranking, period, out))?;
         let model = SavedModel {
             reading: results.reading.clone(),
             target_column: results.target_column.map(str::to_owned),

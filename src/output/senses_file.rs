@@ -136,6 +136,18 @@ impl SensesFile {
 }
 
 impl TargetEntry {
+    /// The name of the sense with this id; empty if there is none.
+    pub fn name_of(&self, id: u32) -> &str {
+        self.senses.binary_search_by_key(&id, |sense| sense.id).map_or("", |at| &self.senses[at].name)
+    }
+
+    /// Its senses, the one with most posts first.
+    pub fn by_size(&self) -> Vec<&SenseEntry> {
+        let mut senses: Vec<_> = self.senses.iter().collect();
+        senses.sort_by_key(|sense| std::cmp::Reverse(sense.posts));
+        senses
+    }
+
     pub(super) fn new(found: &TargetFindings, names: &Names, detail: Detail) -> TargetEntry {
         let (senses, target) = (&found.senses, &found.senses.target.name);
         let labelled: u64 = found.counts.iter().filter(|&&(id, _)| id > 0).map(|&(_, posts)| posts).sum();

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use super::parquet::PackedRow;
-use crate::output::escape::{push_cell, push_json};
+use crate::output::escape::{push_cell, push_json, thousandths, three_decimals};
 use crate::output::{LabelFormat, LabelRow, Names, OutputOptions};
 
 /// Encodes rows in one format, with one set of columns.
@@ -69,7 +69,7 @@ impl LabelEncoder {
         push_cell(row.id, out);
         out.push(b',');
         push_cell(row.target, out);
-        let [a, b, c, d, e] = confidence_digits(row.confidence);
+        let [a, b, c, d, e] = three_decimals(row.confidence);
         match row.sense {
             0 => out.extend_from_slice(&[b',', b',', a, b, c, d, e]),
             1..10 => out.extend_from_slice(&[b',', b'0' + row.sense as u8, b',', a, b, c, d, e]),
@@ -105,7 +105,7 @@ impl LabelEncoder {
         field(",\"target\":", row.target, out);
         field(",\"sense\":", (row.sense > 0).then_some(row.sense), out);
         out.extend_from_slice(b",\"confidence\":");
-        out.extend_from_slice(&confidence_digits(row.confidence));
+        out.extend_from_slice(&three_decimals(row.confidence));
         if !self.names.is_empty() {
             field(",\"name\":", self.names.name(row.target, row.sense), out);
         }
@@ -189,17 +189,4 @@ fn timestamp(row: &LabelRow<'_>) -> Option<jiff::Timestamp> {
 
 fn push_time(time: jiff::Timestamp, out: &mut Vec<u8>) {
     write!(out, "{time}").expect("memory takes any write");
-}
-
-#[inline]
-fn thousandths(confidence: f32) -> u32 {
-    ((confidence * 1000.0 + 0.5) as u32).min(1000)
-}
-
-/// The confidence with three decimals.
-#[inline]
-fn confidence_digits(confidence: f32) -> [u8; 5] {
-    let value = thousandths(confidence);
-    let digit = |place: u32| b'0' + (value / place % 10) as u8;
-    [digit(1000), b'.', digit(100), digit(10), digit(1)]
 }

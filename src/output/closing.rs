@@ -1,23 +1,46 @@
 //! What a run prints when it ends.
 
 use super::Results;
+use super::calendar::date;
 use super::escape::for_terminal;
+use super::ranking::Ranking;
 use super::senses_file::{Detail, TargetEntry};
 
-const MOST_TARGETS: usize = 30;
+const MOST_TARGETS: usize = 20;
 const MOST_SENSES: usize = 8;
+const MOST_SHIFTS: usize = 3;
 const MOST_REMARKS: usize = 20;
 
 /// Each target's senses with their shares and words, safe for a terminal and bounded in length.
 pub fn closing_table(results: &Results<'_>) -> String {
-    let (present, absent): (Vec<_>, Vec<_>) = results.targets.iter().partition(|found| found.posts > 0);
+    let ranking = Ranking::new(results.targets);
+    let mut order = ranking.by_ambiguity;
+    if !results.ranked && order.len() <= MOST_TARGETS {
+        order.sort_unstable();
+    }
+    let (present, absent): (Vec<_>, Vec<_>) =
+        order.iter().map(|&target| &results.targets[target]).partition(|found| found.posts > 0);
     let entry = |found| TargetEntry::new(found, results.names, Detail::BRIEF);
     let mut lines = Vec::new();
     for found in present.iter().take(MOST_TARGETS) {
-        describe(entry(found), results, &mut lines);
+        describe(&entry(found), results, &mut lines);
     }
     if present.len() > MOST_TARGETS {
-        lines.push(format!("… and {} more targets, in report.html", present.len() - MOST_TARGETS));
+        lines.push(format!(
+            "… and {} less clearly ambiguous targets, in report.html",
+            present.len() - MOST_TARGETS
+        ));
+    }
+    for (target, shift) in ranking.shifts.iter().take(MOST_SHIFTS) {
+        let (entry, [before, after]) =
+            (entry(&results.targets[*target]), shift.shares.map(|share| 100.0 * share));
+        lines.push(format!(
+            "{} shifted around {}: sense {} ({}) went from {before:.0}% to {after:.0}%",
+            entry.target,
+            date(shift.day),
+            shift.sense,
+            entry.name_of(shift.sense)
+        ));
     }
     let absences = absent.into_iter().map(entry);
     let mut remarks: Vec<String> =
@@ -31,15 +54,14 @@ pub fn closing_table(results: &Results<'_>) -> String {
     lines.iter().map(|line| for_terminal(line).replace('\n', " ") + "\n").collect()
 }
 
-fn describe(mut entry: TargetEntry, results: &Results<'_>, lines: &mut Vec<String>) {
+fn describe(entry: &TargetEntry, results: &Results<'_>, lines: &mut Vec<String>) {
     let mut heading =
         format!("{}: {} post{}", entry.target, entry.posts, if entry.posts == 1 { "" } else { "s" });
     if entry.unlabelled > 0 {
         heading += &format!(", {} with no label", entry.unlabelled);
     }
     lines.push(heading);
-    entry.senses.sort_by_key(|sense| std::cmp::Reverse(sense.posts));
-    for sense in entry.senses.iter().take(MOST_SENSES) {
+    for sense in entry.by_size().iter().take(MOST_SENSES) {
         let name = results.names.name(&entry.target, sense.id).map(|name| format!("{name}: "));
         let words: Vec<&str> = sense.words.iter().take(8).map(|(word, _)| word.as_str()).collect();
         let (id, percent) = (sense.id, 100.0 * sense.share);
@@ -48,5 +70,5 @@ fn describe(mut entry: TargetEntry, results: &Results<'_>, lines: &mut Vec<Strin
     if entry.senses.len() > MOST_SENSES {
         lines.push(format!("     … and {} smaller senses", entry.senses.len() - MOST_SENSES));
     }
-    lines.extend(entry.note.map(|note| format!("     {note}")));
+    lines.extend(entry.note.as_ref().map(|note| format!("     {note}")));
 }

@@ -1,0 +1,44 @@
+//! Targets in order of how clearly ambiguous they are, and of how much they changed.
+
+use super::TargetFindings;
+use super::shift::Shift;
+
+/// A target with this many distinct posts gets half the score that its senses would give it.
+const HALF_TRUST: f64 = 50.0;
+
+/// How the targets compare. Each is known by its place among the findings, and ties keep that order.
+pub struct Ranking {
+    /// Each target's ambiguity.
+    pub ambiguity: Vec<f64>,
+    /// All targets, the most clearly ambiguous first.
+    pub by_ambiguity: Vec<usize>,
+    /// The targets that shifted, the greatest change first.
+    pub shifts: Vec<(usize, Shift)>,
+}
+
+impl Ranking {
+    pub fn new(targets: &[TargetFindings]) -> Ranking {
+        let ambiguity: Vec<f64> = targets.iter().map(ambiguity).collect();
+        let mut by_ambiguity: Vec<usize> = (0..targets.len()).collect();
+        by_ambiguity.sort_by(|&a, &b| ambiguity[b].total_cmp(&ambiguity[a]));
+        let mut shifts: Vec<_> = targets
+            .iter()
+            .enumerate()
+            .filter_map(|(at, found)| Some((at, Shift::find(&found.days)?)))
+            .collect();
+        shifts.sort_by(|a, b| b.1.change.total_cmp(&a.1.change));
+        Ranking { ambiguity, by_ambiguity, shifts }
+    }
+}
+
+/// From 0 to 1: high when no sense has most of the posts, labels are sure, and there are many of them.
+fn ambiguity(found: &TargetFindings) -> f64 {
+    let sizes = found.counts.iter().filter(|&&(id, _)| id > 0).map(|&(_, posts)| posts as f64);
+    let (labelled, largest) = (sizes.clone().sum::<f64>(), sizes.fold(0.0, f64::max));
+    if labelled == largest {
+        return 0.0;
+    }
+    let balance = (2.0 * (1.0 - largest / labelled)).min(1.0).sqrt();
+    let trust = found.distinct as f64 / (found.distinct as f64 + HALF_TRUST);
+    balance * f64::from(found.confidence) * trust
+}

@@ -1,0 +1,140 @@
+//! When a target's mix of senses changed, and by how much.
+//!
+//! The posts are cut in two at the day where a likelihood-ratio test finds the two sides most
+//! different. Some cut always looks good by chance, above all in a small target, so the change
+//! that chance would explain is taken off before targets are compared. Copies count once.
+
+use std::sync::LazyLock;
+
+use super::DayCount;
+use super::calendar::believable;
+
+/// Each side of a cut has at least this many posts, and one in [`LEAST_PART`] of all.
+const LEAST_POSTS: u64 = 10;
+const LEAST_PART: u64 = 50;
+/// Chance passes [`chance_level`] at a given cut less than once in e to this power.
+const SURPRISE: f64 = 5.0;
+
+/// A lasting change in a target's mix of senses.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Shift {
+    /// The share of posts that would have to change sense to undo it, less what chance explains.
+    pub change: f64,
+    /// The first day of the new mix.
+    pub day: i32,
+    /// The id of the sense that gained most.
+    pub sense: u32,
+    /// That sense's share before and after.
+    pub shares: [f64; 2],
+    /// The labelled posts before and after.
+    pub posts: [u64; 2],
+}
+
+impl Shift {
+    /// The clearest shift in counts sorted by day, if there is one beyond chance.
+    pub fn find(days: &[DayCount]) -> Option<Shift> {
+        let days = believable(days);
+        let mut ids = Vec::new();
+        for count in days.iter().filter(|count| count.sense > 0) {
+            if let Err(at) = ids.binary_search(&count.sense) {
+                ids.insert(at, count.sense);
+            }
+        }
+        let add = |counts: &[DayCount], sums: &mut [u64]| {
+            for count in counts {
+                ids.binary_search(&count.sense).into_iter().for_each(|sense| sums[sense] += count.distinct);
+            }
+        };
+        let (mut all, mut before) = (vec![0; ids.len()], vec![0; ids.len()]);
+        add(days, &mut all);
+        let total: u64 = all.iter().sum();
+        let least = LEAST_POSTS.max(total / LEAST_PART);
+        let uncut = likelihood(all.iter().copied());
+        let chance = chance_level(ids.len().checked_sub(1)? as f64);
+
+        let (mut best, mut cut) = (chance, None);
+        for counts in days.chunk_by(|a, b| a.day == b.day) {
+            let early: u64 = before.iter().sum();
+            if early.min(total - early) >= least {
+                let after = all.iter().zip(&before).map(|(all, before)| all - before);
+                let evidence = 2.0 * (likelihood(before.iter().copied()) + likelihood(after) - uncut);
+                if evidence > best {
+                    (best, cut) = (evidence, Some((counts[0].day, before.clone())));
+                }
+            }
+            add(counts, &mut before);
+        }
+
+        let (day, before) = cut?;
+        let early: u64 = before.iter().sum();
+        let posts = [early, total - early];
+        let shares = |sense: usize| {
+            [before[sense] as f64 / posts[0] as f64, (all[sense] - before[sense]) as f64 / posts[1] as f64]
+        };
+        let gain = |sense: usize| shares(sense)[1] - shares(sense)[0];
+        let moved: f64 = (0..ids.len()).map(|sense| gain(sense).max(0.0)).sum();
+        let riser = (0..ids.len()).max_by(|&a, &b| gain(a).total_cmp(&gain(b)))?;
+        // The evidence grows with the square of the change.
+        let change = moved * (1.0 - (chance / best).sqrt());
+        Some(Shift { change, day, sense: ids[riser], shares: shares(riser), posts })
+    }
+}
+
+/// The bound of Laurent and Massart on a chi-squared variable.
+fn chance_level(freedom: f64) -> f64 {
+    freedom + 2.0 * (freedom * SURPRISE).sqrt() + 2.0 * SURPRISE
+}
+
+/// The log-likelihood of counts under their own shares.
+fn likelihood(counts: impl Iterator<Item = u64> + Clone) -> f64 {
+    fn compute(count: u64) -> f64 {
+        count as f64 * libm::log(count.max(1) as f64)
+    }
+    static SMALL: LazyLock<Vec<f64>> = LazyLock::new(|| (0..1 << 13).map(compute).collect());
+    let n_log_n = |count: u64| SMALL.get(count as usize).copied().unwrap_or_else(|| compute(count));
+    counts.clone().map(n_log_n).sum::<f64>() - n_log_n(counts.sum())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A hundred days of posts, of which sense 2 has the share that `share` gives for the day.
+    fn days(seed: u64, daily: u64, share: impl Fn(i32) -> f64) -> Vec<DayCount> {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let counts = (20_000..20_100).flat_map(|day| {
+            let second = (0..daily).filter(|_| random.f64() < share(day)).count() as u64;
+            [(1, daily - second), (2, second)].map(|(sense, posts)| DayCount {
+                day,
+                sense,
+                posts,
+                distinct: posts,
+            })
+        });
+        counts.filter(|count| count.posts > 0).collect()
+    }
+
+    #[test]
+    fn a_step_is_found_on_its_day() {
+        let shift = Shift::find(&days(1, 100, |day| if day < 20_070 { 0.2 } else { 0.6 })).unwrap();
+        assert_eq!((shift.day, shift.sense, shift.posts), (20_070, 2, [7000, 3000]));
+        assert!((0.33..0.41).contains(&shift.change), "{shift:?}");
+    }
+
+    #[test]
+    fn a_steady_mix_seldom_shows_a_shift_however_few_its_posts() {
+        for daily in [1, 20] {
+            let found: Vec<_> =
+                (0..200).filter_map(|seed| Shift::find(&days(seed, daily, |_| 0.3))).collect();
+            assert!(found.len() <= 4 && found.iter().all(|shift| shift.change < 0.1), "{found:?}");
+        }
+    }
+
+    #[test]
+    fn copies_and_stray_dates_make_no_shift() {
+        let mut counts = days(1, 20, |_| 0.3);
+        counts.last_mut().unwrap().posts += 100_000;
+        counts.insert(0, DayCount { day: 0, sense: 2, posts: 80, distinct: 80 });
+        assert_eq!(Shift::find(&counts), None);
+    }
+}

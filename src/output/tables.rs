@@ -1,0 +1,116 @@
+//! trends.csv, shifts.csv and ambiguity.csv.
+
+use std::io::{self, Write};
+
+use super::calendar::date;
+use super::escape::push_cell;
+use super::ranking::Ranking;
+use super::senses_file::TargetEntry;
+use super::{DayCount, Period, TargetFindings};
+
+/// Posts by target, period and sense. Rows that would count nothing are left out.
+pub fn trends(
+    targets: &[TargetFindings],
+    entries: &[TargetEntry],
+    period: Period,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    out.write_all(b"target,sense,period,posts,distinct,share,name\n")?;
+    let (mut sums, mut rows) = (Vec::new(), Vec::new());
+    for (found, entry) in targets.iter().zip(entries) {
+        for (start, counts) in period.split(&found.days) {
+            sum_by_sense(counts, &mut sums);
+            let labelled: u64 = sums.iter().filter(|sum| sum.sense > 0).map(|sum| sum.posts).sum();
+            let start = date(start).to_string();
+            for sum in &sums {
+                let mut row = Row(&mut rows);
+                row.text(&entry.target);
+                if sum.sense > 0 {
+                    row.count(sum.sense.into())
+                } else {
+                    row.text("")
+                };
+                row.text(&start).count(sum.posts).count(sum.distinct);
+                if sum.sense > 0 {
+                    row.fraction(sum.posts as f64 / labelled as f64)
+                } else {
+                    row.text("")
+                };
+                row.text(entry.name_of(sum.sense)).end();
+            }
+        }
+        out.write_all(&rows)?;
+        rows.clear();
+    }
+    Ok(())
+}
+
+/// Leaves in `sums` one count for each sense, by id.
+fn sum_by_sense(counts: &[DayCount], sums: &mut Vec<DayCount>) {
+    sums.clear();
+    for count in counts.iter().filter(|count| count.posts > 0) {
+        match sums.binary_search_by_key(&count.sense, |sum| sum.sense) {
+            Ok(at) => {
+                sums[at].posts += count.posts;
+                sums[at].distinct += count.distinct;
+            }
+            Err(at) => sums.insert(at, *count),
+        }
+    }
+}
+
+/// The targets whose mix of senses changed, the greatest change first.
+pub fn shifts(ranking: &Ranking, entries: &[TargetEntry], period: Period) -> Vec<u8> {
+    let mut rows =
+        b"rank,target,change,date,period,sense,name,share_before,share_after,posts_before,posts_after\n"
+            .to_vec();
+    for (rank, (target, shift)) in (1..).zip(&ranking.shifts) {
+        let (entry, mut row) = (&entries[*target], Row(&mut rows));
+        row.count(rank).text(&entry.target).fraction(shift.change);
+        row.text(&date(shift.day).to_string()).text(&date(period.around(shift.day).start).to_string());
+        row.count(shift.sense.into()).text(entry.name_of(shift.sense));
+        row.fraction(shift.shares[0])
+            .fraction(shift.shares[1])
+            .count(shift.posts[0])
+            .count(shift.posts[1])
+            .end();
+    }
+    rows
+}
+
+/// Every target, the most clearly ambiguous first.
+pub fn ambiguity(ranking: &Ranking, entries: &[TargetEntry]) -> Vec<u8> {
+    let mut rows = b"rank,target,ambiguity,posts,senses,names\n".to_vec();
+    for (rank, &target) in (1..).zip(&ranking.by_ambiguity) {
+        let (entry, mut row) = (&entries[target], Row(&mut rows));
+        let names: Vec<&str> = entry.senses.iter().take(10).map(|sense| sense.name.as_str()).collect();
+        row.count(rank).text(&entry.target).fraction(ranking.ambiguity[target]).count(entry.posts);
+        row.count(entry.senses.len() as u64).text(&names.join(" | ")).end();
+    }
+    rows
+}
+
+/// Appends a row's cells. There can be millions of rows, so nothing here goes through `fmt`.
+struct Row<'a>(&'a mut Vec<u8>);
+
+impl Row<'_> {
+    fn text(&mut self, text: &str) -> &mut Self {
+        push_cell(text, self.0);
+        self.0.push(b',');
+        self
+    }
+
+    fn count(&mut self, count: u64) -> &mut Self {
+        self.text(itoa::Buffer::new().format(count))
+    }
+
+    fn fraction(&mut self, fraction: f64) -> &mut Self {
+        self.0.extend_from_slice(&super::escape::three_decimals(fraction as f32));
+        self.text("")
+    }
+
+    fn end(&mut self) {
+        self.0.pop();
+        self.0.push(b'\n');
+    }
+}
