@@ -1,12 +1,78 @@
 //! `senseflow tokens`.
 
-use super::Outcome;
+use std::io::{BufRead, BufReader};
+
+use serde::Serialize;
+
+use super::{Outcome, print};
 use crate::Result;
+use crate::error::Doing;
+use crate::text::{Analyzer, Explained, Kind, TextDefaults, TextOptions, Vocabulary};
 
 /// Show how text on standard input is tokenised, tagged and filtered
+///
+/// Each line is a post. Without options it is read with stop words for a filter.
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  echo \"Milan's #fashion week opens\" | senseflow tokens --filter pos")]
+pub struct Args {
+    /// Print a JSON array for each line, in place of a table
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    text: TextOptions,
+}
 
-pub fn run(_args: Args) -> Result<Outcome> {
-    todo!()
+/// What is shown of one lexeme.
+#[derive(Serialize)]
+struct Row<'a> {
+    text: &'a str,
+    kind: Kind,
+    tag: char,
+    /// What a target matches.
+    token: Option<&'a str>,
+    /// The context word that it adds to the post.
+    kept: Option<&'a str>,
+}
+
+impl<'a> Row<'a> {
+    fn new(lexeme: &'a Explained, vocabulary: &'a Vocabulary) -> Self {
+        let counted = if vocabulary.lemmas.is_empty() { &vocabulary.surfaces } else { &vocabulary.lemmas };
+        Row {
+            text: &lexeme.written,
+            kind: lexeme.kind,
+            tag: lexeme.tag,
+            token: lexeme.token.map(|token| vocabulary.surfaces.get(token.index())),
+            kept: lexeme.token.filter(|token| token.kept()).map(|token| counted.get(token.index())),
+        }
+    }
+
+    fn line(&self) -> String {
+        let kind = format!("{:?}", self.kind).to_lowercase();
+        line([self.text, &kind, &self.tag.to_string(), self.token.unwrap_or("-"), self.kept.unwrap_or("-")])
+    }
+}
+
+fn line(cells: [&str; 5]) -> String {
+    let [text, kind, tag, token, kept] = cells.map(crate::output::escape::for_terminal);
+    format!("{text:<20} {kind:<10} {tag:<4} {token:<20} {kept}\n")
+}
+
+pub fn run(args: Args) -> Result<Outcome> {
+    let reading = args.text.resolve(TextDefaults::default())?;
+    let (mut analyzer, tagger) = (Analyzer::new(&reading), reading.tagger());
+    if !args.json {
+        print(line(["TEXT", "KIND", "TAG", "TOKEN", "KEPT AS"]))?;
+    }
+    for text in BufReader::new(crate::text::decoded(std::io::stdin())).lines() {
+        let lexemes = analyzer.explain(&text.doing("read", "standard input")?, &tagger);
+        let vocabulary = analyzer.take_vocabulary();
+        let rows: Vec<Row> = lexemes.iter().map(|lexeme| Row::new(lexeme, &vocabulary)).collect();
+        let shown: String = if args.json {
+            serde_json::json!(rows).to_string()
+        } else {
+            rows.iter().map(Row::line).collect()
+        };
+        print(shown + "\n")?;
+    }
+    Ok(Outcome::Done)
 }

@@ -5,12 +5,14 @@
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::letters::{Class, class, is_apostrophe, normalise};
+use super::pieces::{Sort, cut_plainly};
 
 /// The most bytes of a word or emoji as written. Anything longer is noise, and counts as a symbol.
 const LONGEST_WORD: usize = 256;
 
 /// What a stretch of text is. Only the first three become tokens.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Kind {
     /// A word.
     Word,
@@ -72,14 +74,53 @@ impl<'a> Lexeme<'a> {
         if self.kind == Kind::Emoji {
             let plain = |part: &char| !matches!(part, '\u{fe0e}' | '\u{fe0f}' | '\u{1f3fb}'..='\u{1f3ff}');
             normal.extend(self.stem.chars().take(1).chain(self.stem.chars().skip(1).filter(plain)));
-        } else {
+        } else if !matches!(self.kind, Kind::Link | Kind::Mention) {
             normalise(self.stem, normal);
         }
     }
+
+    /// Its normal spelling. Links and mentions have none.
+    pub fn spelling(&self) -> String {
+        let mut normal = String::new();
+        self.spell(&mut normal);
+        normal
+    }
+
+    /// Whether it is a word, with this normal spelling, in other than Latin letters.
+    pub fn is_foreign(&self, normal: &str) -> bool {
+        self.kind == Kind::Word
+            && normal.chars().any(|letter| matches!(letter, '\u{370}'..='\u{1dff}' | '\u{1f00}'..))
+    }
+}
+
+/// Every lexeme of a text, found the plain way.
+pub fn lexemes(text: &str) -> Vec<Lexeme<'_>> {
+    let mut lexemes = Vec::new();
+    cut_plainly(text, |sort, piece| split(sort, piece, &mut |lexeme| lexemes.push(lexeme)));
+    lexemes
 }
 
 /// Calls `emit` with each lexeme of a piece, in order.
-pub fn split<'a>(piece: &'a str, emit: &mut impl FnMut(Lexeme<'a>)) {
+#[inline]
+pub fn split<'a>(sort: Sort, piece: &'a str, emit: &mut impl FnMut(Lexeme<'a>)) {
+    let kind = match sort {
+        Sort::Link => Kind::Link,
+        Sort::Mention => Kind::Mention,
+        Sort::Marks if is_face(piece) => Kind::Emoticon,
+        Sort::Marks => Kind::Symbol,
+        Sort::Letters => {
+            let word = piece.strip_prefix('#').unwrap_or(piece);
+            if !word.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+                return by_class(piece, emit);
+            }
+            return emit(Lexeme { hashtag: word.len() < piece.len(), ..Lexeme::new(kind_of(word), word) });
+        }
+    };
+    emit(Lexeme::new(kind, piece));
+}
+
+/// Splits a piece where the class of its characters changes.
+fn by_class<'a>(piece: &'a str, emit: &mut impl FnMut(Lexeme<'a>)) {
     let (mut rest, mut hashtag) = (piece, false);
     while let Some(first) = rest.chars().next() {
         let after = &rest[first.len_utf8()..];
@@ -269,13 +310,21 @@ fn with_clitics<'a>(text: &'a str, emit: &mut impl FnMut(Lexeme<'a>)) {
         stem = head;
     }
     let word = stem.trim_matches('_');
-    let (kind, word) = match word {
-        "" => (Kind::Symbol, stem),
-        _ if is_number(word) => (Kind::Number, word),
-        _ if is_emoticon(word) => (Kind::Emoticon, word),
-        _ => (Kind::Word, word),
+    let lexeme = if word.starts_with(|first| class(first) == Class::Letter) {
+        Lexeme::new(kind_of(word), word)
+    } else {
+        Lexeme::new(Kind::Symbol, stem)
     };
-    emit(Lexeme { clitic: &text[stem.len()..], ..Lexeme::new(kind, word) });
+    emit(Lexeme { clitic: &text[stem.len()..], ..lexeme });
+}
+
+#[inline]
+fn kind_of(word: &str) -> Kind {
+    match word {
+        _ if is_number(word) => Kind::Number,
+        _ if is_emoticon(word) => Kind::Emoticon,
+        _ => Kind::Word,
+    }
 }
 
 /// What follows digits without making them a name, as `d` does in `3d`.
@@ -301,4 +350,10 @@ fn is_emoticon(text: &str) -> bool {
         }
         _ => false,
     }
+}
+
+/// Punctuation with eyes and a mouth, either way round.
+fn is_face(marks: &str) -> bool {
+    let is_mouth = |mark: char| mark.is_ascii_alphabetic() || "()[]/\\|*".contains(mark);
+    marks.starts_with([':', ';', '=']) && marks.ends_with(is_mouth) || matches!(marks, "(:" | "(;" | "(=")
 }

@@ -1,0 +1,110 @@
+//! The rules of [`super::plain`] for 64 bytes at once, as arithmetic on masks with a bit a byte.
+//!
+//! `mask << 1` marks the bytes after those of `mask`, and `mask >> 1` the bytes before them.
+
+use super::BLOCK;
+
+/// Which bytes of a block belong to what.
+pub struct Masks {
+    pub space: u64,
+    pub letters: u64,
+    pub link: u64,
+    pub mention: u64,
+    /// A dotted name stands before a slash. It may be a link with no scheme, which is left to the plain loop.
+    pub has_path: bool,
+}
+
+/// Finds the masks of a block that starts at a space or at the start of a piece after one.
+pub type Kernel = fn(&[u8; BLOCK]) -> Masks;
+
+/// The kernels that this processor can run, fastest first.
+pub fn kernels() -> impl Iterator<Item = Kernel> {
+    #[cfg(target_arch = "x86_64")]
+    let vector = x86::kernels().into_iter().flatten();
+    #[cfg(not(target_arch = "x86_64"))]
+    let vector = std::iter::empty();
+    vector.chain([portable as Kernel])
+}
+
+/// Spreads each bit of `starts` to the end of its run in `runs`, by the carry of an addition.
+#[inline(always)]
+fn fill(starts: u64, runs: u64) -> u64 {
+    (runs.wrapping_add(starts) ^ runs | starts) & runs
+}
+
+/// `within` marks the bytes in an inclusive range of ASCII.
+#[inline(always)]
+fn masks(within: impl Fn(u8, u8) -> u64) -> Masks {
+    let is = |byte| within(byte, byte);
+    let alphabet = within(b'a', b'z') | within(b'A', b'Z');
+    let (space, ascii, slash, at_sign, dot) = (within(0, b' '), within(0, 127), is(b'/'), is(b'@'), is(b'.'));
+
+    let slashes = is(b':') & slash >> 1 & slash >> 2;
+    let four_letters = (is(b'h') | is(b'H')) & alphabet >> 1 & alphabet >> 2 & alphabet >> 3;
+    let scheme = four_letters & (slashes >> 4 | alphabet >> 4 & slashes >> 5);
+    let link = fill(scheme | slashes, ascii & !space);
+
+    let name = (alphabet | within(b'0', b'9') | is(b'_')) & !link;
+    let letter = name | !ascii;
+    let joiner = (dot | at_sign | within(b'&', b'\'')) & !link & letter << 1 & letter >> 1;
+    let mention_start = at_sign & !joiner & name >> 1;
+    let mention = fill(mention_start, mention_start | name | joiner);
+
+    let word = (letter | joiner) & !mention;
+    let word = word | is(b'#') & !link & word >> 1;
+    let eyes = within(b':', b';');
+    let mouth = alphabet & !(word >> 1) & (eyes << 1 | eyes << 2 & is(b'-') << 1);
+    let has_path = fill(dot & word, word) << 1 & slash != 0;
+    Masks { space, letters: word & !mouth, link, mention, has_path }
+}
+
+/// Compares eight bytes at a time in ordinary registers.
+fn portable(block: &[u8; BLOCK]) -> Masks {
+    const EACH: u64 = u64::MAX / 255;
+    masks(|low, high| {
+        block.as_chunks().0.iter().enumerate().fold(0, |mask, (at, &bytes)| {
+            let bytes = u64::from_le_bytes(bytes);
+            let seven_bits = bytes & (EACH * 127);
+            let (from_low, past_high) =
+                (seven_bits + EACH * u64::from(128 - low), seven_bits + EACH * u64::from(127 - high));
+            let tops = from_low & !past_high & !bytes & (EACH * 128);
+            mask | (tops.wrapping_mul(0x0002_0408_1020_4081) >> 56) << (8 * at)
+        })
+    })
+}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::arch::x86_64::*;
+
+    use super::{BLOCK, Kernel, Masks, masks};
+
+    pub fn kernels() -> [Option<Kernel>; 2] {
+        // SAFETY: each kernel is handed out only where its instructions were detected.
+        [
+            is_x86_feature_detected!("avx512bw").then_some(|block| unsafe { avx512(block) }),
+            is_x86_feature_detected!("avx2").then_some(|block| unsafe { avx2(block) }),
+        ]
+    }
+
+    #[target_feature(enable = "avx512bw")]
+    fn avx512(block: &[u8; BLOCK]) -> Masks {
+        // SAFETY: the block is as wide as the vector, and the load needs no alignment.
+        let bytes = unsafe { _mm512_loadu_si512(block.as_ptr().cast()) };
+        masks(|low, high| {
+            let above_low = _mm512_sub_epi8(bytes, _mm512_set1_epi8(low as i8));
+            _mm512_cmple_epu8_mask(above_low, _mm512_set1_epi8((high - low) as i8))
+        })
+    }
+
+    #[target_feature(enable = "avx2")]
+    fn avx2(block: &[u8; BLOCK]) -> Masks {
+        let halves: [__m256i; 2] = bytemuck::cast(*block);
+        let half = |bytes, low: u8, high: u8| {
+            let above_low = _mm256_sub_epi8(bytes, _mm256_set1_epi8(low as i8));
+            let capped = _mm256_min_epu8(above_low, _mm256_set1_epi8((high - low) as i8));
+            u64::from(_mm256_movemask_epi8(_mm256_cmpeq_epi8(above_low, capped)) as u32)
+        };
+        masks(|low, high| half(halves[0], low, high) | half(halves[1], low, high) << 32)
+    }
+}

@@ -1,0 +1,218 @@
+//! Stop words by language, and the vote that tells which language a post is in.
+//!
+//! One language's grammar is another's content: German `die`, `war` and `hat`, French `son`. So a
+//! post loses only the stop words of the language that most of its stop words belong to.
+
+use std::sync::LazyLock;
+
+use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
+
+use super::lexeme::lexemes;
+use super::{Word, WordMap};
+use crate::error::Doing;
+use crate::{Error, Result};
+
+macro_rules! lists {
+    ($($code:literal)*) => { [$(($code, include_str!(concat!($code, ".txt")))),*] };
+}
+
+/// Each language's code and words: English, the others in Latin letters, then the rest.
+const LISTS: [(&str, &str); 18] =
+    lists!("en" "es" "pt" "fr" "de" "it" "nl" "tr" "id" "pl" "sv" "tl" "ru" "uk" "ar" "hi" "ja" "zh");
+
+/// How many languages are in Latin letters. The others cannot be mistaken for these, and need no vote.
+const VOTING: usize = 12;
+
+/// The votes that a language needs before a post loses words that are content in English.
+const SURE_VOTES: u32 = 2;
+
+/// Why a token may be dropped: a bit for each language that lists it, and the flags below.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Reasons(u32);
+
+impl Reasons {
+    const ENGLISH: Reasons = Reasons(1);
+    const LATIN: Reasons = Reasons((1 << VOTING) - 1);
+    const OTHER_SCRIPTS: Reasons = Reasons((1 << LISTS.len()) - (1 << VOTING));
+    /// It is a stop word elsewhere, but in English a content word or a name. It has no vote.
+    const LOOKALIKE: Reasons = Reasons(1 << 26);
+    /// It votes, and not for English.
+    const FOREIGN: Reasons = Reasons(1 << 27);
+    /// It is dropped from a post in any language.
+    pub const ALWAYS: Reasons = Reasons(1 << 28);
+    /// Its part of speech is not kept.
+    pub const TAG: Reasons = Reasons(1 << 29);
+    /// It is in a script that the tagger does not know.
+    pub const UNTAGGED: Reasons = Reasons(1 << 30);
+    /// It is no token at all.
+    pub const NO_TOKEN: Reasons = Reasons(1 << 31);
+
+    /// Whether the two share a bit.
+    #[inline]
+    pub fn any(self, other: Reasons) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    /// These reasons, and on a condition the others.
+    #[inline]
+    pub fn with(self, other: Reasons, condition: bool) -> Reasons {
+        Reasons(self.0 | (other.0 * u32::from(condition)))
+    }
+
+    /// Whether it is grammar in some language and no content in English.
+    pub fn is_stop_word(self) -> bool {
+        self.any(Reasons(Self::LATIN.0 | Self::ALWAYS.0)) && !self.any(Self::LOOKALIKE)
+    }
+}
+
+static LISTED: LazyLock<WordMap<Reasons>> = LazyLock::new(|| {
+    let mut listed = WordMap::<Reasons>::with_capacity(4096);
+    let languages = LISTS.iter().enumerate().map(|(language, (_, words))| (Reasons(1 << language), *words));
+    let others =
+        [(Reasons::ALWAYS, include_str!("any.txt")), (Reasons::LOOKALIKE, include_str!("lookalikes.txt"))];
+    for (reason, words) in languages.chain(others) {
+        words
+            .split_ascii_whitespace()
+            .for_each(|word| listed.entry(Word::of(word)).or_default().0 |= reason.0);
+    }
+    for reasons in listed.values_mut() {
+        let foreign =
+            reasons.any(Reasons::LATIN) && !reasons.any(Reasons::ENGLISH) && !reasons.any(Reasons::LOOKALIKE);
+        *reasons = reasons.with(Reasons::FOREIGN, foreign);
+    }
+    listed
+});
+
+/// The stop words that a user chose, which every post loses.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Chosen {
+    /// Codes of built-in lists, sorted.
+    pub languages: Vec<String>,
+    /// The normal spellings of the words in the user's files, sorted.
+    pub words: Vec<String>,
+}
+
+impl Chosen {
+    /// What the values of `--stopwords` name: language codes, files or `none`.
+    pub fn read(values: &[String]) -> Result<Chosen> {
+        let mut chosen = Chosen::default();
+        for value in values {
+            let code = value.trim().to_ascii_lowercase();
+            if LISTS.iter().any(|(known, _)| *known == code) {
+                chosen.languages.push(code);
+            } else if code != "none" {
+                chosen.words.extend(read_file(value)?);
+            }
+        }
+        for list in [&mut chosen.languages, &mut chosen.words] {
+            list.sort_unstable();
+            list.dedup();
+        }
+        Ok(chosen)
+    }
+}
+
+/// The tokens of a file, but for lines of comment.
+fn read_file(path: &str) -> Result<Vec<String>> {
+    if !std::fs::exists(path).doing("read", path)? {
+        let codes = LISTS.map(|(code, _)| code).join(", ");
+        return Err(Error::Usage(format!(
+            "--stopwords {path}: no such file or language; give a file, `none` or some of {codes}"
+        )));
+    }
+    let text = super::read_text(path.as_ref())?;
+    let lines = text.lines().filter(|line| !line.starts_with("# "));
+    let tokens = lines.flat_map(lexemes).filter(|lexeme| lexeme.kind.is_token());
+    Ok(tokens.map(|lexeme| lexeme.spelling()).collect())
+}
+
+/// Decides which words a post loses.
+pub struct StopList {
+    /// The languages that every post loses, and the user's words. None leaves it to the vote.
+    chosen: Option<(Reasons, super::WordSet)>,
+}
+
+impl StopList {
+    /// The user's choice, or else each post's own language.
+    pub fn new(chosen: Option<&Chosen>) -> StopList {
+        let chosen = chosen.map(|Chosen { languages, words }| {
+            let named = (0..LISTS.len()).filter(|&at| languages.iter().any(|code| code == LISTS[at].0));
+            let lists = Reasons(named.map(|at| 1 << at).sum()).with(Reasons::ALWAYS, !languages.is_empty());
+            (lists, words.iter().map(|word| Word::of(word)).collect())
+        });
+        StopList { chosen }
+    }
+
+    /// Why the word with this normal spelling may be dropped.
+    #[inline]
+    pub fn reasons(&self, surface: &str, word: Word) -> Reasons {
+        let listed = LISTED.get(&word).copied().unwrap_or_default().with(Reasons::ALWAYS, surface.len() == 1);
+        let always = match &self.chosen {
+            Some((lists, words)) => listed.any(*lists) || words.contains(&word),
+            None => listed.any(Reasons(Reasons::ALWAYS.0 | Reasons::OTHER_SCRIPTS.0)),
+        };
+        Reasons(listed.0 & !Reasons::ALWAYS.0).with(Reasons::ALWAYS, always)
+    }
+
+    /// The rule by which a post with these tokens loses some.
+    #[inline]
+    pub fn rule(&self, post: impl Iterator<Item = Reasons> + Clone) -> Rule {
+        let all = Reasons(post.clone().fold(0, |all, reasons| all | reasons.0));
+        let (languages, sure) = if all.any(Reasons::FOREIGN) { vote(post) } else { (Reasons::ENGLISH, true) };
+        let firm = Reasons::ALWAYS.with(Reasons::TAG, languages == Reasons::ENGLISH);
+        let languages = Reasons::default().with(languages, self.chosen.is_none());
+        Rule { firm: firm.with(languages, sure), unless_lookalike: languages }
+    }
+}
+
+/// Which tokens one post loses.
+#[derive(Clone, Copy)]
+pub struct Rule {
+    firm: Reasons,
+    unless_lookalike: Reasons,
+}
+
+impl Rule {
+    /// Whether a token with these reasons stays.
+    #[inline]
+    pub fn passes(self, reasons: Reasons) -> bool {
+        !reasons.any(self.firm.with(self.unless_lookalike, !reasons.any(Reasons::LOOKALIKE)))
+    }
+}
+
+/// The languages with the most votes, English alone if it is one, and whether the votes are enough to be sure.
+fn vote(post: impl Iterator<Item = Reasons>) -> (Reasons, bool) {
+    let mut votes = [0u32; VOTING];
+    for reasons in post {
+        let ballot = if reasons.any(Reasons::LOOKALIKE) { 0 } else { reasons.0 };
+        votes.iter_mut().enumerate().for_each(|(at, count)| *count += u32::from(ballot & 1 << at != 0));
+    }
+    let most = votes.into_iter().max().unwrap_or(0);
+    let leaders = Reasons((0..VOTING).map(|at| u32::from(votes[at] == most) << at).sum());
+    (if leaders.any(Reasons::ENGLISH) { Reasons::ENGLISH } else { leaders }, most >= SURE_VOTES)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_listed_word_is_a_token_in_its_normal_spelling() {
+        for (code, words) in LISTS.into_iter().chain(lists!("any" "lookalikes")) {
+            for word in words.split_ascii_whitespace() {
+                let text = if word.ends_with('\'') { format!("{word}ami") } else { word.to_owned() };
+                assert!(lexemes(&text).iter().any(|lexeme| lexeme.spelling() == word), "{code}: {word}");
+            }
+        }
+    }
+
+    #[test]
+    fn lookalikes_are_stop_words_abroad_and_not_in_english() {
+        for word in include_str!("lookalikes.txt").split_ascii_whitespace() {
+            let reasons = LISTED[&Word::of(word)];
+            assert!(reasons.any(Reasons::LATIN) && !reasons.any(Reasons::ENGLISH), "{word}");
+        }
+    }
+}

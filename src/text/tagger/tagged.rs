@@ -1,0 +1,102 @@
+//! Posts whose tokens carry tags, to train on and to test on.
+
+use std::path::Path;
+
+use super::{Tag, TagSet, Tagger};
+use crate::text::lexeme::{Kind, Lexeme, lexemes};
+use crate::{Error, Result};
+
+/// Tagged posts.
+pub struct Tagged {
+    posts: Vec<Vec<(String, Tag)>>,
+}
+
+/// A tagged post as the tokeniser reads it, which may split a token such as `well-known`.
+pub(super) struct Aligned<'a> {
+    pub lexemes: Vec<Lexeme<'a>>,
+    /// Each lexeme's tag.
+    pub tags: Vec<Tag>,
+    /// For each token of the file, its tag and the lexeme that stands for it: its last word, or else its first.
+    heads: Vec<(Tag, Option<usize>)>,
+}
+
+/// How well a tagger does on a file, by the file's own tokens.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Accuracy {
+    /// All tokens.
+    pub tokens: usize,
+    /// Those with the right tag.
+    pub tags: usize,
+    /// Those whose tag is rightly kept or rightly dropped.
+    pub decisions: usize,
+}
+
+impl Tagged {
+    /// Reads a file with a token and its tag on each line, and an empty line after each post.
+    pub fn read(path: &Path) -> Result<Tagged> {
+        Tagged::parse(&crate::text::read_text(path)?)
+            .map_err(|cause| Error::Failed(format!("{}{cause}", path.display())))
+    }
+
+    fn parse(text: &str) -> Result<Tagged, String> {
+        let mut posts = vec![Vec::new()];
+        for (line, number) in text.lines().zip(1..) {
+            let post = posts.last_mut().expect("there is always one");
+            match line.split_ascii_whitespace().collect::<Vec<_>>()[..] {
+                [] => posts.push(Vec::new()),
+                [token, tag] => {
+                    let known = tag.parse().ok().and_then(Tag::of);
+                    post.push((
+                        token.to_owned(),
+                        known.ok_or_else(|| format!(":{number}: {}", Tag::unknown(tag)))?,
+                    ));
+                }
+                _ => {
+                    return Err(format!(
+                        ":{number}: expected a token, a tab and a tag, or an empty line after a post"
+                    ));
+                }
+            }
+        }
+        posts.retain(|post| !post.is_empty());
+        if posts.is_empty() {
+            Err(": no tagged tokens; give a token, a tab and a tag on each line".into())
+        } else {
+            Ok(Tagged { posts })
+        }
+    }
+
+    pub(super) fn aligned(&self) -> impl Iterator<Item = Aligned<'_>> {
+        self.posts.iter().map(|post| {
+            let mut aligned = Aligned { lexemes: Vec::new(), tags: Vec::new(), heads: Vec::new() };
+            for (token, tag) in post {
+                let parts = lexemes(token);
+                let head = parts.iter().rposition(|part| part.kind != Kind::Symbol);
+                let is_punctuation = |part: &Lexeme| head.is_some() && part.kind == Kind::Symbol;
+                let tag_of = |part| Tag::of(',').filter(|_| is_punctuation(part)).unwrap_or(*tag);
+                aligned
+                    .heads
+                    .push((*tag, (!parts.is_empty()).then(|| aligned.lexemes.len() + head.unwrap_or(0))));
+                aligned.tags.extend(parts.iter().map(tag_of));
+                aligned.lexemes.extend(parts);
+            }
+            aligned
+        })
+    }
+
+    /// Tags the posts afresh and counts what is right, where a filter would keep the tags of `kept`.
+    pub fn test(&self, tagger: &Tagger, kept: TagSet) -> Accuracy {
+        let (mut accuracy, kept) = (Accuracy::default(), kept.with_possessives());
+        for post in self.aligned() {
+            let found = tagger.tag_lexemes(&post.lexemes);
+            for (gold, head) in post.heads {
+                let tag = head.map(|head| found[head]);
+                accuracy.tokens += 1;
+                accuracy.tags += usize::from(tag == Some(gold));
+                accuracy.decisions +=
+                    usize::from(tag.is_some_and(|tag| kept.contains(tag)) == kept.contains(gold));
+            }
+        }
+        accuracy
+    }
+}
