@@ -1,20 +1,79 @@
 //! The default method.
+//!
+//! The medoid loop cuts the target's ego graph into micro-senses (`seeds`). Posts then move between
+//! these clusters while the closest clusters merge (`search`), guided by two views of a post: the
+//! words that it shares with others (`votes`), and what the whole corpus says that its words mean
+//! (`thesaurus`, `topics`). The most cohesive level is boiled down to a table of words (`scorer`).
 
+mod chance;
+mod cues;
+mod fit;
+mod lanes;
+mod names;
+mod panel;
+mod scorer;
+mod search;
+mod seeds;
+mod terms;
+mod thesaurus;
+mod topics;
+mod votes;
+
+pub use scorer::Scorer;
 use serde::{Deserialize, Serialize};
+pub use thesaurus::{Lexicon, POOL, Profiles, Thesaurus};
 
-use super::{Evidence, Induction, Label, Method, Needs};
-use crate::Result;
-use crate::columns::{Lists, Strings};
-use crate::graph::Context;
-use crate::text::Word;
+use self::fit::Fit;
+use self::lanes::LANES;
+use self::panel::Panel;
+use self::seeds::Seeds;
+use self::terms::Terms;
+use super::medoids::{Clusters, Space};
+use super::{Evidence, Induction, Method, Needs};
+use crate::text::{Filter, TextDefaults};
+use crate::{Error, Result};
+
+/// The most posts of a target that are read.
+const SAMPLE: usize = 1536;
+/// The medoid loop's radius, its bound and its nodes, unless the user gives others.
+const SIGMA: f64 = 0.95;
+const MAXITER: u32 = 50;
+const MAX_NODES: usize = 300;
+
+/// How finely senses are told apart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Granularity {
+    /// Fewer and broader senses.
+    Coarse,
+    /// The most cohesive division.
+    #[default]
+    Normal,
+    /// More and narrower senses.
+    Fine,
+}
+
+impl Granularity {
+    /// A division's cohesion is multiplied by this power of its number of senses.
+    fn tilt(self) -> f32 {
+        match self {
+            Granularity::Coarse => -0.4,
+            Granularity::Normal => 0.0,
+            Granularity::Fine => 0.4,
+        }
+    }
+}
 
 /// The options that only the default method has.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
 #[serde(rename_all = "kebab-case", default)]
 pub struct RefinedOptions {
-    /// Find exactly this many senses of each target [default: as many as the posts show]
+    /// Find this many senses of each target, from 1 to 16 [default: as many as the posts show]
     #[arg(long, value_name = "N")]
     pub senses: Option<usize>,
+    /// Prefer fewer and broader senses, or more and narrower ones [default: normal]
+    #[arg(long)]
+    pub granularity: Option<Granularity>,
 }
 
 /// The options that it shares with the method of Cecchini et al., where the user gave them.
@@ -29,92 +88,68 @@ pub struct LoopOptions {
 }
 
 /// The default method.
-pub struct Refined {}
+#[derive(Clone, Copy, Debug)]
+pub struct Refined {
+    senses: Option<usize>,
+    granularity: Granularity,
+    sigma: f64,
+    maxiter: u32,
+    max_nodes: usize,
+}
 
 impl Refined {
     /// The method with these options.
-    pub fn new(_options: &RefinedOptions, _shared: LoopOptions) -> Result<Refined> {
-        Ok(Refined {})
+    pub fn new(options: &RefinedOptions, shared: LoopOptions) -> Result<Refined> {
+        if let Some(senses) = options.senses.filter(|senses| !(1..=LANES).contains(senses)) {
+            return Err(Error::Usage(format!("--senses must be from 1 to {LANES}, not {senses}")));
+        }
+        if options.senses.is_some() && options.granularity.is_some() {
+            let message = "--senses and --granularity both set the number of senses: give only one of them";
+            return Err(Error::Usage(message.to_owned()));
+        }
+        Ok(Refined {
+            senses: options.senses,
+            granularity: options.granularity.unwrap_or_default(),
+            sigma: shared.sigma.unwrap_or(SIGMA),
+            maxiter: shared.maxiter.unwrap_or(MAXITER),
+            max_nodes: shared.max_nodes.unwrap_or(MAX_NODES),
+        })
     }
 }
 
 impl Method for Refined {
     fn needs(&self) -> Needs {
-        todo!()
+        let text = TextDefaults { filter: Filter::Stopwords, tags: "N^SZV#", lemmas: false };
+        Needs { text, graph: None, sample: Some(SAMPLE), thesaurus: true }
     }
 
     fn settings(&self) -> serde_json::Map<String, serde_json::Value> {
-        todo!()
+        let settings = [
+            ("senses", serde_json::json!(self.senses)),
+            ("granularity", serde_json::json!(self.granularity)),
+            ("sigma", self.sigma.into()),
+            ("maxiter", self.maxiter.into()),
+            ("max-nodes", self.max_nodes.into()),
+        ];
+        settings.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
     }
 
-    fn induce(&self, _evidence: Evidence<'_>) -> Induction {
-        todo!()
-    }
-}
-
-/// Labels posts for the default method.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Scorer {}
-
-impl Scorer {
-    /// See [`super::Model::label`].
-    pub fn label(&self, _context: Context<'_>, _scores: &mut Vec<f32>) -> Option<Label> {
-        todo!()
-    }
-
-    /// See [`super::Model::explain`].
-    pub fn explain(&self, _context: Context<'_>, _sense: usize) -> Vec<(usize, f32)> {
-        todo!()
-    }
-}
-
-/// The thesaurus is drawn from the corpus's distinct posts, halved by hash until at most this many are left.
-pub const POOL: u64 = 1 << 21;
-
-/// The commonest kept words of the pool, commonest first; ties go by [`Word`]. An entry's index is its id.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Lexicon {
-    /// The words.
-    pub words: crate::columns::Flat<Word>,
-    /// Their spellings.
-    pub spellings: Strings,
-    /// How many of the pool's posts have each.
-    pub counts: crate::columns::Flat<u32>,
-    /// How many posts the pool has.
-    pub posts: u64,
-}
-
-impl Lexicon {
-    /// The most entries; at most 65,535.
-    pub const SIZE: usize = 1 << 15;
-    /// The least count of an entry.
-    pub const MIN_COUNT: u32 = 2;
-
-    /// For each entry, the posts that its profile is counted over: those of its posts whose
-    /// uniform 32-bit draw is at most this.
-    pub fn thresholds(&self) -> Vec<u32> {
-        todo!()
-    }
-}
-
-/// What some words of the lexicon mean: one worker's part of the thesaurus.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Profiles {}
-
-impl Profiles {
-    /// Profiles the entries `wanted` from `posts`: the lexicon ids of each post and its draw, in any
-    /// order. A post counts for those of its wanted words whose threshold its draw meets.
-    pub fn count(_lexicon: &Lexicon, _wanted: &[u16], _posts: &Lists<u16>, _draws: &[u32]) -> Profiles {
-        todo!()
-    }
-}
-
-/// What the whole corpus's graph says that words mean.
-pub struct Thesaurus {}
-
-impl Thesaurus {
-    /// Puts the workers' parts, in any order, together. They cover at least the words of the samples.
-    pub fn assemble(_lexicon: std::sync::Arc<Lexicon>, _parts: Vec<std::sync::Arc<Profiles>>) -> Thesaurus {
-        todo!()
+    fn induce(&self, evidence: Evidence<'_>) -> Induction {
+        let (sample, thesaurus) =
+            (evidence.sample.unwrap_or_default(), evidence.thesaurus.unwrap_or_default());
+        let terms = Terms::new(&sample, &thesaurus);
+        let panel = Panel::new(&terms);
+        let nodes = seeds::nodes(&terms, &panel, self.max_nodes);
+        let space =
+            Space::new(&mut seeds::ego_graph(&sample, &terms, &panel, &nodes), self.sigma, self.maxiter);
+        let Refined { senses, granularity, .. } = *self;
+        // The terms are read again afterwards, as hundreds of targets wait for the loop at once.
+        let finish = move |_: &[Space], clusters: &[Clusters]| {
+            let terms = Terms::new(&sample, &thesaurus);
+            let seeds = Seeds::new(&terms, &panel, &nodes, &clusters[0]);
+            Fit { sample: &sample, thesaurus: &thesaurus, terms: &terms, panel: &panel, seeds }
+                .model(senses, granularity)
+        };
+        Induction { spaces: vec![space], finish: Box::new(finish) }
     }
 }

@@ -1,0 +1,135 @@
+//! One number for each cluster, in a shape that compiles to vector instructions.
+//!
+//! Every operation is a fixed sequence of IEEE sums, products and quotients, so its result is the
+//! same on any CPU. That is why the logarithm and the exponential are polynomials of our own.
+
+use std::array::from_fn;
+use std::ops::{Add, AddAssign, Div, Mul, Sub};
+
+/// The most clusters of one target.
+pub const LANES: usize = 16;
+
+/// A number for each cluster.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(align(64))]
+pub struct Lanes(pub [f32; LANES]);
+
+impl Lanes {
+    /// `value` in every lane.
+    #[inline(always)]
+    pub fn all(value: f32) -> Lanes {
+        Lanes([value; LANES])
+    }
+
+    /// `change` applied to each lane.
+    #[inline(always)]
+    pub fn map(mut self, change: impl Fn(f32) -> f32) -> Lanes {
+        for lane in &mut self.0 {
+            *lane = change(*lane);
+        }
+        self
+    }
+
+    #[inline(always)]
+    fn zip(mut self, other: Lanes, join: impl Fn(f32, f32) -> f32) -> Lanes {
+        for lane in 0..LANES {
+            self.0[lane] = join(self.0[lane], other.0[lane]);
+        }
+        self
+    }
+
+    #[inline(always)]
+    fn fold(self, join: impl Fn(f32, f32) -> f32) -> f32 {
+        let half: [f32; 8] = from_fn(|lane| join(self.0[lane], self.0[lane + 8]));
+        let quarter: [f32; 4] = from_fn(|lane| join(half[lane], half[lane + 4]));
+        join(join(quarter[0], quarter[2]), join(quarter[1], quarter[3]))
+    }
+
+    /// The sum of the lanes.
+    #[inline(always)]
+    pub fn sum(self) -> f32 {
+        self.fold(|a, b| a + b)
+    }
+
+    /// The first of the greatest lanes.
+    #[inline]
+    pub fn best(self) -> usize {
+        (1..LANES).fold(0, |best, lane| if self.0[lane] > self.0[best] { lane } else { best })
+    }
+
+    /// Each lane, raised to `floor` if it is less.
+    #[inline(always)]
+    pub fn at_least(self, floor: f32) -> Lanes {
+        self.map(|value| if value > floor { value } else { floor })
+    }
+
+    /// The lanes, scaled to sum to 1. Zeros stay zeros.
+    #[inline(always)]
+    pub fn shares(self) -> Lanes {
+        self * (1.0 / (self.sum() + 1e-20))
+    }
+
+    /// Natural logarithms, to about 0.001. Zero and below count as 10^-12.
+    #[inline(always)]
+    pub fn ln(self) -> Lanes {
+        self.at_least(1e-12).map(|value| {
+            let exponent = (value.to_bits() as i32 >> 23) - 127;
+            let x = f32::from_bits(value.to_bits() & 0x007f_ffff | 0x3f80_0000) - 1.0;
+            exponent as f32 * std::f32::consts::LN_2 + x * (0.986_2 + x * (-0.406_9 + x * 0.113_85))
+        })
+    }
+
+    /// Scores on a logarithmic scale, turned into probabilities.
+    #[inline(always)]
+    pub fn softmax(self) -> Lanes {
+        let gaps = self - Lanes::all(self.fold(|a, b| if a > b { a } else { b }));
+        gaps.map(decay).shares()
+    }
+}
+
+/// The exponential of a number of 0 or less, to about 0.002. It never becomes subnormal, which is slow.
+#[inline(always)]
+pub fn decay(gap: f32) -> f32 {
+    let x = (if gap > -24.0 { gap } else { -24.0 }) / 16.0;
+    let root = 1.0 / (1.0 - x * (1.0 - x * (0.5 - x / 6.0)));
+    let fourth = (root * root) * (root * root);
+    (fourth * fourth) * (fourth * fourth)
+}
+
+macro_rules! lanewise {
+    ($($name:ident $method:ident $operator:tt),*) => {$(
+        impl $name for Lanes {
+            type Output = Lanes;
+            #[inline(always)]
+            fn $method(self, other: Lanes) -> Lanes {
+                self.zip(other, |a, b| a $operator b)
+            }
+        }
+    )*};
+}
+lanewise!(Add add +, Sub sub -, Mul mul *, Div div /);
+
+impl Mul<f32> for Lanes {
+    type Output = Lanes;
+    #[inline(always)]
+    fn mul(self, factor: f32) -> Lanes {
+        self * Lanes::all(factor)
+    }
+}
+
+impl AddAssign for Lanes {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Lanes) {
+        *self = *self + other;
+    }
+}
+
+/// The sum of `rows`, lane by lane and in order.
+#[inline(always)]
+pub fn total(rows: impl IntoIterator<Item = Lanes>) -> Lanes {
+    let mut sum = Lanes::default();
+    for row in rows {
+        sum += row;
+    }
+    sum
+}
