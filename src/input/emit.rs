@@ -1,0 +1,250 @@
+//! The last step of every format: the rules on ids, times, filters and limits that all posts share.
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::account::{Account, Cause, Occurrences};
+use super::options::Rules;
+use super::time::{self, DateOrder, Flaw};
+use super::{Identity, Post, Record, limits, simd};
+
+/// A post's time, as its format gives it.
+#[derive(Clone, Copy, Default)]
+pub enum When<'a> {
+    #[default]
+    Unknown,
+    Spelled(&'a str),
+    Seconds(i64),
+}
+
+/// A post as a format finds it. Strings that the record lacks are empty.
+#[derive(Clone, Copy, Default)]
+pub struct Draft<'a> {
+    pub id: &'a str,
+    /// Whether a platform keeps the id unique.
+    pub platform: bool,
+    pub text: &'a str,
+    /// Whether `&amp;`, `&lt;`, `&gt;` and `&quot;` are still to be decoded.
+    pub entities: bool,
+    pub time: When<'a>,
+    pub language: &'a str,
+    pub retweet: bool,
+    pub origin: &'a str,
+    pub revision: u128,
+    pub truncated: bool,
+    pub target: &'a str,
+}
+
+impl Draft<'_> {
+    /// Takes `RT @name: text` as a retweet of `text`.
+    pub fn strip_retweet_prefix(&mut self) {
+        let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+        let after_name = self.text.strip_prefix("RT @").map(|rest| rest.trim_start_matches(is_name));
+        if let Some(original) = after_name.and_then(|rest| rest.strip_prefix(": ")) {
+            (self.text, self.retweet) = (original, true);
+        }
+    }
+}
+
+/// What tells the posts without ids of one file from those of another.
+#[derive(Clone, Copy)]
+pub enum ContentHash<'a> {
+    /// A hash of the file, computed when it is first needed.
+    OfFile(&'a dyn Fn() -> u64),
+    /// A file that is still growing has none, so each post's text is hashed with this seed.
+    OfText(u64),
+}
+
+/// Takes the records of one chunk to the sink, and counts them.
+pub struct Emitter<'a> {
+    pub rules: &'a Rules,
+    pub date_order: Option<DateOrder>,
+    /// The line and the number of the record being read.
+    pub line: u64,
+    pub record: u64,
+    /// Where a record holds several posts, the number of this one from 1; else 0.
+    pub item: u64,
+    file: &'a str,
+    content: ContentHash<'a>,
+    sink: &'a mut dyn FnMut(Record<'_>),
+    posts: u64,
+    notes: Vec<(Cause, Occurrences)>,
+    decoded: String,
+}
+
+impl<'a> Emitter<'a> {
+    pub fn new(
+        rules: &'a Rules,
+        file: &'a str,
+        content: ContentHash<'a>,
+        sink: &'a mut dyn FnMut(Record<'_>),
+    ) -> Emitter<'a> {
+        let (date_order, notes, decoded) = (rules.given.date_order, Vec::new(), String::new());
+        Emitter {
+            rules,
+            date_order,
+            line: 0,
+            record: 0,
+            item: 0,
+            file,
+            content,
+            sink,
+            posts: 0,
+            notes,
+            decoded,
+        }
+    }
+
+    /// Adds the counts to `account`, under the name `label`.
+    pub fn finish(self, label: &str, account: &mut Account) {
+        account.add(Cause::Post, label, Occurrences { count: self.posts, ..Occurrences::default() });
+        self.notes.into_iter().for_each(|(cause, occurrences)| account.add(cause, label, occurrences));
+    }
+
+    /// Counts the current record under `cause`.
+    pub fn note(&mut self, cause: Cause) {
+        self.note_with(cause, String::new);
+    }
+
+    /// As [`Emitter::note`], with a detail that is asked for only the first time.
+    pub fn note_with(&mut self, cause: Cause, detail: impl FnOnce() -> String) {
+        match self.notes.iter_mut().find(|(noted, _)| *noted == cause) {
+            Some((_, occurrences)) => occurrences.count += 1,
+            None => {
+                let line = if cause == Cause::Notice { 0 } else { self.line };
+                self.notes.push((cause, Occurrences { count: 1, line, detail: detail() }));
+            }
+        }
+    }
+
+    /// A notice that the post `id` is deleted.
+    pub fn deleted(&mut self, id: &str) {
+        if id.is_empty() || is_float(id) {
+            return self.note_with(Cause::Json, || "a deletion with no exact id".into());
+        }
+        self.note(Cause::Notice);
+        (self.sink)(Record::Deleted(id));
+    }
+
+    /// An edit replaced the post `id`. It is part of a record that is counted by itself.
+    pub fn superseded(&mut self, id: &str) {
+        if !id.is_empty() {
+            (self.sink)(Record::Superseded(id));
+        }
+    }
+
+    /// Keeps, skips or rejects a post.
+    #[inline]
+    pub fn post(&mut self, draft: &Draft<'_>) {
+        let time = match draft.time {
+            When::Unknown | When::Spelled("") => Ok(None),
+            When::Spelled(text) => time::parse(text, self.date_order).map(Some),
+            When::Seconds(seconds) => Ok(Some(seconds)),
+        };
+        if let Some(cause) = self.objection(draft, time) {
+            return self.note(cause);
+        }
+        if let (Err(flaw), When::Spelled(text)) = (time, draft.time) {
+            let cause = if flaw == Flaw::Ambiguous { Cause::AmbiguousTime } else { Cause::UnreadableTime };
+            self.note_with(cause, || excerpt(text));
+        }
+        let identity = self.identify(draft);
+        let has_entities = draft.entities && simd::find(draft.text.as_bytes(), 0, [b'&']).is_some();
+        self.posts += 1;
+        (self.sink)(Record::Post(Post {
+            identity,
+            text: if has_entities { decode_entities(draft.text, &mut self.decoded) } else { draft.text },
+            time: time.unwrap_or(None),
+            retweet: draft.retweet,
+            origin: Some(draft.origin).filter(|origin| !origin.is_empty() && !is_float(origin)),
+            revision: draft.revision,
+            truncated: draft.truncated,
+            target: Some(draft.target).filter(|target| !target.is_empty()),
+        }));
+    }
+
+    #[inline]
+    fn objection(&self, draft: &Draft<'_>, time: Result<Option<i64>, Flaw>) -> Option<Cause> {
+        if draft.text.chars().all(char::is_whitespace) {
+            return Some(Cause::EmptyText);
+        } else if draft.text.len() > 2 * limits::WORDS && is_too_long(draft.text) {
+            return Some(Cause::LongText);
+        } else if draft.id.len().max(draft.target.len()).max(draft.origin.len()) > limits::NAME_BYTES {
+            return Some(Cause::LongName);
+        }
+        if !self.rules.languages.is_empty() && !self.rules.wants_language(draft.language) {
+            return Some(if draft.language.is_empty() { Cause::NoLanguage } else { Cause::Language });
+        }
+        match (self.rules.period.as_ref()?, time) {
+            (period, Ok(Some(time))) => (!period.contains(&time)).then_some(Cause::Period),
+            (_, Ok(None)) => Some(Cause::Undated),
+            (_, Err(_)) => Some(Cause::Untimed),
+        }
+    }
+
+    #[inline]
+    fn identify<'d>(&mut self, draft: &Draft<'d>) -> Identity<'d>
+    where
+        'a: 'd,
+    {
+        if is_float(draft.id) {
+            self.note_with(Cause::FloatId, || excerpt(draft.id));
+        } else if !draft.id.is_empty() {
+            return if draft.platform { Identity::Platform(draft.id) } else { Identity::Plain(draft.id) };
+        }
+        let content = match self.content {
+            ContentHash::OfFile(hash) => hash(),
+            ContentHash::OfText(seed) => xxh3_64_with_seed(draft.text.as_bytes(), seed),
+        };
+        let (content, record) = match self.item {
+            0 => (content, self.record),
+            item => (xxh3_64_with_seed(&self.record.to_le_bytes(), content), item),
+        };
+        Identity::Position { file: self.file, content, record }
+    }
+}
+
+/// The start of a value, for a message.
+pub fn excerpt(text: &str) -> String {
+    format!("{:?}", &text[..text.floor_char_boundary(60)])
+}
+
+/// Whether an id is spelled as only a float is: `1.59E+18`, `1,59E+18`, `2e+18` or `1234.0`.
+#[inline]
+fn is_float(id: &str) -> bool {
+    if simd::find(id.as_bytes(), 0, [b'.', b'+']).is_none() {
+        return false;
+    }
+    let digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    match id.split_once(['e', 'E']) {
+        Some((mantissa, power)) => {
+            mantissa.splitn(2, ['.', ',']).all(digits) && digits(power.trim_start_matches('+'))
+        }
+        None => id.strip_suffix(".0").is_some_and(digits),
+    }
+}
+
+/// Counts runs of letters and digits, and each character of the scripts that are written without spaces.
+fn is_too_long(text: &str) -> bool {
+    let mut inside = false;
+    let starts_word = |c: &char| {
+        let unspaced = matches!(c, '\u{E00}'..'\u{F00}' | '\u{1000}'..'\u{10A0}' | '\u{1780}'..'\u{1800}' | '\u{2600}'..);
+        let spaced = !unspaced && (c.is_alphanumeric() || unicode_normalization::char::is_combining_mark(*c));
+        !std::mem::replace(&mut inside, spaced) && spaced || unspaced
+    };
+    text.len() > limits::TEXT_BYTES || text.chars().filter(starts_word).nth(limits::WORDS).is_some()
+}
+
+/// Only these four: `?a=1&copy=2` is part of a link, and `&amp;lt;` is what its author typed as `&lt;`.
+fn decode_entities<'a>(text: &str, decoded: &'a mut String) -> &'a str {
+    const ENTITIES: [(&str, char); 4] = [("amp;", '&'), ("lt;", '<'), ("gt;", '>'), ("quot;", '"')];
+    let mut pieces = text.split('&');
+    decoded.clear();
+    decoded.extend(pieces.next());
+    for piece in pieces {
+        let entity = ENTITIES.iter().find_map(|(name, sign)| Some((*sign, piece.strip_prefix(name)?)));
+        let (sign, rest) = entity.unwrap_or(('&', piece));
+        decoded.push(sign);
+        decoded.push_str(rest);
+    }
+    decoded
+}

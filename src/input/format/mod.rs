@@ -1,0 +1,116 @@
+//! Records to posts, a file a format.
+//!
+//! A new platform's JSON needs one file with a `read` function, its keys in `fields`, and a line in
+//! `json::PLATFORMS`. A new table usually needs only its column names in `columns`.
+
+mod bluesky;
+pub mod columns;
+pub mod csv;
+mod fields;
+mod json;
+mod mastodon;
+mod plain;
+mod reddit;
+mod snscrape;
+mod twitter_v1;
+mod twitter_v2;
+
+use super::account::Cause;
+use super::emit::{Draft, Emitter};
+use super::frame::Span;
+use super::options::Rules;
+use super::time::DateOrder;
+
+/// How a text's records are spelled.
+pub enum Format {
+    Json,
+    Table(Box<csv::Table>),
+    /// A post a line.
+    Prose,
+    /// An id a line, as data sets are passed on.
+    Ids,
+}
+
+/// All that the first lines of a text said about it.
+pub struct Layout {
+    pub format: Format,
+    pub date_order: Option<DateOrder>,
+}
+
+impl Format {
+    /// The format of a text that has these first lines and no structure.
+    pub fn lines_like(lines: &[&[u8]]) -> Format {
+        let below_header = lines.get(usize::from(lines.len() > 1)..).unwrap_or_default();
+        if !lines.is_empty() && below_header.iter().all(|line| is_id(line)) {
+            Format::Ids
+        } else {
+            Format::Prose
+        }
+    }
+
+    /// A record's time as it is spelled.
+    pub fn time_of(&self, record: &str, rules: &Rules) -> String {
+        match self {
+            Format::Json => json::time_of(record, rules),
+            Format::Table(table) => table.time_of(record),
+            Format::Prose | Format::Ids => String::new(),
+        }
+    }
+}
+
+fn is_id(line: &[u8]) -> bool {
+    let id = line.trim_ascii();
+    id.len() >= 8 && id.iter().all(|byte| byte.is_ascii_digit() || b"\"',".contains(byte))
+}
+
+impl Layout {
+    pub fn is_prose(&self) -> bool {
+        matches!(self.format, Format::Prose | Format::Ids)
+    }
+
+    /// Reads the records at `spans`.
+    pub fn parse(&self, bytes: &[u8], spans: &[Span], out: &mut Emitter<'_>) {
+        out.date_order = self.date_order;
+        match &self.format {
+            Format::Json => {
+                let mut reader = json::Reader::new(out.rules);
+                each_record(bytes, spans, out, |record, out| reader.read(record, out));
+            }
+            Format::Table(table) => {
+                let mut reader = csv::Reader::new(table);
+                each_record(bytes, spans, out, |row, out| reader.read(row, out));
+            }
+            Format::Prose => {
+                each_record(bytes, spans, out, |text, out| out.post(&Draft { text, ..Draft::default() }))
+            }
+            Format::Ids => each_record(bytes, spans, out, |text, out| {
+                let is_header = out.record == 1 && !text.trim().contains(' ');
+                if is_header || is_id(text.as_bytes()) {
+                    out.note(Cause::BareId);
+                } else {
+                    out.post(&Draft { text, ..Draft::default() });
+                }
+            }),
+        }
+    }
+}
+
+/// Validates the chunk as UTF-8 at once, and record by record only if that fails.
+#[inline]
+fn each_record<'a>(
+    bytes: &'a [u8],
+    spans: &[Span],
+    out: &mut Emitter<'_>,
+    mut read: impl FnMut(&'a str, &mut Emitter<'_>),
+) {
+    let used = spans.last().map_or(0, |span| span.range().end);
+    let chunk = simdutf8::basic::from_utf8(&bytes[..used]).unwrap_or_default();
+    for span in spans {
+        (out.line, out.record) = (span.line, out.record + 1);
+        match chunk.get(span.range()).or_else(|| simdutf8::basic::from_utf8(&bytes[span.range()]).ok()) {
+            // Files that were joined keep their byte order marks.
+            Some(record) => read(record.strip_prefix('\u{FEFF}').unwrap_or(record), out),
+            None => out.note(Cause::Encoding),
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Twitter's API v1.1, and the rules that all of Twitter's formats share.
+
+use super::fields::{Fields, Key};
+use super::json::Context;
+use crate::input::account::Cause;
+use crate::input::emit::{Draft, Emitter, When};
+use crate::input::json::{Kind, Value};
+use crate::input::time;
+
+/// A tweet, whichever of Twitter's formats it came in.
+#[derive(Default)]
+pub struct Tweet<'a> {
+    pub id: Value<'a>,
+    pub time: Value<'a>,
+    pub language: Value<'a>,
+    /// Its own text, which for a retweet is cut short behind `RT @name: `.
+    pub text: Value<'a>,
+    pub truncated: bool,
+    /// The id of what it retweets, and the text if the record has it.
+    pub retweeted: Option<(Value<'a>, Value<'a>)>,
+    /// The ids of all its versions, oldest first.
+    pub versions: Value<'a>,
+}
+
+impl Tweet<'_> {
+    pub fn emit(&self, context: &mut Context<'_>, out: &mut Emitter<'_>) {
+        let (id, spelled) = (self.id.text(), self.time.text());
+        let (retweeted, original) = self.retweeted.unwrap_or_default();
+        let first = supersede(self.versions, out).filter(|first| first.raw != self.id.raw);
+        let text = if original.is_string() { original } else { self.text };
+        let mut draft = Draft {
+            id: &id,
+            platform: true,
+            text: text.text_in(&mut context.scratch),
+            entities: true,
+            time: match &*spelled {
+                "" => time::of_snowflake(&id).map_or(When::Unknown, When::Seconds),
+                spelled => When::Spelled(spelled),
+            },
+            language: &self.language.text(),
+            retweet: self.retweeted.is_some(),
+            origin: if self.retweeted.is_some() { retweeted.raw } else { first.unwrap_or_default().raw },
+            truncated: self.truncated,
+            target: &context.target,
+            revision: 0,
+        };
+        if !original.is_string() {
+            draft.strip_retweet_prefix();
+        }
+        out.post(&draft);
+    }
+}
+
+/// Retracts every version of a tweet but the last, and returns the first.
+pub fn supersede<'a>(versions: Value<'a>, out: &mut Emitter<'_>) -> Option<Value<'a>> {
+    let mut versions = versions.items();
+    let first = versions.next()?;
+    versions.fold(first, |older, newer| {
+        out.superseded(&older.text());
+        newer
+    });
+    Some(first)
+}
+
+/// Whether a record is a direct message, of either API.
+pub fn is_message(fields: &Fields<'_>) -> bool {
+    fields.has(Key::Recipient) || fields.get(Key::EventType).raw == "MessageCreate"
+}
+
+pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>) -> bool {
+    let is_object = |key| fields.get(key).kind == Kind::Object;
+    let is_status = fields.has_any(&[Key::IdStr, Key::RetweetedStatus, Key::ExtendedTweet])
+        || fields.has(Key::Id)
+            && (is_object(Key::User) && fields.has(Key::CreatedAt) || fields.has(Key::Truncated));
+    if is_message(fields) {
+        out.note(Cause::Private);
+    } else if is_status && fields.has_any(&[Key::Text, Key::FullText]) {
+        status(fields).emit(context, out);
+    } else if is_object(Key::Delete) {
+        match Fields::of(fields.get(Key::Delete).get("status")).first(&[Key::IdStr, Key::Id]) {
+            Value { kind: Kind::Null, .. } => out.note(Cause::Event),
+            id => out.deleted(&id.text()),
+        }
+    } else {
+        return false;
+    }
+    true
+}
+
+/// The tweet in a status object.
+pub fn status<'a>(fields: &Fields<'a>) -> Tweet<'a> {
+    let (text, truncated) = fullest_text(fields);
+    let mut tweet = Tweet {
+        id: fields.first(&[Key::IdStr, Key::Id]),
+        time: fields.get(Key::CreatedAt),
+        language: fields.get(Key::Lang),
+        text,
+        truncated,
+        retweeted: None,
+        versions: fields.get(Key::EditHistory).get("edit_tweet_ids"),
+    };
+    if fields.get(Key::RetweetedStatus).kind == Kind::Object {
+        let original = Fields::of(fields.get(Key::RetweetedStatus));
+        let (text, truncated) = fullest_text(&original);
+        (tweet.retweeted, tweet.truncated) =
+            (Some((original.first(&[Key::IdStr, Key::Id]), text)), truncated);
+    }
+    tweet
+}
+
+/// The text, and whether it is still cut short.
+fn fullest_text<'a>(fields: &Fields<'a>) -> (Value<'a>, bool) {
+    match fields.get(Key::ExtendedTweet).get("full_text") {
+        extended if extended.is_string() => (extended, false),
+        _ => (fields.first(&[Key::FullText, Key::Text]), fields.get(Key::Truncated).kind == Kind::True),
+    }
+}

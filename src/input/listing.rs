@@ -1,0 +1,192 @@
+//! Which files a job reads, what they are called, and which process reads each.
+
+use std::fs::{self, File, Metadata};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use hashbrown::{HashMap, HashSet};
+
+use super::container::{self, Blob, Content, Metered};
+use super::options::Rules;
+use super::source::{Company, Origin, Place, Stripe};
+use crate::error::Doing;
+use crate::{Error, Result};
+
+/// What an earlier run left in its `--out` folder.
+const RESULTS: [&str; 7] =
+    ["labels.csv", "senses.json", "summary.json", "model.bin", "events.jsonl", "trends.csv", "report.html"];
+
+/// Files smaller than this are not worth dividing among processes.
+const DIVISIBLE_BYTES: u64 = 1 << 20;
+
+/// The part of the input that one process reads.
+#[derive(Clone, Debug)]
+pub struct Share {
+    /// This process, from 0.
+    pub process: usize,
+    /// How many processes see these same paths.
+    pub processes: usize,
+    /// Folders that are never read: `--out` and `--state`.
+    pub exclude: Vec<PathBuf>,
+}
+
+impl Default for Share {
+    fn default() -> Self {
+        Share { process: 0, processes: 1, exclude: Vec::new() }
+    }
+}
+
+/// One file of the input.
+#[derive(Clone, Debug)]
+pub(super) struct Entry {
+    pub path: PathBuf,
+    /// Its name relative to its INPUT, or its path if another INPUT has that name too.
+    pub name: String,
+    /// None for a pipe.
+    pub size: Option<u64>,
+    /// When it last changed, in nanoseconds.
+    pub changed: i128,
+    /// Its device and inode.
+    pub node: (u64, u64),
+    pub company: Company,
+}
+
+impl Entry {
+    fn new(path: PathBuf, name: String, metadata: &Metadata) -> Entry {
+        let changed = i128::from(metadata.mtime()) * 1_000_000_000 + i128::from(metadata.mtime_nsec());
+        let (size, node) = (metadata.is_file().then_some(metadata.len()), (metadata.dev(), metadata.ino()));
+        Entry { path, name, size, changed, node, company: Company::Alone }
+    }
+
+    /// The file, pipe or `-` at `path`.
+    pub fn at(path: &Path) -> Result<Entry> {
+        if path == "-" {
+            let (path, name) = (path.into(), "stdin".into());
+            return Ok(Entry { path, name, size: None, changed: 0, node: (0, 0), company: Company::Alone });
+        }
+        let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
+        Ok(Entry::new(path.into(), name, &fs::metadata(path).doing("read", path)?))
+    }
+
+    pub fn place(&self, rules: &Arc<Rules>) -> Place {
+        let path = self.size.map(|_| self.path.clone());
+        let origin = Origin { path, size: self.size.unwrap_or(0).into(), ..Origin::default() };
+        let label =
+            if self.path == Path::new("-") { self.name.clone() } else { self.path.display().to_string() };
+        Place { company: self.company, ..Place::new(rules.clone(), origin, &self.name, label) }
+    }
+
+    /// Its bytes. Reading them adds to `progress`.
+    pub fn content(&self, place: &Place, progress: Arc<AtomicU64>) -> io::Result<Content> {
+        let pipe: container::Stream = match self.size {
+            Some(size) => return Ok(Content::Blob(Blob::of_file(File::open(&self.path)?, size, progress))),
+            None if self.path == Path::new("-") => Box::new(io::stdin()),
+            None => Box::new(File::open(&self.path)?),
+        };
+        let origin = place.origin.clone();
+        Ok(Content::Stream(Box::new(Metered(pipe, move |length| {
+            origin.size.fetch_add(length, Ordering::Relaxed);
+            progress.fetch_add(length, Ordering::Relaxed);
+            Ok(())
+        }))))
+    }
+}
+
+/// Every file at or under `paths`, once, in the order of their names.
+pub(super) fn list(paths: &[PathBuf], exclude: &[PathBuf], rules: &Arc<Rules>) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    for path in paths {
+        if path.is_dir() && path != Path::new("-") {
+            let mut found = walk(path, exclude)?;
+            let company = company(&found, rules);
+            found.iter_mut().for_each(|entry| entry.company = company);
+            entries.append(&mut found);
+        } else {
+            entries.push(Entry::at(path)?);
+        }
+    }
+    // Of two names for one file, the one that the user gave stays.
+    entries.sort_by(|a, b| {
+        (a.company != Company::Alone, &a.name, &a.path).cmp(&(b.company != Company::Alone, &b.name, &b.path))
+    });
+    let mut nodes = HashSet::new();
+    entries.retain(|entry| nodes.insert(entry.node));
+    if paths.len() > 1 {
+        let mut uses = HashMap::<String, usize>::new();
+        entries.iter().for_each(|entry| *uses.entry_ref(&entry.name).or_default() += 1);
+        for entry in entries.iter_mut().filter(|entry| uses[&entry.name] > 1) {
+            entry.name = entry.path.display().to_string();
+        }
+        entries.sort_by(|a, b| a.name.cmp(&b.name));
+    }
+    Ok(entries)
+}
+
+/// The files under `folder`, by name, but for hidden ones and senseflow's own.
+pub(super) fn walk(folder: &Path, exclude: &[PathBuf]) -> Result<Vec<Entry>> {
+    let node = |path: &Path| fs::metadata(path).ok().map(|metadata| (metadata.dev(), metadata.ino()));
+    let excluded: Vec<_> = exclude.iter().filter_map(|path| node(path)).collect();
+    let is_wanted = |entry: &walkdir::DirEntry| {
+        let (path, name) = (entry.path(), entry.file_name().to_string_lossy());
+        let is_own = match entry.file_type().is_dir() {
+            true => node(path).is_some_and(|node| excluded.contains(&node)),
+            false => RESULTS.contains(&&*name) && path.with_file_name("senses.json").exists(),
+        };
+        entry.depth() == 0 || !(is_own || container::is_hidden(&name))
+    };
+    let mut entries = Vec::new();
+    for found in walkdir::WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_wanted) {
+        match found.map(|found| (fs::metadata(found.path()), found.into_path())) {
+            Ok((Ok(metadata), path)) if metadata.is_file() => {
+                let name = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy().into_owned();
+                entries.push(Entry::new(path, name, &metadata));
+            }
+            Ok((Err(cause), path)) if cause.kind() != io::ErrorKind::NotFound => {
+                return Err(cause).doing("read", path);
+            }
+            Ok(_) => {}
+            // A loop, a dangling link or a file that has just been moved holds nothing that could be lost.
+            Err(error) if error.io_error().is_none_or(|cause| cause.kind() == io::ErrorKind::NotFound) => {}
+            Err(error) if error.path().is_some_and(|path| path.is_symlink() && !path.exists()) => {}
+            Err(error) => return Err(Error::Failed(format!("cannot list {}: {error}", folder.display()))),
+        }
+    }
+    entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+    Ok(entries)
+}
+
+/// Whether a folder holds structured posts or plain text.
+pub(super) fn company(entries: &[Entry], rules: &Arc<Rules>) -> Company {
+    let open = |entry: &Entry| {
+        let place = entry.place(rules);
+        Some((entry.content(&place, Arc::default()).ok()?, place))
+    };
+    let sample = entries.iter().step_by(entries.len() / container::SAMPLED + 1).filter_map(open);
+    container::company(entries.iter().map(|entry| &*entry.name), sample)
+}
+
+/// The entries that this process reads, largest first, and its stripe of each.
+pub(super) fn divide(entries: &[Entry], share: &Share) -> Vec<(usize, Stripe)> {
+    let size = |at: usize| entries[at].size.unwrap_or(u64::MAX);
+    let mut order: Vec<_> = (0..entries.len()).collect();
+    order.sort_by_key(|&at| std::cmp::Reverse(size(at)));
+    let count = share.processes as u64;
+    let fair = entries.iter().filter_map(|entry| entry.size).sum::<u64>() / count;
+    let mut loads = vec![0; share.processes];
+    let assign = |at: usize| match entries[at].size {
+        // Every process may have its own pipe, or all the same one. Either way, only one may read it.
+        None => (share.process == 0).then_some((at, Stripe::WHOLE)),
+        Some(size) if size > DIVISIBLE_BYTES.max(fair + fair / 4) => {
+            Some((at, Stripe { index: share.process as u64, count }))
+        }
+        Some(size) => {
+            let idlest = (0..loads.len()).min_by_key(|&process| loads[process])?;
+            loads[idlest] += size + 1;
+            (idlest == share.process).then_some((at, Stripe::WHOLE))
+        }
+    };
+    order.into_iter().filter_map(assign).collect()
+}

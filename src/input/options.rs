@@ -1,0 +1,85 @@
+//! The user's choices about input, as given and as checked.
+
+use encoding_rs::Encoding;
+use serde::{Deserialize, Serialize};
+
+use super::time::{DateOrder, parse_option};
+use crate::{Error, Result};
+
+/// The user's choices about input.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
+#[serde(rename_all = "kebab-case", default)]
+#[command(next_help_heading = "Input")]
+pub struct ReadOptions {
+    /// The column or field that holds the text; a number, from 1, in a table with no header
+    #[arg(long, value_name = "NAME")]
+    pub text_column: Option<String>,
+    /// The column or field that holds the id
+    #[arg(long, value_name = "NAME")]
+    pub id_column: Option<String>,
+    /// The column or field that holds the time
+    #[arg(long, value_name = "NAME")]
+    pub time_column: Option<String>,
+    /// How to read a date such as 01/02/2024 [default: as the file's other dates show]
+    #[arg(long, value_name = "ORDER")]
+    pub date_order: Option<DateOrder>,
+    /// Each record is one instance of the target named in this column; records without it are background
+    #[arg(long, value_name = "NAME")]
+    pub target_column: Option<String>,
+    /// The text encoding, such as windows-1252 [default: UTF-8, or what a byte order mark says]
+    #[arg(long, value_name = "NAME")]
+    pub encoding: Option<String>,
+    /// Keep only posts in these languages, such as en,de
+    #[arg(long, value_name = "CODES")]
+    pub lang: Option<String>,
+    /// Keep only posts from this time on
+    #[arg(long, value_name = "TIME")]
+    pub since: Option<String>,
+    /// Keep only posts before this time
+    #[arg(long, value_name = "TIME")]
+    pub until: Option<String>,
+}
+
+/// [`ReadOptions`] after checking.
+#[derive(Debug, Default)]
+pub(super) struct Rules {
+    pub given: ReadOptions,
+    /// None for UTF-8, which is validated record by record instead of being repaired.
+    pub encoding: Option<&'static Encoding>,
+    pub languages: Vec<String>,
+    pub period: Option<std::ops::Range<i64>>,
+}
+
+impl Rules {
+    pub fn new(options: &ReadOptions) -> Result<Rules> {
+        let encoding = options.encoding.as_deref().map(encoding_named).transpose()?;
+        let bound = |time: &Option<String>, open| {
+            time.as_deref().map_or(Ok(open), |time| parse_option(time, options.date_order))
+        };
+        let period = bound(&options.since, i64::MIN)?..bound(&options.until, i64::MAX)?;
+        if period.is_empty() {
+            return Err(Error::Usage("--since must be earlier than --until".into()));
+        }
+        let languages = options.lang.iter().flat_map(|codes| codes.split(','));
+        Ok(Rules {
+            given: options.clone(),
+            encoding: encoding.filter(|&encoding| encoding != encoding_rs::UTF_8),
+            languages: languages.map(|code| code.trim().to_owned()).filter(|code| !code.is_empty()).collect(),
+            period: (period != (i64::MIN..i64::MAX)).then_some(period),
+        })
+    }
+
+    /// Whether `--lang` lets a tag through: `en` covers `en-GB`.
+    pub fn wants_language(&self, tag: &str) -> bool {
+        let primary = tag.split(['-', '_']).next().unwrap_or(tag);
+        self.languages.iter().any(|code| code.eq_ignore_ascii_case(tag) || code.eq_ignore_ascii_case(primary))
+    }
+}
+
+fn encoding_named(name: &str) -> Result<&'static Encoding> {
+    // Python's spellings, such as latin-1 and utf_16_le, differ from the WHATWG's only in punctuation.
+    let labels = [name.to_owned(), name.replace(['-', '_'], ""), name.replace('_', "-")];
+    labels.iter().find_map(|label| Encoding::for_label_no_replacement(label.as_bytes())).ok_or_else(|| {
+        Error::Usage(format!("unknown --encoding {name:?}; try utf-8, utf-16le, windows-1252 or shift_jis"))
+    })
+}

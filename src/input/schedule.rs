@@ -1,0 +1,150 @@
+//! Shares sources out among a process's workers.
+//!
+//! A worker takes a file, or a member of a container, for itself while there is one. After that it joins a
+//! source that another has open, and the two take turns at its lock, so one large file keeps every core busy.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::account::Cause;
+use super::listing::{self, Entry};
+use super::options::Rules;
+use super::source::{Buffer, Company, Place, Source, Step, Stripe, unread};
+use super::{Chunk, ReadOptions, Share, container};
+use crate::Result;
+use crate::error::Doing;
+
+/// How many of the files that the user names are opened before any work, to find a missing column at once.
+const FILES_CHECKED: usize = 16;
+
+/// A source that any worker may step; empty once it has ended.
+type Shared = Arc<Mutex<Option<Box<dyn Source>>>>;
+
+/// The files of a job, shared by a process's workers.
+pub struct Inputs {
+    rules: Arc<Rules>,
+    entries: Vec<Entry>,
+    ours: Vec<(usize, Stripe)>,
+    total: Option<u64>,
+    progress: Arc<AtomicU64>,
+    queue: Mutex<Queue>,
+}
+
+#[derive(Default)]
+struct Queue {
+    /// How many of `ours` have been taken.
+    taken: usize,
+    open: Vec<Shared>,
+}
+
+/// A worker that panics stops the job, so what it leaves behind a lock does not matter.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Inputs {
+    /// Lists and checks the input, and fails on a missing file, a wrong option or a table with no text column.
+    pub fn open(paths: &[PathBuf], options: &ReadOptions, share: &Share) -> Result<Inputs> {
+        let rules = Arc::new(Rules::new(options)?);
+        let entries = listing::list(paths, &share.exclude, &rules)?;
+        let named = entries.iter().filter(|entry| entry.company == Company::Alone && entry.size.is_some());
+        for (index, entry) in named.enumerate() {
+            let place = entry.place(&rules);
+            let content = entry.content(&place, Arc::default()).doing("read", &entry.path)?;
+            if index < FILES_CHECKED {
+                container::open(content, place)?;
+            }
+        }
+        Ok(Inputs::of(entries, rules, share))
+    }
+
+    pub(super) fn of(entries: Vec<Entry>, rules: Arc<Rules>, share: &Share) -> Inputs {
+        let ours = listing::divide(&entries, share);
+        let total = ours.iter().map(|&(at, _)| entries[at].size).sum();
+        Inputs { rules, entries, ours, total, progress: Arc::default(), queue: Mutex::default() }
+    }
+
+    /// One worker's way in. Together the readers yield every chunk of this process's share once.
+    pub fn reader(&self) -> Reader<'_> {
+        Reader { inputs: self, stack: Vec::new(), buffer: Buffer::default() }
+    }
+
+    /// Bytes read so far, and in all if that is known.
+    pub fn progress(&self) -> (u64, Option<u64>) {
+        (self.progress.load(Ordering::Relaxed).min(self.total.unwrap_or(u64::MAX)), self.total)
+    }
+
+    /// Every file's name and size, whichever process reads it: what a cluster must agree on.
+    pub fn listing(&self) -> Vec<(String, u64)> {
+        self.entries.iter().map(|entry| (entry.name.clone(), entry.size.unwrap_or(0))).collect()
+    }
+
+    /// A hash of every file's path, size and time of change; none if the input cannot be read twice.
+    pub fn fingerprint(&self) -> Option<u64> {
+        let mut hasher = Xxh3Default::new();
+        for Entry { path, name, size, changed, .. } in &self.entries {
+            hasher.update(format!("{path:?} {name:?} {} {changed}\n", (*size)?).as_bytes());
+        }
+        Some(hasher.digest())
+    }
+
+    /// A file that nobody has, or else the open source with the fewest workers.
+    fn find_work(&self) -> Option<Shared> {
+        let mut queue = lock(&self.queue);
+        let Some(&(at, stripe)) = self.ours.get(queue.taken) else {
+            return queue.open.iter().min_by_key(|source| Arc::strong_count(source)).cloned();
+        };
+        queue.taken += 1;
+        let (entry, progress) = (self.entries[at].clone(), self.progress.clone());
+        let place = Place { stripe, ..entry.place(&self.rules) };
+        Some(queue.publish(container::lazily(move || match entry.content(&place, progress) {
+            Ok(content) => container::open(content, place),
+            Err(cause) => Ok(unread(&Arc::new(place), Cause::Refused, cause)),
+        })))
+    }
+}
+
+impl Queue {
+    fn publish(&mut self, source: Box<dyn Source>) -> Shared {
+        let shared = Arc::new(Mutex::new(Some(source)));
+        self.open.push(shared.clone());
+        shared
+    }
+}
+
+/// One worker's cursor over [`Inputs`].
+pub struct Reader<'a> {
+    inputs: &'a Inputs,
+    /// The source being read, after the containers around it.
+    stack: Vec<Shared>,
+    buffer: Buffer,
+}
+
+impl Reader<'_> {
+    /// The next piece of input, or none at the end.
+    pub fn next_chunk(&mut self) -> Result<Option<Chunk<'_>>> {
+        while let Some(shared) = self.stack.pop().or_else(|| self.inputs.find_work()) {
+            let mut source = lock(&shared);
+            match source.as_mut().map_or(Ok(Step::End), |source| source.step(&mut self.buffer))? {
+                Step::Piece(piece) => {
+                    self.stack.push(shared.clone());
+                    if piece.place.stripe.owns(piece.index) {
+                        return Ok(Some(Chunk { piece, buffer: &self.buffer }));
+                    }
+                }
+                // It is published before its container can end, so no worker leaves while there is work.
+                Step::Member(member) => {
+                    self.stack.extend([shared.clone(), lock(&self.inputs.queue).publish(member)])
+                }
+                Step::End => {
+                    *source = None;
+                    lock(&self.inputs.queue).open.retain(|open| !Arc::ptr_eq(open, &shared));
+                }
+            }
+        }
+        Ok(None)
+    }
+}

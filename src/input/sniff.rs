@@ -1,0 +1,160 @@
+//! Tells a text's format from its first lines.
+
+use super::account::{Cause, printable};
+use super::format::{Format, Layout, csv};
+use super::frame::{Framer, Framing};
+use super::options::Rules;
+use super::source::{Company, Place};
+use super::time::{self, DateOrder};
+use crate::{Error, Result};
+
+/// How much of a file is looked at.
+pub const HEAD_BYTES: usize = 1 << 16;
+const HEAD_LINES: usize = 40;
+
+/// What a text is.
+pub enum Sniffed {
+    Records(Start),
+    /// Not posts, and what it is instead.
+    Foreign(&'static str),
+    /// A table that lacks a column, and what to do about it.
+    NoColumn(String),
+}
+
+/// How to read a text of records.
+pub struct Start {
+    pub layout: Layout,
+    /// The bytes before the first record: titles, a header, a line of JavaScript.
+    pub preamble: usize,
+    /// Ready to go on after the preamble.
+    pub framer: Framer,
+    /// Whether its dates put the day or the month first, and no date so far shows which.
+    pub dates_undecided: bool,
+}
+
+impl Sniffed {
+    /// How to read the text in this place, or why it is not read. A table that the user named must be readable.
+    pub fn admit(self, place: &Place) -> Result<Result<Start, (Cause, String)>> {
+        Ok(match self {
+            Sniffed::Records(start) if start.layout.is_prose() && is_documentation(place) => {
+                Err((Cause::Prose, String::new()))
+            }
+            Sniffed::Records(start) => Ok(start),
+            Sniffed::Foreign(what) if place.company == Company::Alone => Err((Cause::Refused, what.into())),
+            Sniffed::Foreign(what) => Err((Cause::Foreign, what.into())),
+            Sniffed::NoColumn(cure) => Err(missing_column(place, cure)?),
+        })
+    }
+}
+
+/// A table that lacks a column stops the job if the user named it; among others, it is listed.
+pub fn missing_column(place: &Place, cure: String) -> Result<(Cause, String)> {
+    match place.company {
+        Company::Alone => Err(Error::Failed(printable(&format!("{}: {cure}", place.label)))),
+        _ => Ok((Cause::NoColumn, cure)),
+    }
+}
+
+fn is_documentation(place: &Place) -> bool {
+    let name = place.name.rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
+    let by_name =
+        ["readme", "license", "licence", "copying"].contains(&name.split('.').next().unwrap_or_default());
+    place.company == Company::Structured || place.company == Company::Prose && by_name
+}
+
+/// A name's last extension in lower case, after those of compression.
+pub fn extension(name: &str) -> String {
+    let name = name.rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
+    let is_packing = |part: &&str| ["gz", "bz2", "zst", "zstd", "xz"].contains(part);
+    name.split('.').skip(1).filter(|part| !is_packing(part)).last().unwrap_or_default().to_owned()
+}
+
+/// The format of the text that opens with `head`. With `whole`, that is all of it.
+pub fn sniff(head: &[u8], whole: bool, name: &str, rules: &Rules) -> Sniffed {
+    let extension = extension(name);
+    let found = if let Some(framing) = json_framing(head, &extension) {
+        Ok((Format::Json, Framer::new(framing, head), 0))
+    } else if is_binary(head) {
+        Err(Sniffed::Foreign("it is binary, or UTF-16 with no byte order mark, which needs --encoding"))
+    } else {
+        match csv::find_table(head, whole, &extension, rules) {
+            Some(Ok((table, framer, preamble))) => Ok((Format::Table(Box::new(table)), framer, preamble)),
+            Some(Err(sniffed)) => Err(sniffed),
+            None => Ok((Format::lines_like(&first_lines(head)), Framer::new(Framing::Lines, head), 0)),
+        }
+    };
+    match found {
+        Err(sniffed) => sniffed,
+        Ok((format, framer, preamble)) => {
+            let (date_order, dates_undecided) =
+                date_order(&format, framer.clone(), &head[preamble..], whole, rules);
+            let layout = Layout { format, date_order };
+            Sniffed::Records(Start { layout, preamble, framer, dates_undecided })
+        }
+    }
+}
+
+/// Without white space, or the zeros with which a crash pads a file.
+fn trim(bytes: &[u8]) -> &[u8] {
+    let start = bytes.iter().position(|&byte| byte > b' ').unwrap_or(bytes.len());
+    bytes[start..].trim_ascii_end()
+}
+
+fn first_lines(head: &[u8]) -> Vec<&[u8]> {
+    let lines = head.split(|byte| matches!(byte, b'\n' | b'\r'));
+    lines.filter(|line| !trim(line).is_empty()).take(HEAD_LINES).collect()
+}
+
+/// How a text divides into JSON objects, if it is JSON.
+pub fn json_framing(head: &[u8], extension: &str) -> Option<Framing> {
+    let lines = first_lines(head);
+    let opens_object =
+        |bytes: &[u8]| matches!(trim(bytes), [b'{', rest @ ..] if matches!(trim(rest), [b'"' | b'}', ..]));
+    let first = trim(lines.first()?);
+    if let [b'[', rest @ ..] = trim(head)
+        && (opens_object(rest) || trim(rest) == b"]")
+    {
+        return Some(Framing::Objects);
+    }
+    let whole_lines =
+        lines.iter().filter(|line| line.starts_with(b"{") && trim(line).ends_with(b"}")).count();
+    if opens_object(head) && !first.ends_with(b"}") && 2 * whole_lines + 1 < lines.len() {
+        return Some(Framing::Objects);
+    }
+    // A file may begin in the middle of a record, or with an error page.
+    let objects = lines.iter().filter(|line| opens_object(line)).count();
+    let named = ["json", "jsonl", "ndjson"].contains(&extension);
+    let likely = opens_object(first) && extension != "txt" || 2 * objects >= lines.len();
+    (named || likely).then_some(Framing::Lines)
+}
+
+fn is_binary(head: &[u8]) -> bool {
+    let sample = &head[..head.len().min(2048)];
+    let controls = sample.iter().filter(|&&byte| byte < 9 || (14..27).contains(&byte)).count();
+    let signatures: [&[u8]; 4] = [b"\xFF\xD8\xFF", b"\x89PNG", b"%PDF-", b"GIF89a"];
+    controls > 2 + sample.len() / 50 || signatures.iter().any(|signature| head.starts_with(signature))
+}
+
+/// The order of day and month that the user gives or the first records show, and whether more might show one.
+fn date_order(
+    format: &Format,
+    mut framer: Framer,
+    head: &[u8],
+    whole: bool,
+    rules: &Rules,
+) -> (Option<DateOrder>, bool) {
+    if rules.given.date_order.is_some() || !time::has_day_month(head) {
+        return (rules.given.date_order, false);
+    }
+    let mut spans = Vec::new();
+    framer.cut(head, whole, &mut spans);
+    let times = spans.iter().map(|span| format.time_of(&String::from_utf8_lossy(&head[span.range()]), rules));
+    let mut undecided = false;
+    for time in times.filter(|time| time::has_day_month(time.as_bytes())) {
+        match time::evident_order(&time) {
+            Some(order) => return (Some(order), false),
+            None => undecided = !whole,
+        }
+    }
+    (None, undecided)
+}
