@@ -95,6 +95,12 @@ pub(super) fn read_text(path: &Path) -> Result<String> {
 
 /// The addresses in a host file. Empty lines and `#` comments do not count.
 pub(super) fn read_hosts(path: &Path) -> Result<Vec<String>> {
+    if !path.metadata().doing("read", path)?.is_file() {
+        return Err(Error::Usage(format!(
+            "--hosts {} is read twice, so it must be a plain file",
+            path.display()
+        )));
+    }
     let mut hosts: Vec<String> = Vec::new();
     for (index, line) in read_text(path)?.replace("\r\n", "\n").split(['\n', '\r']).enumerate() {
         let address = line.split('#').next().unwrap_or_default().trim();

@@ -130,7 +130,6 @@ impl GenerateOptions {
     }
 }
 
-/// A time with no offset is in UTC.
-fn parse_time(text: &str) -> Result<Timestamp, jiff::Error> {
-    text.parse().or_else(|_| TimeZone::UTC.to_timestamp(text.parse()?))
+fn parse_time(text: &str) -> Result<Timestamp> {
+    Timestamp::from_second(crate::input::parse_time(text)?).map_err(|error| Error::Usage(error.to_string()))
 }

@@ -1,0 +1,181 @@
+//! A system's labels, lined up with the gold instances.
+
+use std::path::Path;
+
+use hashbrown::HashMap;
+use serde::Serialize;
+
+use super::entries::{Entry, read_entries};
+use super::{Gold, GoldTarget};
+use crate::Result;
+
+/// The cluster of all a target's instances that have no label.
+pub(super) const NO_LABEL: u32 = u32::MAX;
+
+/// What a system says of one instance.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Label {
+    pub cluster: u32,
+    pub scores: Vec<(u32, f64)>,
+}
+
+/// What became of the rows of both files.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Counts {
+    /// Gold instances, those for training included.
+    pub gold: u64,
+    /// Gold instances that have a label.
+    pub labelled: u64,
+    /// Gold instances that have no row in the labels.
+    pub missing: u64,
+    /// Gold instances whose row has an empty sense.
+    pub empty: u64,
+    /// Gold instances whose id and target have several rows, which disagree.
+    pub ambiguous: u64,
+    /// Rows of the labels that match no gold instance.
+    pub unmatched: u64,
+    /// Gold instances that repeat the id and target of another.
+    pub shared_ids: u64,
+    /// Gold rows that name no sense.
+    pub gold_without_sense: u64,
+}
+
+/// A label for every gold instance.
+pub struct Labels {
+    /// By target and instance, in the gold's order.
+    pub(super) labels: Vec<Vec<Label>>,
+    /// What became of the rows.
+    pub counts: Counts,
+    /// A gold instance with no row, and a row with no gold instance, to show in messages.
+    examples: [Option<String>; 2],
+}
+
+#[derive(Clone, Default)]
+enum Slot {
+    #[default]
+    Missing,
+    Given(Label),
+    Ambiguous,
+}
+
+/// One target's rows so far. A shared id's are kept at the first instance that has it.
+struct Rows<'a> {
+    places: HashMap<&'a str, usize>,
+    slots: Vec<Slot>,
+    clusters: HashMap<String, u32>,
+}
+
+impl Labels {
+    /// Reads JSON lines, CSV, Parquet or a key file. Rows that match no gold instance are only counted.
+    pub fn read(path: &Path, gold: &Gold) -> Result<Labels> {
+        let mut rows: Vec<Rows> = gold.targets.iter().map(Rows::new).collect();
+        let names = gold.targets.iter().enumerate().map(|(index, target)| (&target.name, index));
+        let exact: HashMap<&str, usize> = names.clone().map(|(name, index)| (name.as_str(), index)).collect();
+        let loose: HashMap<String, usize> = names.map(|(name, index)| (loosen(name), index)).collect();
+        let mut counts = Counts { gold_without_sense: gold.without_sense, ..Counts::default() };
+        let (mut only_target, mut examples) = (None, [None, None]);
+        read_entries(path, &mut |entry| {
+            let mut target = exact.get(entry.target).or_else(|| loose.get(&loosen(entry.target))).copied();
+            if target.is_none() && (entry.target.is_empty() || exact.contains_key("")) {
+                if rows.len() > 1
+                    || only_target.get_or_insert_with(|| entry.target.to_owned()) != entry.target
+                {
+                    return Err(
+                        "one file has several targets and the other names none; add a `target` column".into(),
+                    );
+                }
+                target = Some(0);
+            }
+            if target.and_then(|target| rows[target].add(entry)).is_none() {
+                counts.unmatched += 1;
+                examples[1].get_or_insert_with(|| describe(entry.id, entry.target));
+            }
+            Ok(())
+        })?;
+        let labels = gold.targets.iter().zip(rows);
+        let labels =
+            labels.map(|(target, rows)| rows.finish(target, &mut counts, &mut examples[0])).collect();
+        Ok(Labels { labels, counts, examples })
+    }
+
+    /// Lines for standard error about rows that did not pair off.
+    pub fn messages(&self) -> Vec<String> {
+        let Counts { gold, missing, empty, ambiguous, unmatched, shared_ids, gold_without_sense, .. } =
+            self.counts;
+        let [no_row, no_gold] =
+            self.examples.each_ref().map(|example| example.as_deref().unwrap_or_default());
+        let lines = [
+            (missing, format!("of {gold} gold instances have no row in the labels, such as {no_row}")),
+            (empty, format!("of {gold} gold instances have a row whose `sense` is empty or absent")),
+            (ambiguous, "gold instances have several rows that disagree, and count as unlabelled".into()),
+            (unmatched, format!("rows of the labels match no gold instance, such as {no_gold}")),
+            (shared_ids, "gold instances repeat another's id and target; give each post its own id".into()),
+            (gold_without_sense, "gold rows name no sense, and are left out".into()),
+        ];
+        lines.iter().filter(|(count, _)| *count > 0).map(|(count, line)| format!("{count} {line}")).collect()
+    }
+}
+
+impl<'a> Rows<'a> {
+    fn new(target: &'a GoldTarget) -> Rows<'a> {
+        let places = target.instances.iter().enumerate().rev().map(|(place, one)| (one.id.as_str(), place));
+        let slots = vec![Slot::Missing; target.instances.len()];
+        Rows { places: places.collect(), slots, clusters: HashMap::new() }
+    }
+
+    /// Takes a row, unless no gold instance has its id.
+    fn add(&mut self, entry: &Entry) -> Option<()> {
+        let slot = &mut self.slots[*self.places.get(entry.id)?];
+        let mut number = |name: &str| {
+            let next = self.clusters.len() as u32;
+            *self.clusters.entry_ref(name).or_insert(next)
+        };
+        let cluster = entry.senses.first().map_or(NO_LABEL, |name| number(name));
+        let mut scores: Vec<(u32, f64)> =
+            entry.scores.iter().map(|&(name, score)| (number(name), score)).collect();
+        if scores.is_empty() && cluster != NO_LABEL {
+            scores.push((cluster, 1.0));
+        }
+        match slot {
+            Slot::Missing => *slot = Slot::Given(Label { cluster, scores }),
+            Slot::Given(earlier) if earlier.cluster != cluster => *slot = Slot::Ambiguous,
+            Slot::Given(earlier) if earlier.scores != scores => {
+                earlier.scores = Vec::from_iter((cluster != NO_LABEL).then_some((cluster, 1.0)));
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn finish(self, target: &GoldTarget, counts: &mut Counts, example: &mut Option<String>) -> Vec<Label> {
+        let mut labels = Vec::new();
+        for (index, instance) in target.instances.iter().enumerate() {
+            let place = self.places[instance.id.as_str()];
+            let mut label = Label { cluster: NO_LABEL, scores: Vec::new() };
+            match &self.slots[place] {
+                Slot::Missing => {
+                    counts.missing += 1;
+                    example.get_or_insert_with(|| describe(&instance.id, &target.name));
+                }
+                Slot::Ambiguous => counts.ambiguous += 1,
+                Slot::Given(given) => {
+                    *if given.cluster == NO_LABEL { &mut counts.empty } else { &mut counts.labelled } += 1;
+                    label.clone_from(given);
+                }
+            }
+            counts.gold += 1;
+            counts.shared_ids += u64::from(place != index);
+            labels.push(label);
+        }
+        labels
+    }
+}
+
+/// `run` writes a named target in lower case, and a key file cannot hold a space.
+fn loosen(target: &str) -> String {
+    target.to_lowercase().split_whitespace().collect::<Vec<_>>().join("_")
+}
+
+fn describe(id: &str, target: &str) -> String {
+    format!("id `{id}` of `{target}`")
+}
