@@ -2,11 +2,10 @@
 
 use std::io::Write;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::ranking::Ranking;
 use super::senses_file::SensesFile;
-use super::staged::SUMMARY;
 use super::{Names, OutputOptions, Period, SavedModel, Staged, TargetFindings, report, tables};
 use crate::Result;
 use crate::text::Reading;
@@ -37,7 +36,7 @@ impl Staged {
     /// Writes every file but the labels, which must have been started.
     pub fn write(&mut self, results: &Results<'_>) -> Result<()> {
         let senses = SensesFile::new(results);
-        self.file(SensesFile::FILE, |out| write_json(&senses, out))?;
+        self.json(SensesFile::FILE, &senses)?;
         let ranking = Ranking::new(results.targets);
         let period = results.options.period.unwrap_or_else(|| Period::fitting(results.targets));
         if results.targets.iter().any(|found| !found.days.is_empty()) {
@@ -58,16 +57,6 @@ impl Staged {
         if let Some(events) = results.events {
             self.file("events.jsonl", |out| out.write_all(events.as_bytes()))?;
         }
-        let mut summary = json!({ "version": 1, "senseflow": env!("CARGO_PKG_VERSION") });
-        for (key, value) in results.summary.as_object().into_iter().flatten() {
-            summary[key] = value.clone();
-        }
-        summary["outputs"] = json!(self.outputs);
-        self.file(SUMMARY, |out| write_json(&summary, out))
+        self.summary(&results.summary)
     }
-}
-
-fn write_json(value: &impl serde::Serialize, out: &mut impl Write) -> std::io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, value)?;
-    out.write_all(b"\n")
 }

@@ -10,6 +10,8 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use serde_json::{Value, json};
+
 use super::{LabelEncoder, LabelWriter, Names, OutputOptions};
 use crate::Result;
 use crate::error::Doing;
@@ -19,7 +21,7 @@ const READY: &str = ".senseflow-ready";
 /// In a hidden folder: locked for as long as its run lives.
 const ALIVE: &str = ".alive";
 /// Its `outputs` list the files of its run, so that the next run knows which are not the user's.
-pub(super) const SUMMARY: &str = "summary.json";
+const SUMMARY: &str = "summary.json";
 
 /// Results on their way into a folder. Dropping them leaves the folder as it was.
 #[derive(Debug)]
@@ -29,7 +31,7 @@ pub struct Staged {
     /// Whether `out` was made for these results.
     made_out: bool,
     /// The files of these results, those that other processes write included.
-    pub(super) outputs: BTreeSet<String>,
+    outputs: BTreeSet<String>,
     _alive: File,
 }
 
@@ -78,6 +80,24 @@ impl Staged {
     ) -> Result<()> {
         let mut out = BufWriter::with_capacity(1 << 16, self.create(name)?);
         fill(&mut out).and_then(|()| out.flush()).doing("write", self.out.join(name))
+    }
+
+    /// Writes a file of indented JSON.
+    pub(super) fn json(&mut self, name: &str, value: &impl serde::Serialize) -> Result<()> {
+        self.file(name, |out| {
+            serde_json::to_writer_pretty(&mut *out, value)?;
+            out.write_all(b"\n")
+        })
+    }
+
+    /// Writes the last file: the fields of `facts`, and the names of the other files.
+    pub(super) fn summary(&mut self, facts: &Value) -> Result<()> {
+        let mut summary = json!({ "version": 1, "senseflow": env!("CARGO_PKG_VERSION") });
+        for (key, value) in facts.as_object().into_iter().flatten() {
+            summary[key] = value.clone();
+        }
+        summary["outputs"] = json!(self.outputs);
+        self.json(SUMMARY, &summary)
     }
 
     fn create(&mut self, name: &str) -> Result<File> {
@@ -182,4 +202,98 @@ fn outputs_in(folder: &Path) -> BTreeSet<String> {
     }
     let summary = fs::read(folder.join(SUMMARY)).unwrap_or_default();
     serde_json::from_slice(&summary).map(|summary: Summary| summary.outputs).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Results whose files all hold `text`.
+    fn staged(out: &Path, names: &[&str], text: &str) -> Staged {
+        let mut staged = Staged::begin(out).unwrap();
+        for name in names {
+            staged.file(name, |out| out.write_all(text.as_bytes())).unwrap();
+        }
+        staged.summary(&Value::Null).unwrap();
+        staged
+    }
+
+    /// Everything in the folder but the summary, as `name=text`.
+    fn contents(out: &Path) -> Vec<String> {
+        let paths = fs::read_dir(out).unwrap().map(|entry| entry.unwrap().path());
+        let show = |path: PathBuf| {
+            format!(
+                "{}={}",
+                path.file_name().unwrap().display(),
+                fs::read_to_string(&path).unwrap_or_default()
+            )
+        };
+        BTreeSet::from_iter(paths.filter(|path| !path.ends_with(SUMMARY)).map(show)).into_iter().collect()
+    }
+
+    /// Ends as a killed process does: the lock goes and the files stay.
+    fn kill(staged: Staged) {
+        staged._alive.unlock().unwrap();
+        std::mem::forget(staged);
+    }
+
+    #[test]
+    fn stale_files_go_and_the_users_stay() {
+        let out = tempfile::tempdir().unwrap();
+        fs::write(out.path().join("labels.jsonl"), "mine").unwrap();
+        staged(out.path(), &["labels.csv", "trends.csv"], "old").publish().unwrap();
+        staged(out.path(), &["labels.parquet"], "new").publish().unwrap();
+        assert_eq!(contents(out.path()), ["labels.jsonl=mine", "labels.parquet=new"]);
+    }
+
+    #[test]
+    fn a_run_that_fails_or_is_killed_changes_nothing() {
+        let parent = tempfile::tempdir().unwrap();
+        let out = parent.path().join("out");
+        drop(staged(&out, &["a"], "failed"));
+        assert!(!out.exists());
+        staged(&out, &["a"], "old").publish().unwrap();
+        kill(staged(&out, &["a", "b"], "killed"));
+        drop(staged(&out, &["a"], "failed"));
+        assert_eq!(contents(&out), ["a=old"]);
+    }
+
+    #[test]
+    fn a_commit_that_is_cut_short_is_completed() {
+        let folder = tempfile::tempdir().unwrap();
+        let out = folder.path();
+        staged(out, &["a", "b", "c"], "old").publish().unwrap();
+        let cut = staged(out, &["a", "b"], "new");
+        fs::rename(&cut.folder, out.join(READY)).unwrap();
+        fs::rename(out.join(READY).join("a"), out.join("a")).unwrap();
+        kill(cut);
+        drop(Staged::begin(out).unwrap());
+        assert_eq!(contents(out), ["a=new", "b=new"]);
+    }
+
+    #[test]
+    fn of_two_runs_at_once_the_later_to_finish_wins_whole() {
+        let out = tempfile::tempdir().unwrap();
+        let (slow, quick) = (staged(out.path(), &["a"], "slow"), staged(out.path(), &["a", "b"], "quick"));
+        quick.publish().unwrap();
+        slow.publish().unwrap();
+        assert_eq!(contents(out.path()), ["a=slow"]);
+    }
+
+    #[test]
+    fn parts_of_the_labels_stay_until_a_run_has_fewer() {
+        let (out, options) = (tempfile::tempdir().unwrap(), OutputOptions::default());
+        for parts in [3, 2] {
+            let mut first = Staged::begin(out.path()).unwrap();
+            for part in 0..parts {
+                let mut other = Staged::begin(out.path()).unwrap();
+                other.labels(&options, &Names::default(), Some(part)).unwrap().finish().unwrap();
+                other.publish().unwrap();
+            }
+            first.expect_parts(&options, parts);
+            first.summary(&Value::Null).unwrap();
+            first.publish().unwrap();
+            assert_eq!(contents(out.path()).len(), parts);
+        }
+    }
 }

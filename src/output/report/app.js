@@ -18,7 +18,6 @@ const sorted = (targets, key) => [...targets].sort((a, b) => key(b) - key(a));
 function overviewPage() {
   const total = (count) => sum(data.targets.map(count));
   const shifted = sorted(data.targets.filter((target) => target.shift), ORDERS.change);
-  const tile = (count, text) => html("div", { class: "card tile" }, html("b", {}, number(count)), text);
   const { kept, rejected } = data.summary.input ?? {};
   return [
     html("h1", { class: "unseen" }, "Targets"),

@@ -68,6 +68,7 @@ function shiftSentence(target) {
 }
 
 const card = (title, ...children) => html("section", { class: "card" }, html("h2", {}, title), children);
+const tile = (count, text) => html("div", { class: "card tile" }, html("b", {}, number(count)), text);
 const aside = (...children) => html("p", { class: "aside" }, children);
 const folded = (title, ...children) => html("details", {}, html("summary", {}, title), children);
 

@@ -33,7 +33,7 @@ const FULL_TARGETS: usize = 1000;
 /// The other targets show only their senses' first words.
 const OUTLINE: Detail = Detail { words: 6, clusters: 0, examples: 0 };
 /// Lists in the summary are cut to this length.
-const MOST_LINES: usize = 200;
+const MOST_LINES: usize = 1000;
 
 #[derive(Serialize)]
 struct Data<'a> {
