@@ -68,10 +68,16 @@ fn every_kind_of_file_gives_the_same_report() {
         ("weighted.key", weighted.as_bytes()),
         ("labels.key.gz", &zipped.finish().unwrap()),
         ("saved.csv", saved.as_bytes()),
+        ("pandas.csv", LABELS.replace(",bank,", ".0,bank,").as_bytes()),
     ] {
         let report = report(&[("--gold", "gold.csv", GOLD.as_bytes()), ("--labels", name, content)]);
         assert_eq!(report, of_tables(GOLD, LABELS), "{name}");
     }
+}
+
+#[test]
+fn a_senses_name_may_be_typed_in_any_case() {
+    assert_eq!(of_tables(&GOLD.replacen("river", "River ", 1), LABELS), of_tables(GOLD, LABELS));
 }
 
 #[test]

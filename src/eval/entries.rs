@@ -4,6 +4,7 @@ use std::path::Path;
 
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::error::Doing;
 use crate::input::{Row, read_fields, read_lines};
@@ -74,7 +75,7 @@ pub(super) fn read_entries(path: &Path, sink: Sink) -> Result<()> {
 
 fn of_row<'a>(row: &'a Row, position: Option<&'a str>) -> Result<Entry<'a>, String> {
     let values = |columns: &'a [Vec<String>]| {
-        columns.iter().find(|values| !values.is_empty()).into_iter().flatten().map(String::as_str)
+        columns.iter().find(|values| !values.is_empty()).into_iter().flatten().map(|value| whole(value))
     };
     let mut senses: Vec<&str> = values(&row.fields[SENSE]).collect();
     match &row.fields[SENSES][..] {
@@ -94,6 +95,17 @@ fn of_row<'a>(row: &'a Row, position: Option<&'a str>) -> Result<Entry<'a>, Stri
         split: row.first(SPLIT),
         text: row.first(TEXT),
     })
+}
+
+/// A name as it is compared: people vary case and accents' encoding, and a key cannot hold a space.
+pub(super) fn loosen(name: &str) -> String {
+    name.nfkc().collect::<String>().to_lowercase().split_whitespace().collect::<Vec<_>>().join("_")
+}
+
+/// pandas saves 7 as `7.0` in a column with gaps. Past 15 digits a float has lost the number.
+fn whole(value: &str) -> &str {
+    let is_exact = |digits: &&str| digits.len() <= 15 && digits.parse::<i64>().is_ok();
+    value.strip_suffix(".0").filter(is_exact).unwrap_or(value)
 }
 
 /// The names in a cell such as `a|b` or, as pandas saves a list, `['a', 'b']`.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::entries::{Entry, read_entries};
+use super::entries::{Entry, loosen, read_entries};
 use crate::{Error, Result};
 
 /// The folds of cross-validation, where the gold senses come with no split.
@@ -150,7 +150,7 @@ impl Unsorted {
     fn add(&mut self, entry: &Entry, train: bool) {
         let mut number = |sense: &&str| {
             let next = self.senses.len() as u32;
-            *self.senses.entry_ref(*sense).or_insert(next)
+            *self.senses.entry(loosen(sense)).or_insert(next)
         };
         let senses = entry.senses.iter().map(&mut number).collect();
         self.instances.push(Instance {

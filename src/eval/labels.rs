@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use serde::Serialize;
 
-use super::entries::{Entry, read_entries};
+use super::entries::{Entry, loosen, read_entries};
 use super::{Gold, GoldTarget};
-use crate::Result;
+use crate::{Error, Result};
 
 /// The cluster of all a target's instances that have no label.
 pub(super) const NO_LABEL: u32 = u32::MAX;
@@ -73,18 +73,16 @@ impl Labels {
         let exact: HashMap<&str, usize> = names.clone().map(|(name, index)| (name.as_str(), index)).collect();
         let loose: HashMap<String, usize> = names.map(|(name, index)| (loosen(name), index)).collect();
         let mut counts = Counts { gold_without_sense: gold.without_sense, ..Counts::default() };
-        let (mut only_target, mut examples) = (None, [None, None]);
+        let (mut named, mut examples) = (HashSet::new(), [None, None]);
+        let gold_names_none = matches!(&gold.targets[..], [only] if only.name.is_empty());
         read_entries(path, &mut |entry| {
-            let mut target = exact.get(entry.target).or_else(|| loose.get(&loosen(entry.target))).copied();
-            if target.is_none() && (entry.target.is_empty() || exact.contains_key("")) {
-                if rows.len() > 1
-                    || only_target.get_or_insert_with(|| entry.target.to_owned()) != entry.target
-                {
-                    return Err(
-                        "one file has several targets and the other names none; add a `target` column".into(),
-                    );
-                }
-                target = Some(0);
+            let target = if gold_names_none || entry.target.is_empty() && rows.len() == 1 {
+                Some(0)
+            } else {
+                exact.get(entry.target).or_else(|| loose.get(&loosen(entry.target))).copied()
+            };
+            if named.len() < 2 {
+                named.insert(entry.target.to_owned());
             }
             if target.and_then(|target| rows[target].add(entry)).is_none() {
                 counts.unmatched += 1;
@@ -92,6 +90,13 @@ impl Labels {
             }
             Ok(())
         })?;
+        let labels_name_none = named.len() == 1 && named.contains("");
+        if gold_names_none && named.len() > 1 || labels_name_none && rows.len() > 1 {
+            return Err(Error::Failed(format!(
+                "of {} and the gold file, one has several targets and the other none; add a `target` column",
+                path.display()
+            )));
+        }
         let labels = gold.targets.iter().zip(rows);
         let labels =
             labels.map(|(target, rows)| rows.finish(target, &mut counts, &mut examples[0])).collect();
@@ -169,11 +174,6 @@ impl<'a> Rows<'a> {
         }
         labels
     }
-}
-
-/// `run` writes a named target in lower case, and a key file cannot hold a space.
-fn loosen(target: &str) -> String {
-    target.to_lowercase().split_whitespace().collect::<Vec<_>>().join("_")
 }
 
 fn describe(id: &str, target: &str) -> String {

@@ -154,7 +154,8 @@ impl<'a> Task<'a> {
     fn new(gold: &Gold, target: &'a GoldTarget, analyzer: &mut Analyzer) -> Task<'a> {
         let instances = &target.instances;
         let tested: Vec<usize> = (0..instances.len()).filter(|&n| !instances[n].train).collect();
-        let mut words_of = |text: &str| {
+        let texts = tested.iter().map(|&n| instances[n].text.as_deref().unwrap_or_default());
+        let words_of = |text: &str| {
             let mut tokens = Vec::new();
             analyzer.analyze(text, &mut tokens);
             let words = &analyzer.vocabulary().surface_words;
@@ -164,7 +165,7 @@ impl<'a> Task<'a> {
             target,
             folds: gold.folds(target),
             gold: tested.iter().map(|&n| instances[n].senses[0]).collect(),
-            words: tested.iter().map(|&n| instances[n].text.as_deref().map(&mut words_of)).collect(),
+            words: texts.clone().any(|text| !text.is_empty()).then(|| texts.map(words_of).collect()),
             tested,
         }
     }
@@ -264,7 +265,7 @@ impl fmt::Display for Report {
         if let Some(Comparison { only_labels_right, only_other_right, p_value, other, .. }) = &self.mcnemar {
             line(&other.weighted, "the other labels, weighted")?;
             write!(out, "\nMcNemar's test: {only_labels_right} posts are right only in --labels, ")?;
-            writeln!(out, "{only_other_right} only in --compare; p = {p_value:.4}")?;
+            writeln!(out, "{only_other_right} only in --compare; p = {p_value:.2e}")?;
         }
         writeln!(out, "\nRecall is held out by {}.", self.split)
     }
