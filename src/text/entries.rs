@@ -1,9 +1,13 @@
 //! The vocabulary as it grows, with what is worked out once for each entry.
 
+use std::sync::Arc;
+
 use super::lemma::lemma;
+use super::lexeme::{Kind, Lexeme, spells_itself};
+use super::memo::{Found, Key, Memo};
 use super::stopwords::{Reasons, StopList};
 use super::tagger::Tagger;
-use super::{Token, Word, WordMap};
+use super::{Reading, Token, Word, WordMap};
 use crate::columns::Strings;
 
 /// The distinct tokens that an [`super::Analyzer`] has met, which [`Token::index`] points into.
@@ -20,11 +24,16 @@ pub struct Vocabulary {
 }
 
 /// A vocabulary, and the means to add to it.
-#[derive(Default)]
 pub struct Entries {
     /// The entries so far.
     pub vocabulary: Vocabulary,
-    by_surface: WordMap<(u32, Reasons)>,
+    /// Each entry by its surface. Most pieces are a surface, so the analyzer keeps the others here too,
+    /// and a new word costs one miss of the cache and not two.
+    pub memo: Memo,
+    /// The stop words.
+    pub stop: StopList,
+    /// Tells names from plurals, if entries get lemmas.
+    lemmatiser: Option<Arc<Tagger>>,
     by_lemma: WordMap<u32>,
     /// For each entry, the first with the same lemma. Empty without lemmas.
     first_of_lemma: Vec<u32>,
@@ -34,43 +43,80 @@ pub struct Entries {
 }
 
 impl Entries {
-    /// An empty vocabulary with room for this many entries.
-    pub fn with_capacity(capacity: usize) -> Entries {
-        Entries { by_surface: WordMap::with_capacity(capacity), ..Entries::default() }
+    /// An empty vocabulary.
+    pub fn new(reading: &Reading) -> Entries {
+        Entries {
+            vocabulary: Vocabulary::default(),
+            memo: Memo::default(),
+            stop: StopList::new(reading.stopwords.as_ref()),
+            lemmatiser: reading.lemmas.then(|| reading.tagger()),
+            by_lemma: WordMap::default(),
+            first_of_lemma: Vec::new(),
+            stamps: Vec::new(),
+            post: 0,
+        }
     }
 
-    /// The entry with this normal spelling, and why it may be dropped. With a `lemmatiser`, entries get lemmas.
+    /// Hands over the vocabulary and starts an empty one.
+    pub fn take(&mut self) -> Vocabulary {
+        self.memo.clear();
+        self.by_lemma = WordMap::with_capacity(self.by_lemma.len());
+        self.first_of_lemma.clear();
+        self.stamps.clear();
+        std::mem::take(&mut self.vocabulary)
+    }
+
+    /// What a lexeme with this normal spelling comes to. A new word gets an entry.
     #[inline]
-    pub fn enter(&mut self, surface: &str, stop: &StopList, lemmatiser: Option<&Tagger>) -> (u32, Reasons) {
-        let word = Word::of(surface);
-        *self.by_surface.entry(word).or_insert_with(|| {
-            let (index, reasons) = (self.stamps.len() as u32, stop.reasons(surface, word));
-            assert!(index <= Token::INDEX, "a vocabulary is taken before it has 2^28 entries");
-            self.stamps.push(0);
-            self.vocabulary.surfaces.push(surface);
-            self.vocabulary.surface_words.push(word);
-            if let Some(tagger) = lemmatiser {
-                let stays = reasons.is_stop_word() || surface.ends_with('s') && tagger.is_name(surface);
-                let lemma = if stays { surface.into() } else { lemma(surface) };
-                let word = Word::of(&lemma);
-                self.vocabulary.lemmas.push(&lemma);
-                self.vocabulary.lemma_words.push(word);
-                self.first_of_lemma.push(*self.by_lemma.entry(word).or_insert(index));
-            }
-            (index, reasons)
-        })
+    pub fn find(&mut self, lexeme: &Lexeme, surface: &str) -> Found {
+        if !lexeme.kind.is_token() {
+            return Found::NOTHING;
+        }
+        let key = if spells_itself(surface) {
+            Key::of_spelling(surface)
+        } else {
+            Key::of(surface.as_bytes(), u64::MAX)
+        };
+        let Found { token, reasons } = self.memo.get(key).unwrap_or_else(|| self.add(key, surface));
+        let flags = u32::from(lexeme.capital()) * Token::CAPITAL + u32::from(lexeme.hashtag) * Token::HASHTAG;
+        Found {
+            token: Token(token.0 | flags),
+            reasons: reasons.with(Reasons::ALWAYS, lexeme.kind == Kind::Character),
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, key: Key, surface: &str) -> Found {
+        let (index, word) = (self.stamps.len(), Word::of(surface));
+        assert!(index <= Token::INDEX as usize, "a vocabulary is taken before it has 2^28 entries");
+        let found = Found { token: Token::new(index, 0), reasons: self.stop.reasons(surface, word) };
+        self.memo.insert(key, found);
+        self.stamps.push(0);
+        self.vocabulary.surfaces.push(surface);
+        self.vocabulary.surface_words.push(word);
+        if let Some(tagger) = &self.lemmatiser {
+            let stays = found.reasons.is_stop_word() || surface.ends_with('s') && tagger.is_name(surface);
+            let lemma = if stays { surface.into() } else { lemma(surface) };
+            let word = Word::of(&lemma);
+            self.vocabulary.lemmas.push(&lemma);
+            self.vocabulary.lemma_words.push(word);
+            self.first_of_lemma.push(*self.by_lemma.entry(word).or_insert(index as u32));
+        }
+        found
     }
 
     /// Appends a post's tokens. Of those that pass the filter, the first of each lemma is marked as kept.
-    #[inline]
-    pub fn keep_once(&mut self, post: impl Iterator<Item = (Token, bool)>, tokens: &mut Vec<Token>) {
+    #[inline(always)]
+    pub fn keep(&mut self, post: &[Found], tokens: &mut Vec<Token>) {
+        let rule = self.stop.rule(post.iter().map(|found| found.reasons));
         if self.post == u16::MAX {
             self.stamps.fill(0);
             self.post = 0;
         }
         self.post += 1;
         let (stamps, first_of_lemma, now) = (&mut self.stamps[..], &self.first_of_lemma[..], self.post);
-        tokens.extend(post.map(move |(token, passes)| {
+        tokens.extend(post.iter().map(move |&Found { token, reasons }| {
+            let passes = rule.passes(reasons);
             let stamp =
                 &mut stamps[first_of_lemma.get(token.index()).map_or(token.index(), |&at| at as usize)];
             let kept = passes & (*stamp != now);

@@ -105,10 +105,15 @@ fn fold_alone(letter: char) -> Option<char> {
 fn normalise_by_tables(written: &str, normal: &mut String) {
     let visible = written.chars().filter(|&letter| !is_invisible(letter));
     let straight = visible.map(|letter| if is_apostrophe(letter) { '\'' } else { letter });
-    // Folding would leave Turkish İ with a second dot, and apart from the same word in lower case.
-    let dotted = straight.nfkc().map(|letter| if letter == 'İ' { 'i' } else { letter });
-    // A few ligatures expand to whole phrases, and a word holds no space.
-    normal.extend(dotted.default_case_fold().nfkc().map(|letter| if letter == ' ' { '_' } else { letter }));
+    for letter in straight.nfkc().default_case_fold().nfkc() {
+        match letter {
+            // Folding leaves Turkish İ with a second dot, and so apart from the same word in lower case.
+            '\u{307}' if normal.ends_with('i') => {}
+            // A few ligatures expand to whole phrases, and a word holds no space.
+            ' ' => normal.push('_'),
+            _ => normal.push(letter),
+        }
+    }
 }
 
 #[cfg(test)]

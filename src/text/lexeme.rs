@@ -96,7 +96,7 @@ impl<'a> Lexeme<'a> {
 /// Every lexeme of a text, found the plain way.
 pub fn lexemes(text: &str) -> Vec<Lexeme<'_>> {
     let mut lexemes = Vec::new();
-    cut_plainly(text, |sort, piece| split(sort, piece, &mut |lexeme| lexemes.push(lexeme)));
+    cut_plainly(text).for_each(|(sort, piece)| split(sort, piece, &mut |lexeme| lexemes.push(lexeme)));
     lexemes
 }
 
@@ -316,6 +316,13 @@ fn with_clitics<'a>(text: &'a str, emit: &mut impl FnMut(Lexeme<'a>)) {
         Lexeme::new(Kind::Symbol, stem)
     };
     emit(Lexeme { clitic: &text[stem.len()..], ..lexeme });
+}
+
+/// Whether a normal spelling, met as a piece, is sure to be the word with that very spelling.
+#[inline]
+pub fn spells_itself(normal: &str) -> bool {
+    let is_plain = |letter| matches!(letter, 'a'..='z' | '0'..='9' | 'à'..='ö' | 'ø'..='ÿ' | 'а'..='џ');
+    normal.chars().all(is_plain) && kind_of(normal) == Kind::Word
 }
 
 #[inline]

@@ -2,8 +2,6 @@
 //!
 //! A piece is known by a 64-bit hash, as a word is everywhere else, so four slots fit a cache line.
 
-use std::ops::Range;
-
 use bytemuck::{Pod, Zeroable};
 
 use super::Token;
@@ -17,6 +15,11 @@ pub struct Found {
     pub token: Token,
     /// What may stop it from being kept.
     pub reasons: Reasons,
+}
+
+impl Found {
+    /// What a number, a link or punctuation comes to.
+    pub const NOTHING: Found = Found { token: Token(0), reasons: Reasons::NO_TOKEN };
 }
 
 /// Names a piece of text. It is never 0, which marks an empty slot.
@@ -38,25 +41,39 @@ impl Key {
     /// The key of every link.
     pub const LINK: Key = Key(2);
 
-    /// The key of a piece of a padded text. Up to 16 bytes cost one multiplication and no branch.
+    /// The key of a piece. Up to 16 bytes cost one multiplication, and are read from `head` alone.
     #[inline(always)]
-    pub fn of_piece(padded: &[u8], piece: Range<usize>) -> Key {
-        let length = piece.end.wrapping_sub(piece.start);
-        let (Some(prefix), Some(bytes)) = (PREFIXES.get(length), padded[piece.start..].first_chunk()) else {
-            return Key::of(&padded[piece], 0);
-        };
-        let bytes = u128::from_le_bytes(*bytes) & prefix;
+    pub fn of_piece<'a>(head: u128, length: usize, whole: impl FnOnce() -> &'a [u8]) -> Key {
+        let Some(prefix) = PREFIXES.get(length) else { return Key::of(whole(), 0) };
+        let bytes = head & prefix;
         // Each constant holds a byte that UTF-8 never has, so neither factor can be zero.
         let product = u128::from(bytes as u64 ^ 0xfa07_6d1d_64bd_642f)
             * u128::from((bytes >> 64) as u64 ^ 0xf703_7ed1_a0b4_28db);
         Key((product as u64 ^ (product >> 64) as u64) | 1)
     }
 
-    /// The key of any bytes, told apart by a seed.
+    /// The key of a piece that is not in a block.
     #[inline]
-    pub fn of(bytes: &[u8], seed: u64) -> Key {
-        Key(xxhash_rust::xxh3::xxh3_64_with_seed(bytes, seed) | 1)
+    pub fn of_spelling(piece: &str) -> Key {
+        Key::of_piece(u128::from_le_bytes(super::pieces::head(piece.as_bytes())), piece.len(), || {
+            piece.as_bytes()
+        })
     }
+
+    /// The key of any bytes, told apart by a salt.
+    #[inline]
+    pub fn of(bytes: &[u8], salt: u64) -> Key {
+        Key(salted_hash(bytes, salt) | 1)
+    }
+}
+
+/// An odd number with no pattern in its bits.
+const SCATTER: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// A hash that differs with the salt. XXH3's own seed will not do: on short input, a near seed undoes a near byte.
+#[inline]
+pub fn salted_hash(bytes: &[u8], salt: u64) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(bytes) ^ salt.wrapping_mul(SCATTER)
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -74,21 +91,38 @@ pub struct Memo {
     len: usize,
 }
 
+impl Default for Memo {
+    fn default() -> Memo {
+        Memo::with_capacity(0)
+    }
+}
+
 impl Memo {
     /// An empty table that holds `capacity` pieces before it grows.
-    pub fn with_capacity(capacity: usize) -> Memo {
+    fn with_capacity(capacity: usize) -> Memo {
         let slots = (2 * capacity).next_power_of_two().max(256);
         Memo { slots: bytemuck::zeroed_vec(slots), shift: 64 - slots.ilog2(), len: 0 }
     }
 
-    /// The number of pieces.
-    pub fn len(&self) -> usize {
-        self.len
+    /// Forgets everything, in time proportional to what it held, and keeps room for as much again.
+    pub fn clear(&mut self) {
+        if self.slots.len() > 8 * self.len.max(128) {
+            *self = Memo::with_capacity(self.len);
+        } else {
+            bytemuck::fill_zeroes(&mut self.slots);
+            self.len = 0;
+        }
     }
 
     #[inline(always)]
     fn home(&self, key: Key) -> usize {
-        (key.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> self.shift) as usize
+        (key.0.wrapping_mul(SCATTER) >> self.shift) as usize
+    }
+
+    /// Starts to fetch a piece's first slot from memory.
+    #[inline(always)]
+    pub fn prefetch(&self, key: Key) {
+        prefetch(self.slots.as_ptr().wrapping_add(self.home(key)));
     }
 
     /// What is known of a piece, if it is in its first slot.
@@ -114,15 +148,17 @@ impl Memo {
         (slot.key == key).then_some(slot.found)
     }
 
-    /// Remembers a new piece.
+    /// Remembers a piece, unless it is known.
     #[inline]
     pub fn insert(&mut self, key: Key, found: Found) {
         if 2 * self.len == self.slots.len() {
             self.grow();
         }
         let at = self.place(key);
-        self.slots[at] = Slot { key, found };
-        self.len += 1;
+        if self.slots[at].key != key {
+            self.slots[at] = Slot { key, found };
+            self.len += 1;
+        }
     }
 
     #[cold]
@@ -132,19 +168,35 @@ impl Memo {
     }
 }
 
+/// Asks the processor to bring an address into its cache.
+#[inline(always)]
+pub fn prefetch<T>(address: *const T) {
+    // SAFETY: the instruction is a hint that cannot fault, and part of every x86-64 processor.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
+    fn short_pieces_have_different_keys_under_near_salts() {
+        let keys =
+            (0..16).flat_map(|salt| (0..=u16::MAX).map(move |bytes| Key::of(&bytes.to_le_bytes(), salt).0));
+        assert_eq!(keys.collect::<hashbrown::HashSet<u64>>().len(), 16 << 16);
+    }
+
+    #[test]
     fn pieces_that_differ_in_a_few_bytes_spread_over_the_table() {
         for pattern in ["{}", "w{}", "internat{}", "{}ternational", "#throwbackthursday{}", "привет{}"]
         {
-            let mut memo = Memo::with_capacity(0);
-            let key = |number: u32| {
-                let piece = pattern.replace("{}", &number.to_string());
-                Key::of_piece(format!("{piece:64}").as_bytes(), 0..piece.len())
-            };
+            let mut memo = Memo::default();
+            let key = |number: u32| Key::of_spelling(&pattern.replace("{}", &number.to_string()));
             let keys: Vec<Key> = (0..60_000).map(key).collect();
             for &key in &keys {
                 assert!(memo.get(key).is_none(), "{pattern}");

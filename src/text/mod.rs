@@ -14,6 +14,7 @@ mod pieces;
 mod reading;
 mod stopwords;
 pub mod tagger;
+mod tagging;
 #[cfg(test)]
 mod tests;
 mod word;

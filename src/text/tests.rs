@@ -176,7 +176,7 @@ fn a_reading_with_its_own_tagger_survives_both_stored_forms() {
 
 /// Text made to meet every rule at every offset of a block.
 pub fn random_text(random: &mut fastrand::Rng) -> String {
-    const PARTS: &str = "a D h H s l x 7 _ . . ' ’ @ @ # & : ; - / / :// http https com www the die und nicht Bank banks \
+    const PARTS: &str = "a D h H s l x X I i \u{307} ｘ 7 _ . . ' ’ @ @ # & : ; - / / :// http https com www the die und nicht Bank banks \
         internationalisation ! ) \" \0 \x7f é É \u{301} \u{200d} \u{fe0f} … “ 😂 🇵 🏾 я Я 的 苹 果 の ア ー ก ้ ＃ ＠ ﷺ \u{a0}";
     let parts: Vec<&str> = PARTS.split(' ').collect();
     let spaces = random.u8(0..120);

@@ -14,8 +14,8 @@ pub struct Masks {
     pub has_path: bool,
 }
 
-/// Finds the masks of a block that starts at a space or at the start of a piece after one.
-pub type Kernel = fn(&[u8; BLOCK]) -> Masks;
+/// Copies the start of a text to a block, with zeros past its end, and finds the block's masks.
+pub type Kernel = fn(&[u8], &mut [u8; BLOCK]) -> Masks;
 
 /// The kernels that this processor can run, fastest first.
 pub fn kernels() -> impl Iterator<Item = Kernel> {
@@ -58,9 +58,18 @@ fn masks(within: impl Fn(u8, u8) -> u64) -> Masks {
     Masks { space, letters: word & !mouth, link, mention, has_path }
 }
 
+#[inline(always)]
+fn copy(text: &[u8], block: &mut [u8; BLOCK]) {
+    *block = text.first_chunk().copied().unwrap_or([0; BLOCK]);
+    if text.len() < BLOCK {
+        block[..text.len()].copy_from_slice(text);
+    }
+}
+
 /// Compares eight bytes at a time in ordinary registers.
-fn portable(block: &[u8; BLOCK]) -> Masks {
+fn portable(text: &[u8], block: &mut [u8; BLOCK]) -> Masks {
     const EACH: u64 = u64::MAX / 255;
+    copy(text, block);
     masks(|low, high| {
         block.as_chunks().0.iter().enumerate().fold(0, |mask, (at, &bytes)| {
             let bytes = u64::from_le_bytes(bytes);
@@ -77,20 +86,23 @@ fn portable(block: &[u8; BLOCK]) -> Masks {
 mod x86 {
     use std::arch::x86_64::*;
 
-    use super::{BLOCK, Kernel, Masks, masks};
+    use super::{BLOCK, Kernel, Masks, copy, masks};
 
     pub fn kernels() -> [Option<Kernel>; 2] {
         // SAFETY: each kernel is handed out only where its instructions were detected.
         [
-            is_x86_feature_detected!("avx512bw").then_some(|block| unsafe { avx512(block) }),
-            is_x86_feature_detected!("avx2").then_some(|block| unsafe { avx2(block) }),
+            is_x86_feature_detected!("avx512bw").then_some(|text, block| unsafe { avx512(text, block) }),
+            is_x86_feature_detected!("avx2").then_some(|text, block| unsafe { avx2(text, block) }),
         ]
     }
 
     #[target_feature(enable = "avx512bw")]
-    fn avx512(block: &[u8; BLOCK]) -> Masks {
-        // SAFETY: the block is as wide as the vector, and the load needs no alignment.
-        let bytes = unsafe { _mm512_loadu_si512(block.as_ptr().cast()) };
+    fn avx512(text: &[u8], block: &mut [u8; BLOCK]) -> Masks {
+        let present = ((1u128 << text.len().min(BLOCK)) - 1) as u64;
+        // SAFETY: a masked load touches only the bytes of its mask, which are those of the text.
+        let bytes = unsafe { _mm512_maskz_loadu_epi8(present, text.as_ptr().cast()) };
+        // SAFETY: the block is as wide as the vector, and the store needs no alignment.
+        unsafe { _mm512_storeu_si512(block.as_mut_ptr().cast(), bytes) };
         masks(|low, high| {
             let above_low = _mm512_sub_epi8(bytes, _mm512_set1_epi8(low as i8));
             _mm512_cmple_epu8_mask(above_low, _mm512_set1_epi8((high - low) as i8))
@@ -98,7 +110,8 @@ mod x86 {
     }
 
     #[target_feature(enable = "avx2")]
-    fn avx2(block: &[u8; BLOCK]) -> Masks {
+    fn avx2(text: &[u8], block: &mut [u8; BLOCK]) -> Masks {
+        copy(text, block);
         let halves: [__m256i; 2] = bytemuck::cast(*block);
         let half = |bytes, low: u8, high: u8| {
             let above_low = _mm256_sub_epi8(bytes, _mm256_set1_epi8(low as i8));

@@ -38,30 +38,36 @@ impl Default for Cutter {
     }
 }
 
-/// Replaces `padded` with the text and a block of spaces, so that wide reads need no care at its end.
+/// The first bytes of a piece, and whatever follows a shorter one.
+pub type Head = [u8; 16];
+
+/// The head of a piece, the slow way.
 #[inline]
-pub fn pad(text: &str, padded: &mut Vec<u8>) {
-    padded.clear();
-    padded.extend_from_slice(text.as_bytes());
-    padded.extend_from_slice(&[b' '; BLOCK]);
+pub fn head(piece: &[u8]) -> Head {
+    let (mut head, length) = (Head::default(), piece.len().min(size_of::<Head>()));
+    head[..length].copy_from_slice(&piece[..length]);
+    head
 }
 
+/// A block, and room to read a head from its last byte.
+#[repr(align(64))]
+struct Window([u8; 2 * BLOCK]);
+
 impl Cutter {
-    /// Calls `emit` with each piece of a text from [`pad`], in order: all of them, or only [`Sort::Letters`].
-    #[inline]
-    pub fn cut<const ALL: bool>(&self, padded: &[u8], mut emit: impl FnMut(Sort, Range<usize>)) {
-        let mut at = 0;
-        while at + BLOCK < padded.len() {
-            let masks = (self.kernel)(padded[at..].first_chunk().expect("the text is padded"));
+    /// Calls `emit` with each piece of a text, in order: all of them, or only [`Sort::Letters`].
+    #[inline(always)]
+    pub fn cut<const ALL: bool>(&self, text: &[u8], mut emit: impl FnMut(Sort, Range<usize>, Head)) {
+        let (mut at, mut window) = (0, Window([0; 2 * BLOCK]));
+        while at < text.len() {
+            let masks = (self.kernel)(&text[at..], window.0.first_chunk_mut().expect("it is wider"));
             let length = BLOCK - masks.space.leading_zeros() as usize;
             if length == 0 || masks.has_path {
-                let rest = &padded[at + length..];
-                let end = at + length + if length == 0 { plain::unspaced_length(rest) } else { 0 };
-                plain::cut(padded, at..end, &mut |sort, range| {
-                    if ALL || sort == Sort::Letters {
-                        emit(sort, range);
-                    }
-                });
+                let end = at + if length == 0 { plain::unspaced_length(&text[at..]) } else { length };
+                for (sort, piece) in
+                    plain::cut(text, at..end).filter(|(sort, _)| ALL || *sort == Sort::Letters)
+                {
+                    emit(sort, piece.clone(), head(&text[piece]));
+                }
                 at = end;
                 continue;
             }
@@ -78,7 +84,7 @@ impl Cutter {
                 let (first, last) = (firsts.trailing_zeros() as usize, lasts.trailing_zeros() as usize);
                 let number = ((sorts[1] | sorts[3]) >> first & 1) + 2 * ((sorts[2] | sorts[3]) >> first & 1);
                 let sort = [Sort::Letters, Sort::Link, Sort::Mention, Sort::Marks][number as usize];
-                emit(sort, at + first..at + last + 1);
+                emit(sort, at + first..at + last + 1, *window.0[first..].first_chunk().expect("it is wider"));
                 firsts &= firsts - 1;
                 lasts &= lasts.wrapping_sub(1);
             }
@@ -87,11 +93,9 @@ impl Cutter {
     }
 }
 
-/// Calls `emit` with each piece of a text, a byte at a time: what [`Cutter::cut`] must agree with.
-pub fn cut_plainly<'a>(text: &'a str, mut emit: impl FnMut(Sort, &'a str)) {
-    let mut padded = Vec::new();
-    pad(text, &mut padded);
-    plain::cut(&padded, 0..text.len(), &mut |sort, range| emit(sort, &text[range]));
+/// The pieces of a text, found a byte at a time: what [`Cutter::cut`] must agree with.
+pub fn cut_plainly(text: &str) -> impl Iterator<Item = (Sort, &str)> {
+    plain::cut(text.as_bytes(), 0..text.len()).map(|(sort, piece)| (sort, &text[piece]))
 }
 
 #[cfg(test)]
@@ -101,16 +105,17 @@ mod tests {
 
     #[test]
     fn every_kernel_cuts_as_the_plain_loop_does() {
-        let (mut random, mut padded) = (fastrand::Rng::with_seed(1), Vec::new());
+        let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..20_000 {
             let text = random_text(&mut random);
-            let mut expected = Vec::new();
-            cut_plainly(&text, |sort, piece| expected.push((sort, piece)));
-            pad(&text, &mut padded);
+            let expected: Vec<_> = cut_plainly(&text).collect();
             for kernel in masks::kernels() {
-                let (mut all, mut letters) = (Vec::new(), Vec::new());
-                Cutter { kernel }.cut::<true>(&padded, |sort, range| all.push((sort, &text[range])));
-                Cutter { kernel }.cut::<false>(&padded, |sort, range| letters.push((sort, &text[range])));
+                let (cutter, mut all, mut letters) = (Cutter { kernel }, Vec::new(), Vec::new());
+                cutter.cut::<false>(text.as_bytes(), |sort, piece, _| letters.push((sort, &text[piece])));
+                cutter.cut::<true>(text.as_bytes(), |sort, piece, head| {
+                    assert!(text[piece.clone()].bytes().zip(head).all(|(byte, copy)| byte == copy));
+                    all.push((sort, &text[piece]));
+                });
                 assert_eq!(all, expected, "{text:?}");
                 all.retain(|(sort, _)| *sort == Sort::Letters);
                 assert_eq!(letters, all, "{text:?}");

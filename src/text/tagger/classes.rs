@@ -9,6 +9,7 @@ use hashbrown::{HashMap, HashSet};
 use super::features::{CLUSTERINGS, Lexicon, Usage, case, identity, key};
 use crate::columns::Lists;
 use crate::text::lexeme::{Kind, lexemes};
+use crate::text::memo::salted_hash;
 
 /// The commonest words get classes, if they occur often enough to tell.
 const MOST_WORDS: usize = 60_000;
@@ -39,7 +40,7 @@ impl Unlabelled {
             lexemes.iter().map(|lexeme| if lexeme.kind == Kind::Word { case(lexeme) } else { u8::MAX });
         let cases: Vec<u8> = cases.collect();
         let seed = xxhash_rust::xxh3::xxh3_64(&cases);
-        if !self.seen.insert(xxhash_rust::xxh3::xxh3_64_with_seed(bytemuck::cast_slice(&names), seed)) {
+        if !self.seen.insert(salted_hash(bytemuck::cast_slice(&names), seed)) {
             return;
         }
         let edge = [key("")];

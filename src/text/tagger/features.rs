@@ -1,10 +1,10 @@
 //! What the tagger sees of one lexeme. Nothing here looks at its neighbours, so its scores can be cached.
 
 use bytemuck::{Pod, Zeroable};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::text::letters::normalise;
 use crate::text::lexeme::{Kind, Lexeme};
+use crate::text::memo::salted_hash;
 
 /// How many classes each clustering of the words has.
 pub const CLUSTERINGS: [usize; 5] = [32, 64, 128, 200, 256];
@@ -28,7 +28,7 @@ impl Usage {
 pub type Lexicon = hashbrown::HashMap<u32, Usage>;
 
 fn hash(template: u8, bytes: &[u8]) -> u32 {
-    xxh3_64_with_seed(bytes, template.into()) as u32
+    salted_hash(bytes, template.into()) as u32
 }
 
 /// A normal spelling's name in the lexicon. Runs of a letter count as two, and digits of a longer word as 0.

@@ -17,7 +17,7 @@ const RATE: f32 = 0.1;
 /// The share of its features that an example hides at each visit, so that no one of them is relied on.
 const DROPOUT: f32 = 0.25;
 /// Keeps the first steps of a rare feature small.
-const DAMPING: f32 = 0.1;
+const DAMPING: f32 = 1.0;
 
 /// A lexeme's tag, and its features as numbers of weight vectors: a row's number times [`ROLES`], plus the role.
 struct Example {

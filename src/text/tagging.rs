@@ -1,0 +1,68 @@
+//! The `pos` filter: the tagger's scores for each written form, and the tags of a post.
+//!
+//! The tagger reads punctuation and letter case too. So here every lexeme is [`Found`], and until
+//! its post is tagged, the number of its written form stands in place of its token.
+
+use std::sync::Arc;
+
+use super::Token;
+use super::lexeme::Lexeme;
+use super::memo::{Found, Memo, prefetch};
+use super::stopwords::Reasons;
+use super::tagger::{Scores, Tag, TagSet, Tagger};
+
+/// The written forms met since the vocabulary was last taken.
+pub struct Tagging {
+    /// Each form by its piece.
+    pub memo: Memo,
+    tagger: Arc<Tagger>,
+    kept: TagSet,
+    scores: Vec<Scores>,
+    tokens: Vec<Token>,
+    /// The current post's tags.
+    tags: Vec<Tag>,
+}
+
+impl Tagging {
+    /// A filter that keeps these tags.
+    pub fn new(tagger: Arc<Tagger>, kept: TagSet) -> Tagging {
+        let (memo, kept) = (Memo::default(), kept.with_possessives());
+        Tagging { memo, tagger, kept, scores: Vec::new(), tokens: Vec::new(), tags: Vec::new() }
+    }
+
+    /// Forgets every form.
+    pub fn clear(&mut self) {
+        self.memo.clear();
+        self.scores.clear();
+        self.tokens.clear();
+    }
+
+    /// Numbers a new form, which without the tagger would be `found`.
+    pub fn add(&mut self, lexeme: &Lexeme, normal: &str, found: Found) -> Found {
+        self.scores.push(self.tagger.scores(lexeme, normal));
+        self.tokens.push(found.token);
+        let reasons = found.reasons.with(Reasons::UNTAGGED, lexeme.is_foreign(normal));
+        Found { token: Token(self.tokens.len() as u32 - 1), reasons }
+    }
+
+    /// Turns a post's forms into its tokens, with those marked whose tags are not kept.
+    #[inline]
+    pub fn tag(&mut self, post: &mut Vec<Found>) {
+        for form in post.iter().map(|found| found.token.0 as usize) {
+            let scores = self.scores.as_ptr().wrapping_add(form);
+            prefetch(scores);
+            prefetch(scores.wrapping_byte_add(size_of::<Scores>() - 1));
+            prefetch(self.tokens.as_ptr().wrapping_add(form));
+        }
+        self.tagger.tag(&self.scores, post.iter().map(|found| found.token.0), &mut self.tags);
+        let mut length = 0;
+        for (at, &tag) in self.tags.iter().enumerate() {
+            let Found { token: form, reasons } = post[at];
+            let unwanted = !self.kept.contains(tag) & !reasons.any(Reasons::UNTAGGED);
+            post[length] =
+                Found { token: self.tokens[form.0 as usize], reasons: reasons.with(Reasons::TAG, unwanted) };
+            length += usize::from(!reasons.any(Reasons::NO_TOKEN));
+        }
+        post.truncate(length);
+    }
+}
