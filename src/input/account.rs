@@ -60,9 +60,9 @@ causes! {
     LongRecord, Rejected, "record_too_large", "a record is over the limit of 32 MiB; write one post a line";
     LongText, Rejected, "text_too_long", "a text is over the limit of 10,000 words or 1 MiB; split it";
     LongName, Rejected, "name_too_long", "an id or target is over the limit of 1,024 bytes; see --id-column";
-    Deep, Rejected, "nested_too_deep", "JSON is nested beyond the limit of 512 levels; flatten it";
+    Deep, Rejected, "nested_too_deep", "it is nested beyond the limit of 512 levels; flatten it";
     Untimed, Rejected, "time_needed", "--since and --until need a time that can be read; see --time-column and --date-order";
-    Damaged, Rejected, "damaged_file", "the rest of the file cannot be read; fetch it again";
+    Damaged, Rejected, "damaged_file", "the file is damaged or cut short; fetch it again";
     Refused, Rejected, "refused_file", "the file cannot be read as it is";
     Prose, SkippedFile, "plain_text", "plain text beside structured posts; name it as an INPUT to read it";
     Foreign, SkippedFile, "not_posts", "not a file of posts";
@@ -183,7 +183,7 @@ impl Account {
     /// The account as summary.json shows it.
     pub fn summary(&self) -> Value {
         let mut files = BTreeMap::<&str, Value>::new();
-        let mut causes = json!({});
+        let (mut causes, mut explanations) = (json!({}), json!({}));
         let groups = [
             (Fate::Kept, "kept"),
             (Fate::Skipped, "skipped"),
@@ -195,6 +195,7 @@ impl Account {
             for (cause, tally) in self.with_fate(fate) {
                 let key = cause.describe().1;
                 causes[group][key] = json!(tally.count);
+                explanations[key] = json!(cause.words());
                 for (file, Occurrences { count, line, detail }) in &tally.files {
                     let entry = &mut files.entry(file).or_default()[group][key];
                     entry["count"] = json!(count);
@@ -213,7 +214,8 @@ impl Account {
             |tally: &Tally| tally.files.values().map(|file| file.count).sum::<u64>() == tally.count;
         json!({
             "read": kept + skipped + rejected, "kept": kept, "skipped": skipped, "rejected": rejected,
-            "causes": causes, "all_files_listed": self.causes.values().all(all_listed), "files": files,
+            "causes": causes, "explanations": explanations,
+            "all_files_listed": self.causes.values().all(all_listed), "files": files,
         })
     }
 }

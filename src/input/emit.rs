@@ -45,14 +45,8 @@ impl Draft<'_> {
     }
 }
 
-/// What tells the posts without ids of one file from those of another.
-#[derive(Clone, Copy)]
-pub enum ContentHash<'a> {
-    /// A hash of the file, computed when it is first needed.
-    OfFile(&'a dyn Fn() -> u64),
-    /// A file that is still growing has none, so each post's text is hashed with this seed.
-    OfText(u64),
-}
+/// Gives the `content` of a post without an id, from its record's number and its text.
+pub type ContentHash<'a> = &'a dyn Fn(u64, &str) -> u64;
 
 /// Takes the records of one chunk to the sink, and counts them.
 pub struct Emitter<'a> {
@@ -191,10 +185,7 @@ impl<'a> Emitter<'a> {
         } else if !draft.id.is_empty() {
             return if draft.platform { Identity::Platform(draft.id) } else { Identity::Plain(draft.id) };
         }
-        let content = match self.content {
-            ContentHash::OfFile(hash) => hash(),
-            ContentHash::OfText(seed) => xxh3_64_with_seed(draft.text.as_bytes(), seed),
-        };
+        let content = (self.content)(self.record, draft.text);
         let (content, record) = match self.item {
             0 => (content, self.record),
             item => (xxh3_64_with_seed(&self.record.to_le_bytes(), content), item),

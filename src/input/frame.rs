@@ -25,6 +25,16 @@ pub struct Span {
 }
 
 impl Span {
+    pub fn new(range: std::ops::Range<usize>, line: u64) -> Span {
+        Span { start: range.start as u32, end: range.end as u32, line }
+    }
+
+    /// Its text, if that is UTF-8. `valid` is as much of `bytes` as is known to be, and saves checking again.
+    #[inline]
+    pub fn text<'a>(self, valid: &'a str, bytes: &'a [u8]) -> Option<&'a str> {
+        valid.get(self.range()).or_else(|| simdutf8::basic::from_utf8(&bytes[self.range()]).ok())
+    }
+
     pub fn range(self) -> std::ops::Range<usize> {
         self.start as usize..self.end as usize
     }
@@ -67,8 +77,7 @@ impl Framer {
             if !bytes[start..end].iter().all(|&byte| self.is_filler(byte)) {
                 let trailing =
                     bytes[start..end].iter().rev().take_while(|byte| matches!(byte, b'\n' | b'\r'));
-                let (start, end) = (start as u32, (end - trailing.count()) as u32);
-                spans.push(Span { start, end, line: self.lines + 1 });
+                spans.push(Span::new(start..end - trailing.count(), self.lines + 1));
             }
             self.lines += lines;
             start = end;

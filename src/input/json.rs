@@ -216,7 +216,7 @@ pub fn nested_length(bytes: &[u8]) -> Result<usize, Unclosed> {
             depth = (depth + 2 * (opens >> bit & 1) as usize).wrapping_sub(1);
             if depth == 0 {
                 return Ok(index * 64 + bit + 1);
-            } else if depth > limits::JSON_DEPTH {
+            } else if depth > limits::DEPTH {
                 return Err(Unclosed::TooDeep);
             }
             brackets &= brackets - 1;

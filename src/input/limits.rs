@@ -10,8 +10,8 @@ pub const TEXT_BYTES: usize = 1 << 20;
 pub const WORDS: usize = 10_000;
 /// The bytes of an id or a target's name.
 pub const NAME_BYTES: usize = 1024;
-/// Arrays and objects inside one another.
-pub const JSON_DEPTH: usize = 512;
+/// JSON values or XML elements inside one another.
+pub const DEPTH: usize = 512;
 /// Layers of compression and containers around a file.
 pub const LAYERS: u32 = 8;
 /// A zip or Parquet file is read from its end, so one that arrives as a stream is held in memory.

@@ -9,9 +9,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use hashbrown::{HashMap, HashSet};
 
+use super::account::Cause;
 use super::container::{self, Blob, Content, Metered};
 use super::options::Rules;
-use super::source::{Company, Origin, Place, Stripe};
+use super::source::{Company, Origin, Place, Source, Stripe, unread};
 use crate::error::Doing;
 use crate::{Error, Result};
 
@@ -52,20 +53,30 @@ pub(super) struct Entry {
     /// Its device and inode.
     pub node: (u64, u64),
     pub company: Company,
+    /// The place of its INPUT among the others.
+    pub input: usize,
 }
 
 impl Entry {
     fn new(path: PathBuf, name: String, metadata: &Metadata) -> Entry {
         let changed = i128::from(metadata.mtime()) * 1_000_000_000 + i128::from(metadata.mtime_nsec());
         let (size, node) = (metadata.is_file().then_some(metadata.len()), (metadata.dev(), metadata.ino()));
-        Entry { path, name, size, changed, node, company: Company::Alone }
+        Entry { path, name, size, changed, node, company: Company::Alone, input: 0 }
     }
 
     /// The file, pipe or `-` at `path`.
     pub fn at(path: &Path) -> Result<Entry> {
         if path == "-" {
             let (path, name) = (path.into(), "stdin".into());
-            return Ok(Entry { path, name, size: None, changed: 0, node: (0, 0), company: Company::Alone });
+            return Ok(Entry {
+                path,
+                name,
+                size: None,
+                changed: 0,
+                node: (0, 0),
+                company: Company::Alone,
+                input: 0,
+            });
         }
         let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
         Ok(Entry::new(path.into(), name, &fs::metadata(path).doing("read", path)?))
@@ -77,6 +88,14 @@ impl Entry {
         let label =
             if self.path == Path::new("-") { self.name.clone() } else { self.path.display().to_string() };
         Place { company: self.company, ..Place::new(rules.clone(), origin, &self.name, label) }
+    }
+
+    /// Starts to read it as posts.
+    pub fn open(&self, place: Place, progress: Arc<AtomicU64>) -> Result<Box<dyn Source>> {
+        match self.content(&place, progress) {
+            Ok(content) => container::open(content, place),
+            Err(cause) => Ok(unread(&Arc::new(place), Cause::Refused, cause)),
+        }
     }
 
     /// Its bytes. Reading them adds to `progress`.
@@ -98,14 +117,14 @@ impl Entry {
 /// Every file at or under `paths`, once, in the order of their names.
 pub(super) fn list(paths: &[PathBuf], exclude: &[PathBuf], rules: &Arc<Rules>) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
-    for path in paths {
+    for (input, path) in paths.iter().enumerate() {
         if path.is_dir() && path != Path::new("-") {
             let mut found = walk(path, exclude)?;
             let company = company(&found, rules);
-            found.iter_mut().for_each(|entry| entry.company = company);
+            found.iter_mut().for_each(|entry| (entry.company, entry.input) = (company, input));
             entries.append(&mut found);
         } else {
-            entries.push(Entry::at(path)?);
+            entries.push(Entry { input, ..Entry::at(path)? });
         }
     }
     // Of two names for one file, the one that the user gave stays.

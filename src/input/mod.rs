@@ -31,6 +31,7 @@ pub use listing::Share;
 pub use options::ReadOptions;
 pub use rows::{Row, read_fields, read_lines};
 pub use schedule::{Inputs, Reader};
+pub use source::Buffer;
 pub use time::{DateOrder, parse_time};
 
 /// How a post is known.

@@ -9,19 +9,35 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::account::Cause;
 use super::listing::{self, Entry};
 use super::options::Rules;
-use super::source::{Buffer, Company, Place, Source, Step, Stripe, unread};
-use super::{Chunk, ReadOptions, Share, container};
+use super::source::{Buffer, Company, Origin, Place, Source, Step, Stripe};
+use super::{Chunk, ReadOptions, Share, container, sniff};
 use crate::Result;
 use crate::error::Doing;
 
-/// How many of the files that the user names are opened before any work, to find a missing column at once.
-const FILES_CHECKED: usize = 16;
+/// How many of the tables that the user names are opened before any work, to find a missing column at once.
+const TABLES_CHECKED: usize = 64;
 
-/// A source that any worker may step; empty once it has ended.
-type Shared = Arc<Mutex<Option<Box<dyn Source>>>>;
+/// A source that any worker may step.
+struct Shared {
+    /// None once it has ended.
+    source: Mutex<Option<Box<dyn Source>>>,
+    origin: Arc<Origin>,
+}
+
+impl Shared {
+    /// Waits for its turn, and meanwhile does what can be done without the lock.
+    fn turn(&self) -> MutexGuard<'_, Option<Box<dyn Source>>> {
+        loop {
+            match self.source.try_lock() {
+                Ok(source) => return source,
+                Err(_) if self.origin.help() => {}
+                Err(_) => return lock(&self.source),
+            }
+        }
+    }
+}
 
 /// The files of a job, shared by a process's workers.
 pub struct Inputs {
@@ -37,7 +53,7 @@ pub struct Inputs {
 struct Queue {
     /// How many of `ours` have been taken.
     taken: usize,
-    open: Vec<Shared>,
+    open: Vec<Arc<Shared>>,
 }
 
 /// A worker that panics stops the job, so what it leaves behind a lock does not matter.
@@ -54,17 +70,22 @@ impl Inputs {
         for (index, entry) in named.enumerate() {
             let place = entry.place(&rules);
             let content = entry.content(&place, Arc::default()).doing("read", &entry.path)?;
-            if index < FILES_CHECKED {
+            if index < TABLES_CHECKED
+                && ["csv", "tsv", "tab", "parquet"].contains(&&*sniff::extension(&entry.name))
+            {
                 container::open(content, place)?;
             }
         }
-        Ok(Inputs::of(entries, rules, share))
-    }
 
-    pub(super) fn of(entries: Vec<Entry>, rules: Arc<Rules>, share: &Share) -> Inputs {
         let ours = listing::divide(&entries, share);
         let total = ours.iter().map(|&(at, _)| entries[at].size).sum();
-        Inputs { rules, entries, ours, total, progress: Arc::default(), queue: Mutex::default() }
+        Ok(Inputs { rules, entries, ours, total, progress: Arc::default(), queue: Mutex::default() })
+    }
+
+    /// Makes a lone reader go INPUT by INPUT, and through a folder by name, instead of largest file first.
+    pub fn in_order(mut self) -> Inputs {
+        self.ours.sort_by_key(|&(at, _)| (self.entries[at].input, at));
+        self
     }
 
     /// One worker's way in. Together the readers yield every chunk of this process's share once.
@@ -92,24 +113,22 @@ impl Inputs {
     }
 
     /// A file that nobody has, or else the open source with the fewest workers.
-    fn find_work(&self) -> Option<Shared> {
+    fn find_work(&self) -> Option<Arc<Shared>> {
         let mut queue = lock(&self.queue);
+
         let Some(&(at, stripe)) = self.ours.get(queue.taken) else {
             return queue.open.iter().min_by_key(|source| Arc::strong_count(source)).cloned();
         };
         queue.taken += 1;
         let (entry, progress) = (self.entries[at].clone(), self.progress.clone());
         let place = Place { stripe, ..entry.place(&self.rules) };
-        Some(queue.publish(container::lazily(move || match entry.content(&place, progress) {
-            Ok(content) => container::open(content, place),
-            Err(cause) => Ok(unread(&Arc::new(place), Cause::Refused, cause)),
-        })))
+        Some(queue.publish(place.origin.clone(), container::lazily(move || entry.open(place, progress))))
     }
 }
 
 impl Queue {
-    fn publish(&mut self, source: Box<dyn Source>) -> Shared {
-        let shared = Arc::new(Mutex::new(Some(source)));
+    fn publish(&mut self, origin: Arc<Origin>, source: Box<dyn Source>) -> Arc<Shared> {
+        let shared = Arc::new(Shared { source: Mutex::new(Some(source)), origin });
         self.open.push(shared.clone());
         shared
     }
@@ -119,29 +138,42 @@ impl Queue {
 pub struct Reader<'a> {
     inputs: &'a Inputs,
     /// The source being read, after the containers around it.
-    stack: Vec<Shared>,
+    stack: Vec<Arc<Shared>>,
     buffer: Buffer,
 }
 
 impl Reader<'_> {
     /// The next piece of input, or none at the end.
     pub fn next_chunk(&mut self) -> Result<Option<Chunk<'_>>> {
-        while let Some(shared) = self.stack.pop().or_else(|| self.inputs.find_work()) {
-            let mut source = lock(&shared);
-            match source.as_mut().map_or(Ok(Step::End), |source| source.step(&mut self.buffer))? {
+        Self::advance(self.inputs, &mut self.stack, &mut self.buffer)
+    }
+
+    /// As [`Reader::next_chunk`], into the caller's buffer, so that threads can share one reader and its order.
+    pub fn next_chunk_into<'b>(&mut self, buffer: &'b mut Buffer) -> Result<Option<Chunk<'b>>> {
+        Self::advance(self.inputs, &mut self.stack, buffer)
+    }
+
+    fn advance<'b>(
+        inputs: &Inputs,
+        stack: &mut Vec<Arc<Shared>>,
+        buffer: &'b mut Buffer,
+    ) -> Result<Option<Chunk<'b>>> {
+        while let Some(shared) = stack.pop().or_else(|| inputs.find_work()) {
+            let mut source = shared.turn();
+            match source.as_mut().map_or(Ok(Step::End), |source| source.step(buffer))? {
                 Step::Piece(piece) => {
-                    self.stack.push(shared.clone());
+                    stack.push(shared.clone());
                     if piece.place.stripe.owns(piece.index) {
-                        return Ok(Some(Chunk { piece, buffer: &self.buffer }));
+                        return Ok(Some(Chunk { piece, buffer }));
                     }
                 }
                 // It is published before its container can end, so no worker leaves while there is work.
                 Step::Member(member) => {
-                    self.stack.extend([shared.clone(), lock(&self.inputs.queue).publish(member)])
+                    stack.extend([shared.clone(), lock(&inputs.queue).publish(shared.origin.clone(), member)])
                 }
                 Step::End => {
                     *source = None;
-                    lock(&self.inputs.queue).open.retain(|open| !Arc::ptr_eq(open, &shared));
+                    lock(&inputs.queue).open.retain(|open| !Arc::ptr_eq(open, &shared));
                 }
             }
         }

@@ -1,7 +1,9 @@
 //! Tells a text's format from its first lines.
 
+use std::sync::Arc;
+
 use super::account::{Cause, printable};
-use super::format::{Format, Layout, csv};
+use super::format::{Format, Layout, csv, personal, senseval};
 use super::frame::{Framer, Framing};
 use super::options::Rules;
 use super::source::{Company, Place};
@@ -15,6 +17,10 @@ const HEAD_LINES: usize = 40;
 /// What a text is.
 pub enum Sniffed {
     Records(Start),
+    /// XML with instances of targets.
+    Senseval,
+    /// A part of a personal archive other than its tweets.
+    Personal,
     /// Not posts, and what it is instead.
     Foreign(&'static str),
     /// A table that lacks a column, and what to do about it.
@@ -40,6 +46,10 @@ impl Sniffed {
                 Err((Cause::Prose, String::new()))
             }
             Sniffed::Records(start) => Ok(start),
+            Sniffed::Senseval => Err((Cause::Refused, "XML must be a whole file".into())),
+            Sniffed::Personal => {
+                Err((Cause::Foreign, "of a personal archive, only the tweets are read".into()))
+            }
             Sniffed::Foreign(what) if place.company == Company::Alone => Err((Cause::Refused, what.into())),
             Sniffed::Foreign(what) => Err((Cause::Foreign, what.into())),
             Sniffed::NoColumn(cure) => Err(missing_column(place, cure)?),
@@ -70,10 +80,22 @@ pub fn extension(name: &str) -> String {
 }
 
 /// The format of the text that opens with `head`. With `whole`, that is all of it.
-pub fn sniff(head: &[u8], whole: bool, name: &str, rules: &Rules) -> Sniffed {
-    let extension = extension(name);
-    let found = if let Some(framing) = json_framing(head, &extension) {
-        Ok((Format::Json, Framer::new(framing, head), 0))
+pub fn sniff(head: &[u8], whole: bool, place: &Place) -> Sniffed {
+    let (extension, rules) = (extension(&place.name), &*place.rules);
+    let found = if let Some((has_tweets, preamble)) = personal::assignment(head) {
+        let beside = || place.origin.path.as_deref().map(|path| Arc::new(personal::LongTexts::beside(path)));
+        let tweets = || {
+            (
+                Format::Json(place.long_texts.clone().or_else(beside)),
+                Framer::new(Framing::Objects, head),
+                preamble,
+            )
+        };
+        has_tweets.then(tweets).ok_or(Sniffed::Personal)
+    } else if let Some(framing) = json_framing(head, &extension) {
+        Ok((Format::Json(None), Framer::new(framing, head), 0))
+    } else if let Some(markup) = markup(head) {
+        Err(markup)
     } else if is_binary(head) {
         Err(Sniffed::Foreign("it is binary, or UTF-16 with no byte order mark, which needs --encoding"))
     } else {
@@ -126,6 +148,19 @@ pub fn json_framing(head: &[u8], extension: &str) -> Option<Framing> {
     let named = ["json", "jsonl", "ndjson"].contains(&extension);
     let likely = opens_object(first) && extension != "txt" || 2 * objects >= lines.len();
     (named || likely).then_some(Framing::Lines)
+}
+
+fn markup(head: &[u8]) -> Option<Sniffed> {
+    let start = trim(head).strip_prefix(b"<")?;
+    let opens =
+        |tag: &&str| start.get(..tag.len()).is_some_and(|name| name.eq_ignore_ascii_case(tag.as_bytes()));
+    if senseval::is_senseval(head) {
+        return Some(Sniffed::Senseval);
+    }
+    ["?xml", "!doctype", "html", "svg"]
+        .iter()
+        .any(opens)
+        .then_some(Sniffed::Foreign("it is a web page, or XML without instances"))
 }
 
 fn is_binary(head: &[u8]) -> bool {

@@ -3,15 +3,17 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
-use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, OnceLock};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64, xxh3_64_with_seed};
 
 use super::account::Cause;
-use super::format::Layout;
+use super::container::Blocks;
+use super::format::{Layout, parquet, personal, senseval};
 use super::frame::Span;
 use super::options::Rules;
+use super::schedule::lock;
 use crate::Result;
 
 /// Yields pieces in an order that depends on nothing but its bytes. It is only ever stepped under a lock.
@@ -37,9 +39,9 @@ impl Source for Option<Piece> {
 /// A worker's room for one chunk of text.
 #[derive(Default)]
 pub struct Buffer {
-    /// It never shrinks, so that it is zeroed only once; `spans` says which part is in use.
-    pub bytes: Vec<u8>,
-    pub spans: Vec<Span>,
+    /// `spans` says which part is in use. Text does not clear it, so it is zeroed only once.
+    pub(super) bytes: Vec<u8>,
+    pub(super) spans: Vec<Span>,
 }
 
 /// A chunk, but for its bytes.
@@ -58,6 +60,8 @@ pub struct Piece {
 pub enum Load {
     /// Records in the worker's [`Buffer`].
     Text(Arc<Layout>),
+    Rows(parquet::Rows),
+    Instances(Vec<senseval::Instance>),
     /// A fact about the file, its line or 0, and a detail.
     Note(Cause, u64, String),
 }
@@ -71,9 +75,17 @@ pub struct Origin {
     pub size: AtomicU64,
     pub unpacked: AtomicU64,
     pub hash: OnceLock<std::io::Result<u64>>,
+    /// The bzip2 streams in it that are being read.
+    pub bzip2: Mutex<Vec<Weak<Blocks>>>,
 }
 
 impl Origin {
+    /// Decompresses a little of it ahead of its reader. False if there is nothing to do.
+    pub fn help(&self) -> bool {
+        let streams: Vec<_> = lock(&self.bzip2).iter().filter_map(Weak::upgrade).collect();
+        streams.iter().any(|blocks| blocks.decode_ahead())
+    }
+
     /// A hash of the file as it is on disk. Only posts without ids need it, so it is computed on demand.
     pub fn content_hash(&self) -> &std::io::Result<u64> {
         self.hash.get_or_init(|| {
@@ -132,6 +144,8 @@ pub struct Place {
     pub layers: u32,
     pub stripe: Stripe,
     pub company: Company,
+    /// Those of the container that it is in.
+    pub long_texts: Option<Arc<personal::LongTexts>>,
 }
 
 impl Place {
@@ -139,7 +153,24 @@ impl Place {
     pub fn new(rules: Arc<Rules>, origin: Origin, name: &str, label: String) -> Place {
         let (origin, key) = (Arc::new(origin), xxh3_64(name.as_bytes()));
         let (stripe, company) = (Stripe::WHOLE, Company::Alone);
-        Place { rules, origin, name: name.to_owned(), label, key, inner: 0, layers: 0, stripe, company }
+        Place {
+            rules,
+            origin,
+            name: name.to_owned(),
+            label,
+            key,
+            inner: 0,
+            layers: 0,
+            stripe,
+            company,
+            long_texts: None,
+        }
+    }
+
+    /// This process's stripe of the `ordinal`th member or row group, if it has one. Small ones are not divided.
+    pub fn stripe_of_part(&self, ordinal: u64, size: u64) -> Option<Stripe> {
+        let is_large = size >= self.origin.size.load(Ordering::Relaxed) / (8 * self.stripe.count);
+        if is_large { Some(self.stripe) } else { self.stripe.owns(ordinal).then_some(Stripe::WHOLE) }
     }
 
     /// A key for the `index`th thing in this place.

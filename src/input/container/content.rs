@@ -8,6 +8,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytes::Bytes;
 
+use crate::input::limits;
+
 /// Bytes that can be read only once.
 pub type Stream = Box<dyn Read + Send>;
 
@@ -38,8 +40,12 @@ impl Blob {
         Blob { backing: Backing::Disk(Arc::new(file), progress), start: 0, size, position: 0 }
     }
 
-    pub fn of_bytes(bytes: Vec<u8>) -> Blob {
-        Blob { size: bytes.len() as u64, backing: Backing::Memory(bytes.into()), start: 0, position: 0 }
+    pub fn of_bytes(bytes: Bytes) -> Blob {
+        Blob { size: bytes.len() as u64, backing: Backing::Memory(bytes), start: 0, position: 0 }
+    }
+
+    pub fn bytes_in_memory(&self) -> u64 {
+        if matches!(self.backing, Backing::Memory(_)) { self.size } else { 0 }
     }
 
     /// Up to `size` bytes from `start` on.
@@ -89,18 +95,32 @@ impl Content {
         }
     }
 
+    /// The bytes for reading in any order, which for a stream means holding them all.
+    pub fn into_blob(self) -> io::Result<Blob> {
+        let stream = match self {
+            Content::Blob(blob) => return Ok(blob),
+            Content::Stream(stream) => stream,
+        };
+        let mut bytes = Vec::new();
+        if stream.take(limits::HELD_BYTES + 1).read_to_end(&mut bytes)? as u64 > limits::HELD_BYTES {
+            let cause = "a zip or Parquet file that is compressed or piped is over the limit of 512 MiB; unpack it first";
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
+        }
+        Ok(Blob::of_bytes(bytes.into()))
+    }
+
     /// Up to `length` bytes from the start, which stay to be read. So does an error that cuts them short.
     pub fn peek(&mut self, length: usize) -> Bytes {
-        let mut head = Vec::new();
         match self {
             Content::Blob(blob) => {
-                head.resize(blob.size.min(length as u64) as usize, 0);
+                let mut head = vec![0; blob.size.min(length as u64) as usize];
                 if blob.clone().read_exact(&mut head).is_err() {
                     head.clear();
                 }
                 head.into()
             }
             Content::Stream(stream) => {
+                let mut head = Vec::new();
                 let outcome = stream.take(length as u64).read_to_end(&mut head);
                 let (head, rest) = (Bytes::from(head), std::mem::replace(stream, Box::new(io::empty())));
                 let rest: Stream =

@@ -1,17 +1,25 @@
 //! Takes the layers off a file: compression, containers and the text encoding. Each is told by its content.
 
+mod bzip2;
 mod content;
+mod members;
+mod tar;
 mod text;
+mod zip;
 
 use std::io::{self, BufReader};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+pub use self::bzip2::Blocks;
 pub use content::{Blob, Content, Metered, Stream};
+use members::Container;
 pub use text::{decode, sniff_text};
 
 use super::account::Cause;
+use super::format::parquet;
 use super::limits;
+use super::schedule::lock;
 use super::sniff::{self, Sniffed};
 use super::source::{Buffer, Company, Place, Source, Step, unread};
 use crate::Result;
@@ -54,23 +62,36 @@ impl Magic {
 pub fn open(content: Content, mut place: Place) -> Result<Box<dyn Source>> {
     let unpacked = decompress(content, &mut place);
     let place = Arc::new(place);
-    match unpacked {
-        Err(cause) => Ok(unread(&place, Cause::Refused, cause)),
-        Ok((_, content)) => text::open(content, place),
-    }
+    let container = |members| Ok(Box::new(Container::new(members, place.clone())) as Box<dyn Source>);
+    let opened = unpacked.and_then(|(magic, content)| {
+        Ok(match magic {
+            Magic::Tar => container(tar::members(content)),
+            Magic::Zip => container(zip::members(content.into_blob()?)?),
+            Magic::Parquet => parquet::open(content.into_blob()?, place.clone()),
+            _ => text::open(content, place.clone()),
+        })
+    });
+    opened.unwrap_or_else(|error| Ok(unread(&place, cause_of(&error), error)))
 }
 
 /// Takes off every layer of compression.
 pub fn decompress(mut content: Content, place: &mut Place) -> io::Result<(Magic, Content)> {
     loop {
         if place.layers > limits::LAYERS {
-            return Err(io::Error::other(format!("it is packed more than {} times over", limits::LAYERS)));
+            let cause = format!("it is packed more than {} times over; unpack it first", limits::LAYERS);
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
         }
         let magic = Magic::of(&content.peek(Magic::BYTES));
         let packed = |content: Content| BufReader::with_capacity(1 << 16, content.into_stream());
         let stream: Stream = match magic {
             Magic::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(packed(content))),
-            Magic::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(packed(content))),
+            Magic::Bzip2 => {
+                let decoder = bzip2::Decoder::new(content.into_stream());
+                let mut helped = lock(&place.origin.bzip2);
+                helped.retain(|blocks| blocks.strong_count() > 0);
+                helped.push(Arc::downgrade(&decoder.blocks));
+                Box::new(decoder)
+            }
             Magic::Xz => Box::new(liblzma::bufread::XzDecoder::new_multi_decoder(packed(content))),
             Magic::Zstd => {
                 let mut decoder = zstd::Decoder::with_buffer(packed(content))?;

@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 use super::{Content, Stream, cause_of};
 use crate::Result;
 use crate::input::account::Cause;
-use crate::input::format::Layout;
+use crate::input::format::{Layout, senseval};
 use crate::input::frame::{Framer, Framing};
 use crate::input::limits;
 use crate::input::options::Rules;
@@ -30,7 +30,7 @@ pub fn decode(stream: Stream, rules: &Rules) -> Stream {
 pub fn sniff_text(text: &mut Content, place: &Place) -> Sniffed {
     let mut look = |length| {
         let head = text.peek(length);
-        sniff::sniff(&head, head.len() < length, &place.name, &place.rules)
+        sniff::sniff(&head, head.len() < length, place)
     };
     match look(sniff::HEAD_BYTES) {
         // In a file sorted by time, the first thirteenth of a month may be far down.
@@ -41,7 +41,11 @@ pub fn sniff_text(text: &mut Content, place: &Place) -> Sniffed {
 
 pub fn open(content: Content, place: Arc<Place>) -> Result<Box<dyn Source>> {
     let mut text = Content::Stream(decode(content.into_stream(), &place.rules));
-    let start = match sniff_text(&mut text, &place).admit(&place)? {
+    let sniffed = sniff_text(&mut text, &place);
+    if matches!(sniffed, Sniffed::Senseval) {
+        return Ok(Box::new(senseval::Document::new(text.into_stream(), place)));
+    }
+    let start = match sniffed.admit(&place)? {
         Ok(start) => start,
         Err((cause, detail)) => return Ok(unread(&place, cause, detail)),
     };

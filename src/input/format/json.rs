@@ -3,7 +3,7 @@
 use super::columns::{self, Columns, Role};
 use super::fields::{Fields, Key, set_of};
 use super::plain::Plain;
-use super::{bluesky, mastodon, reddit, snscrape, twitter_v1, twitter_v2};
+use super::{bluesky, mastodon, personal, reddit, snscrape, twitter_v1, twitter_v2};
 use crate::input::account::Cause;
 use crate::input::emit::{Draft, Emitter, When};
 use crate::input::json::{self, Kind, Unclosed, Value};
@@ -12,8 +12,15 @@ use crate::input::options::Rules;
 /// Reads a record and returns true, if the record is this platform's.
 type Platform = fn(&Fields<'_>, &mut Context<'_>, &mut Emitter<'_>) -> bool;
 
-const PLATFORMS: [Platform; 6] =
-    [snscrape::read, twitter_v1::read, twitter_v2::read, bluesky::read, mastodon::read, reddit::read];
+const PLATFORMS: [Platform; 7] = [
+    snscrape::read,
+    twitter_v1::read,
+    twitter_v2::read,
+    personal::read,
+    bluesky::read,
+    mastodon::read,
+    reddit::read,
+];
 
 /// What a platform's reader works with besides the record.
 #[derive(Default)]
@@ -22,6 +29,7 @@ pub struct Context<'a> {
     pub scratch: String,
     /// What the record has under `--target-column`.
     pub target: std::borrow::Cow<'a, str>,
+    pub long_texts: Option<&'a personal::LongTexts>,
 }
 
 /// Reads the records of one chunk.
@@ -33,10 +41,15 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(rules: &Rules) -> Reader<'a> {
+    pub fn new(rules: &Rules, long_texts: Option<&'a personal::LongTexts>) -> Reader<'a> {
         let (fields, has_choices) =
             (Fields::of(Value::default()), columns::chosen(&rules.given).next().is_some());
-        Reader { fields, context: Context::default(), plain: Plain::default(), has_choices }
+        Reader {
+            fields,
+            context: Context { long_texts, ..Context::default() },
+            plain: Plain::default(),
+            has_choices,
+        }
     }
 
     /// Reads the objects of a line: one, but for a writer that forgot a line end.

@@ -9,11 +9,16 @@ pub mod csv;
 mod fields;
 mod json;
 mod mastodon;
+pub mod parquet;
+pub mod personal;
 mod plain;
 mod reddit;
+pub mod senseval;
 mod snscrape;
 mod twitter_v1;
 mod twitter_v2;
+
+use std::sync::Arc;
 
 use super::account::Cause;
 use super::emit::{Draft, Emitter};
@@ -23,7 +28,8 @@ use super::time::DateOrder;
 
 /// How a text's records are spelled.
 pub enum Format {
-    Json,
+    /// With the long texts of the personal archive that it is part of.
+    Json(Option<Arc<personal::LongTexts>>),
     Table(Box<csv::Table>),
     /// A post a line.
     Prose,
@@ -51,7 +57,7 @@ impl Format {
     /// A record's time as it is spelled.
     pub fn time_of(&self, record: &str, rules: &Rules) -> String {
         match self {
-            Format::Json => json::time_of(record, rules),
+            Format::Json(_) => json::time_of(record, rules),
             Format::Table(table) => table.time_of(record),
             Format::Prose | Format::Ids => String::new(),
         }
@@ -72,8 +78,8 @@ impl Layout {
     pub fn parse(&self, bytes: &[u8], spans: &[Span], out: &mut Emitter<'_>) {
         out.date_order = self.date_order;
         match &self.format {
-            Format::Json => {
-                let mut reader = json::Reader::new(out.rules);
+            Format::Json(long_texts) => {
+                let mut reader = json::Reader::new(out.rules, long_texts.as_deref());
                 each_record(bytes, spans, out, |record, out| reader.read(record, out));
             }
             Format::Table(table) => {
@@ -107,7 +113,7 @@ fn each_record<'a>(
     let chunk = simdutf8::basic::from_utf8(&bytes[..used]).unwrap_or_default();
     for span in spans {
         (out.line, out.record) = (span.line, out.record + 1);
-        match chunk.get(span.range()).or_else(|| simdutf8::basic::from_utf8(&bytes[span.range()]).ok()) {
+        match span.text(chunk, bytes) {
             // Files that were joined keep their byte order marks.
             Some(record) => read(record.strip_prefix('\u{FEFF}').unwrap_or(record), out),
             None => out.note(Cause::Encoding),

@@ -1,0 +1,110 @@
+//! A text that arrives in bits of any size.
+
+use std::sync::Arc;
+
+use super::Outlet;
+use super::positions::Lineage;
+use crate::Result;
+use crate::input::account::Cause;
+use crate::input::format::{Format, Layout};
+use crate::input::frame::{Framer, Framing};
+use crate::input::sniff::{self, Sniffed};
+use crate::input::source::{Buffer, Load, Piece, Place};
+use crate::input::{Chunk, json, limits};
+
+const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
+
+/// Hands on a text's records as they become whole.
+pub struct Feed {
+    place: Arc<Place>,
+    layout: Arc<Layout>,
+    pub framer: Framer,
+    /// What has come and is not handed on yet.
+    buffer: Buffer,
+    /// Whether the rest of a record that is too large is being passed over.
+    dropping: bool,
+}
+
+/// What the first bytes of a text allow.
+pub enum Opening {
+    /// Its first line is not whole yet.
+    Wait,
+    /// A feed, which wants the bytes after this many.
+    Feed(Box<Feed>, usize),
+    /// It cannot be read record by record.
+    Other,
+}
+
+/// Whether `bytes` are one whole JSON object, which needs no line end to be known as complete.
+fn is_object(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"{\"") && bytes.ends_with(b"}") && json::nested_length(bytes) == Ok(bytes.len())
+}
+
+impl Feed {
+    /// Tells the format from `head`, which is in UTF-8. With `ended`, no more is expected.
+    pub fn open(head: &[u8], ended: bool, place: &Arc<Place>) -> Opening {
+        let text = head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(head);
+        let lines = memchr::memrchr2(b'\n', b'\r', text).map_or(&text[..0], |at| &text[..=at]);
+        let is_begun = lines.iter().any(|byte| !b"[{ \t\r\n".contains(byte));
+        let sample = match () {
+            () if ended || text.len() >= sniff::HEAD_BYTES / 2 || is_object(text) => text,
+            () if is_begun => lines,
+            () => return Opening::Wait,
+        };
+        match sniff::sniff(sample, ended, place) {
+            sniffed @ Sniffed::Records(_) => match sniffed.admit(place) {
+                Ok(Ok(start)) => {
+                    let (place, layout, buffer) = (place.clone(), Arc::new(start.layout), Buffer::default());
+                    let feed = Feed { place, layout, framer: start.framer, buffer, dropping: false };
+                    Opening::Feed(Box::new(feed), head.len() - text.len() + start.preamble)
+                }
+                _ => Opening::Other,
+            },
+            _ => Opening::Other,
+        }
+    }
+
+    /// The bytes that wait for the end of their record.
+    pub fn pending(&mut self) -> &mut Vec<u8> {
+        &mut self.buffer.bytes
+    }
+
+    /// Hands on the whole records that are pending, and with `ended` the rest too. False if there is none.
+    pub fn flush(&mut self, ended: bool, lineage: Lineage, outlet: &mut Outlet<'_>) -> Result<bool> {
+        let Buffer { bytes, spans } = &mut self.buffer;
+        if self.dropping {
+            let line_end = memchr::memchr(self.framer.line_end, bytes);
+            bytes.drain(..line_end.unwrap_or(bytes.len()));
+            self.dropping = line_end.is_none();
+        }
+        let last_line = &bytes[memchr::memrchr(self.framer.line_end, bytes).map_or(0, |at| at + 1)..];
+        let is_json_lines =
+            matches!((&self.layout.format, self.framer.framing), (Format::Json(_), Framing::Lines));
+        let (records_before, place) = (self.framer.records, self.place.clone());
+        let mut taken = self.framer.cut(bytes, ended || is_json_lines && is_object(last_line), spans);
+        if !ended && taken > 0 && is_json_lines && bytes[taken - 1] != self.framer.line_end {
+            self.framer.lines -= 1; // Its line end is still to come.
+        }
+        let piece = if !spans.is_empty() {
+            Some(Piece {
+                place,
+                index: 0,
+                records_before,
+                running_hash: None,
+                load: Load::Text(self.layout.clone()),
+            })
+        } else if bytes.len() - taken >= limits::RECORD_BYTES {
+            (taken, self.dropping, self.framer.records) = (bytes.len(), true, records_before + 1);
+            Some(Piece::note(&place, 0, Cause::LongRecord, self.framer.lines + 1, ""))
+        } else {
+            None
+        };
+        let found = piece.is_some();
+        if let Some(piece) = piece {
+            let content = |record, text: &str| lineage.content(record, text);
+            Chunk { piece, buffer: &self.buffer }.parse_with(&content, outlet.account, outlet.sink)?;
+        }
+        self.buffer.bytes.drain(..taken);
+        Ok(found)
+    }
+}
