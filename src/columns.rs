@@ -114,10 +114,36 @@ impl<T: Copy> Lists<T> {
         self.ends.push(u32::try_from(self.values.len()).expect("fewer than 2^32 values"));
     }
 
+    /// Adds all the lists of `other`.
+    pub fn append(&mut self, other: &Lists<T>) {
+        let offset = self.values.len();
+        self.values.extend_from_slice(&other.values);
+        assert!(u32::try_from(self.values.len()).is_ok(), "fewer than 2^32 values");
+        self.ends.extend(other.ends.iter().map(|end| end + offset as u32));
+    }
+
     /// Removes every list and keeps the memory.
     pub fn clear(&mut self) {
         self.values.clear();
         self.ends.clear();
+    }
+}
+
+impl<T: Pod> Lists<T> {
+    /// `count` lists, each with the values that `pairs` gives for its index, in their order.
+    pub fn grouped(count: usize, pairs: impl Iterator<Item = (usize, T)> + Clone) -> Lists<T> {
+        let mut cursors = vec![0u32; count];
+        pairs.clone().for_each(|(index, _)| cursors[index] += 1);
+        let mut total = 0;
+        for cursor in &mut cursors {
+            total += std::mem::replace(cursor, total);
+        }
+        let mut values = bytemuck::zeroed_vec(total as usize);
+        pairs.for_each(|(index, value)| {
+            values[cursors[index] as usize] = value;
+            cursors[index] += 1;
+        });
+        Lists { values: Flat(values), ends: Flat(cursors) }
     }
 }
 

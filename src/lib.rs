@@ -11,6 +11,7 @@ pub mod generate;
 pub mod graph;
 pub mod induce;
 pub mod input;
+pub mod job;
 pub mod output;
 pub mod store;
 pub mod target;
@@ -18,3 +19,4 @@ pub mod text;
 pub mod tune;
 
 pub use error::{Error, Result};
+pub use job::{Job, Report};

@@ -20,6 +20,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::Doing;
+use crate::output::escape::for_terminal;
 use crate::{Error, Result};
 
 /// Finds the senses of words in archives of tweets, and labels every post
@@ -73,6 +74,13 @@ enum Outcome {
 }
 
 impl Outcome {
+    /// Prints what a job has to say, and tells whether its input was whole.
+    fn of_report(report: &crate::Report) -> Outcome {
+        let outcome = Outcome::of(&report.account);
+        report.notes.iter().for_each(say);
+        if report.refused > 0 { Outcome::Damaged } else { outcome }
+    }
+
     /// Prints what the account has to say, and tells whether the input was whole.
     fn of(account: &crate::input::Account) -> Outcome {
         account.messages().iter().for_each(say);
@@ -81,17 +89,10 @@ impl Outcome {
 }
 
 /// Prints a message on standard error. Messages quote input, so control codes are made visible.
-fn say(message: impl std::fmt::Display) {
-    let mut line = String::from("senseflow: ");
-    for letter in message.to_string().chars() {
-        match letter {
-            '\n' => line.push(letter),
-            _ if letter.is_control() => line.extend(letter.escape_default()),
-            _ => line.push(letter),
-        }
-    }
+pub(crate) fn say(message: impl std::fmt::Display) {
+    let lines: Vec<String> = message.to_string().lines().map(|line| for_terminal(line).into_owned()).collect();
     // With standard error closed there is nobody left to tell.
-    let _ = writeln!(std::io::stderr(), "{line}");
+    let _ = writeln!(std::io::stderr(), "senseflow: {}", lines.join("\n"));
 }
 
 /// Prints text on standard output; a closed pipe is an error, not a panic.

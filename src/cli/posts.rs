@@ -1,12 +1,29 @@
 //! `senseflow posts`.
 
+use std::path::{Path, PathBuf};
+
 use super::Outcome;
-use crate::Result;
+use crate::input::ReadOptions;
+use crate::job::{Resources, Settings};
+use crate::output::Destination;
+use crate::{Job, Result};
 
 /// Print the live posts as JSON lines
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  senseflow posts twitter-archive.zip --since 2020-01-01 > posts.jsonl")]
+pub struct Args {
+    /// Files or folders of posts, or - for standard input
+    #[arg(required = true)]
+    input: Vec<PathBuf>,
+    #[command(flatten)]
+    read: ReadOptions,
+    #[command(flatten)]
+    resources: Resources,
+}
 
-pub fn run(_args: Args) -> Result<Outcome> {
-    todo!()
+pub fn run(args: Args) -> Result<Outcome> {
+    let settings = Settings { read: args.read, ..Settings::default() };
+    let job = Job { settings, resources: args.resources, ..Job::new(args.input) };
+    let (_, out) = Destination::open(Path::new("-"))?;
+    Ok(Outcome::of_report(&job.posts(out)?))
 }

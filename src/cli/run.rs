@@ -1,12 +1,50 @@
 //! `senseflow run`.
 
-use super::Outcome;
-use crate::Result;
+use std::path::PathBuf;
+
+use super::{Outcome, print};
+use crate::job::{Resources, Settings};
+use crate::{Job, Report, Result};
 
 /// Find each target's senses and label every post that has it
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  senseflow run tweets/ --target jaguar --target mars --out out
+  senseflow run archive.tar --top 1000 --lang en --out vocabulary
+  senseflow run --config jobs/demo.toml")]
+pub struct Args {
+    /// Files or folders of posts, or - for standard input
+    #[arg(required = true)]
+    input: Vec<PathBuf>,
+    #[command(flatten)]
+    job: JobArgs,
+}
 
-pub fn run(_args: Args) -> Result<Outcome> {
-    todo!()
+/// What `run`, `update` and `watch` all take.
+#[derive(Debug, clap::Args)]
+pub struct JobArgs {
+    /// The folder for labels.csv, senses.json, report.html and the rest
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    #[command(flatten)]
+    settings: Settings,
+    #[command(flatten)]
+    resources: Resources,
+}
+
+impl JobArgs {
+    pub fn on(self, inputs: Vec<PathBuf>) -> Job {
+        let JobArgs { out, settings, resources } = self;
+        Job { inputs, settings, resources, out: Some(out), method: None, progress: true }
+    }
+}
+
+/// Prints a job's messages and its table.
+pub fn close(report: &Report) -> Result<Outcome> {
+    let outcome = Outcome::of_report(report);
+    print(&report.table).map(|()| outcome)
+}
+
+pub fn run(args: Args) -> Result<Outcome> {
+    close(&args.job.on(args.input).run()?)
 }

@@ -1,12 +1,43 @@
 //! `senseflow watch`.
 
-use super::Outcome;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::run::JobArgs;
+use super::{Outcome, say};
 use crate::Result;
+use crate::error::Doing;
+use crate::job::{StateOptions, WatchOptions};
+use crate::output::Destination;
 
 /// Label posts as they arrive and keep the senses current
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  collector | senseflow watch - --state corpus --target jaguar --window 30d --out out
+  senseflow watch incoming/ --state corpus --refresh 10s --out out > live.csv")]
+pub struct Args {
+    /// A folder whose files appear and grow, or - for standard input
+    source: PathBuf,
+    #[command(flatten)]
+    job: JobArgs,
+    #[command(flatten)]
+    state: StateOptions,
+    #[command(flatten)]
+    cadence: WatchOptions,
+}
 
-pub fn run(_args: Args) -> Result<Outcome> {
-    todo!()
+pub fn run(args: Args) -> Result<Outcome> {
+    let stop = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, stop.clone()).doing("catch", "signals")?;
+    }
+    let (_, labels) = Destination::open(Path::new("-"))?;
+    let (report, latencies) =
+        args.job.on(vec![args.source]).watch(&args.state, &args.cadence, labels, &stop)?;
+    say(format_args!("committed\n{}", report.table));
+    say(latencies);
+    Ok(Outcome::of_report(&report))
 }

@@ -1,1 +1,28 @@
-//! Tokenised posts in flat segments, and which of them are live.
+//! Tokenised posts in flat segments, which of them are live, and what can be counted over them.
+//!
+//! A post stays with the worker that read it, in an immutable [`Segment`] that lives in memory, in
+//! a temporary file or in the state folder. All that changes later is one byte of marks per row.
+
+pub mod census;
+pub mod edges;
+pub mod identity;
+pub mod instances;
+pub mod keys;
+pub mod labelling;
+pub mod pairs;
+pub mod sampling;
+pub mod spelling;
+pub mod tally;
+pub mod window;
+
+mod builder;
+mod memory;
+mod row;
+mod segment;
+mod shard;
+
+pub use builder::SegmentBuilder;
+pub use memory::{Memory, Parked, Stash};
+pub use row::{NO_TIME, Row};
+pub use segment::{Segment, View};
+pub use shard::{COUNTED, Fate, Held, LEADS, LIVE, Place, Shard};

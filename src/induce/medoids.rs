@@ -25,7 +25,7 @@ pub struct Space {
 }
 
 /// The state of the loop between passes.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct Clusters {
     /// Each cluster's medoid, as a node, by rising rank.
     pub medoids: Vec<u16>,

@@ -230,7 +230,7 @@ impl From<&super::Example> for PostEntry {
 }
 
 /// What a sense with these words is called until the user names it.
-pub(super) fn default_name(words: &[(String, f32)]) -> String {
+pub(crate) fn default_name(words: &[(String, f32)]) -> String {
     words.iter().take(3).map(|(word, _)| word.as_str()).collect::<Vec<_>>().join(", ")
 }
 

@@ -1,1 +1,177 @@
 //! The state folder.
+//!
+//! ```text
+//! state.json       the manifest: settings, and every file of the last commit with its checksum
+//! lock             held by the one writer
+//! data/*.segment   posts, tokens and vocabulary
+//! data/*.marks     which rows of a segment are live
+//! data/*.senses    every target's senses and ids
+//! data/*.events    their births, deaths, splits and merges
+//! data/*.staged    what an unfinished update has already read
+//! ```
+//!
+//! Files in `data` are written once, under new names, and synced. Renaming a new manifest into place
+//! is the commit; only then are the files that it does not name removed.
+
+mod files;
+mod keeper;
+mod manifest;
+mod staging;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use files::Data;
+pub use keeper::Keeper;
+pub use manifest::{Manifest, SegmentEntry};
+pub use staging::{Stager, Staging};
+
+use crate::error::Doing;
+use crate::output::Senses;
+use crate::output::matching::Event;
+use crate::{Error, Result};
+
+const LOCK: &str = "lock";
+const DATA: &str = "data";
+
+/// An open state folder.
+pub struct Store {
+    folder: PathBuf,
+    /// The folder of data files.
+    pub data: Data,
+    /// The last commit.
+    pub manifest: Manifest,
+    writer: bool,
+    lock: Option<File>,
+}
+
+impl Store {
+    /// Opens a state folder, which need not exist yet. The `writer` locks it; a cluster's other processes follow it.
+    pub fn open(folder: &Path, writer: bool) -> Result<Store> {
+        // Read before the lock is made, so that a folder that is refused is left untouched.
+        let mut manifest = Manifest::read(folder)?;
+        let mut held = None;
+        if manifest.is_none() {
+            require_unused(folder)?;
+        } else if writer {
+            held = Some(lock(folder)?);
+            manifest = Manifest::read(folder)?;
+        }
+        let data = Data(folder.join(DATA));
+        Ok(Store {
+            folder: folder.to_owned(),
+            data,
+            manifest: manifest.unwrap_or_default(),
+            writer,
+            lock: held,
+        })
+    }
+
+    /// Makes the folder if it is new. From then on, data files without a manifest mean damage.
+    pub fn begin(&mut self) -> Result<()> {
+        fs::create_dir_all(&self.data.0).doing("create the folder", &self.data.0)?;
+        if self.writer && self.lock.is_none() {
+            self.lock = Some(lock(&self.folder)?);
+            match Manifest::read(&self.folder)? {
+                None => self.manifest.write(&self.folder)?,
+                Some(_) => return Err(busy(&self.folder)),
+            }
+        }
+        Ok(())
+    }
+
+    /// The senses of every target that the state has had, by name.
+    pub fn senses(&self) -> Result<BTreeMap<String, Arc<Senses>>> {
+        let Some(entry) = &self.manifest.senses else { return Ok(BTreeMap::new()) };
+        bincode::deserialize(&self.data.read(entry)?)
+            .map_err(|_| self.data.damaged(&entry.name, "it holds no senses"))
+    }
+
+    /// The lines of events.jsonl so far.
+    pub fn events(&self) -> Result<String> {
+        let Some(entry) = &self.manifest.events else { return Ok(String::new()) };
+        String::from_utf8(self.data.read(entry)?)
+            .map_err(|_| self.data.damaged(&entry.name, "it is not text"))
+    }
+
+    /// Writes the senses and the events for `next`, and returns all the events.
+    pub fn prepare(
+        &self,
+        next: &mut Manifest,
+        senses: &BTreeMap<String, Arc<Senses>>,
+        new: &[Event],
+    ) -> Result<String> {
+        let mut events = self.events()?;
+        events.extend(new.iter().map(|event| event.line(self.manifest.commit + 1)));
+        let senses = bincode::serialize(senses).expect("plain data");
+        next.senses = Some(self.data.write(&senses, "senses", self.manifest.senses.as_ref())?);
+        next.events = Some(self.data.write(events.as_bytes(), "events", self.manifest.events.as_ref())?);
+        Ok(events)
+    }
+
+    /// Makes `next` the state, unless it says nothing new, and removes the files that it does not need.
+    pub fn commit(&mut self, mut next: Manifest) -> Result<()> {
+        next.segments.sort_by(|a, b| a.name.cmp(&b.name));
+        let needed: BTreeSet<String> = next.files().map(str::to_owned).collect();
+        if let Some(missing) = needed.iter().find(|name| !self.data.path(name).exists()) {
+            return Err(Error::Failed(format!(
+                "{} is missing: every process of a cluster must see the same --state folder",
+                self.data.path(missing).display()
+            )));
+        }
+        next.commit = self.manifest.commit;
+        if next != self.manifest {
+            next.commit += 1;
+            files::sync_folder(&self.data.0)?;
+            next.write(&self.folder)?;
+            self.manifest = next;
+        }
+        for name in self.data.names()?.difference(&needed) {
+            fs::remove_file(self.data.path(name)).doing("remove", self.data.path(name))?;
+        }
+        Ok(())
+    }
+}
+
+fn lock(folder: &Path) -> Result<File> {
+    let path = folder.join(LOCK);
+    let file = File::options().create(true).truncate(false).write(true).open(&path).doing("open", &path)?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => Err(busy(folder)),
+        Err(TryLockError::Error(error)) => Err(error).doing("lock", &path),
+    }
+}
+
+fn busy(folder: &Path) -> Error {
+    Error::Failed(format!(
+        "{} is locked: another `senseflow update` or `watch` is using it; wait for that to end",
+        folder.display()
+    ))
+}
+
+/// Refuses a folder without a manifest that holds more than the beginnings of a state.
+fn require_unused(folder: &Path) -> Result<()> {
+    if !folder.exists() {
+        return Ok(());
+    }
+    for entry in fs::read_dir(folder).doing("read the folder", folder)? {
+        let path = entry.doing("read the folder", folder)?.path();
+        let is_empty = || fs::read_dir(&path).is_ok_and(|mut entries| entries.next().is_none());
+        if !(path.ends_with(LOCK)
+            || path.ends_with(manifest::DRAFT)
+            || path.ends_with(manifest::NAME)
+            || is_empty())
+        {
+            return Err(Error::Failed(format!(
+                "{} has no {} but is not empty, so it is a damaged state or none at all; \
+                 restore it from a backup, or give --state a new folder",
+                folder.display(),
+                manifest::NAME
+            )));
+        }
+    }
+    Ok(())
+}

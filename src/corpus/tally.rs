@@ -1,0 +1,164 @@
+//! What labelling learns about a target: shares, days and posts to show. Tallies merge in any order.
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::{NO_TIME, View};
+use crate::Result;
+use crate::induce::Label;
+use crate::output::{DayCount, Example, Picture, Senses, TargetFindings};
+
+const EXAMPLES: usize = 5;
+const LEAST_CERTAIN: usize = 10;
+/// Confidences are summed in fixed point, as a sum of floats would depend on its order.
+const CONFIDENCE_UNIT: f32 = 65_536.0;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Candidate {
+    cost: f32,
+    text_key: u64,
+    set_key: u32,
+    example: Example,
+}
+
+/// The posts of least cost, no two with the same words.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Shortlist(Vec<Candidate>);
+
+impl Shortlist {
+    #[inline]
+    fn offer(
+        &mut self,
+        most: usize,
+        cost: f32,
+        view: &View<'_>,
+        row: usize,
+        label: (u32, f32),
+    ) -> Result<()> {
+        if self.0.get(most - 1).is_some_and(|last| last.cost < cost) {
+            return Ok(());
+        }
+        let (text_key, set_key, id) = (view.text_keys[row], view.set_keys[row], view.ids.get(row));
+        let rival = self.0.iter().find(|other| other.set_key == set_key).or(self.0.get(most - 1));
+        if rival.is_none_or(|rival| (cost, text_key, id) < rival.order()) {
+            let (sense, confidence) = label;
+            let example = Example { id: id.to_owned(), text: view.text(row)?.to_owned(), sense, confidence };
+            self.merge(most, [Candidate { cost, text_key, set_key, example }]);
+        }
+        Ok(())
+    }
+
+    fn merge(&mut self, most: usize, others: impl IntoIterator<Item = Candidate>) {
+        self.0.extend(others);
+        self.0.sort_by(|a, b| {
+            a.cost
+                .total_cmp(&b.cost)
+                .then_with(|| (a.text_key, &a.example.id).cmp(&(b.text_key, &b.example.id)))
+        });
+        let mut seen = Vec::new();
+        self.0
+            .retain(|candidate| !seen.contains(&candidate.set_key) && (seen.push(candidate.set_key), true).1);
+        self.0.truncate(most);
+    }
+
+    fn examples(self) -> impl Iterator<Item = Example> {
+        self.0.into_iter().map(|candidate| candidate.example)
+    }
+}
+
+impl Candidate {
+    fn order(&self) -> (f32, u64, &str) {
+        (self.cost, self.text_key, &self.example.id)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct SenseTally {
+    posts: u64,
+    examples: Shortlist,
+}
+
+/// The tally of one target.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Tally {
+    distinct: u64,
+    confidence: u64,
+    /// By sense id, with 0 for posts that have none.
+    senses: HashMap<u32, SenseTally>,
+    /// Posts and distinct posts, by day and sense id.
+    days: HashMap<(i32, u32), [u64; 2]>,
+    least_certain: Shortlist,
+}
+
+impl Tally {
+    /// Counts a row that got `label`, whose sense goes by the id `sense`.
+    #[inline]
+    pub fn add(
+        &mut self,
+        view: &View<'_>,
+        row: usize,
+        distinct: bool,
+        sense: u32,
+        label: Option<Label>,
+    ) -> Result<()> {
+        self.distinct += u64::from(distinct);
+        if view.times[row] != NO_TIME {
+            let day = self.days.entry((view.times[row].div_euclid(86_400) as i32, sense)).or_default();
+            *day = [day[0] + 1, day[1] + u64::from(distinct)];
+        }
+        let tally = self.senses.entry(sense).or_default();
+        tally.posts += 1;
+        let Some(Label { confidence, typicality, .. }) = label else { return Ok(()) };
+        self.confidence += (confidence * CONFIDENCE_UNIT) as u64;
+        tally.examples.offer(EXAMPLES, 0.0 - typicality, view, row, (sense, confidence))?;
+        self.least_certain.offer(LEAST_CERTAIN, confidence, view, row, (sense, confidence))
+    }
+
+    /// Whether it has counted no post.
+    pub fn is_empty(&self) -> bool {
+        self.senses.is_empty()
+    }
+
+    /// Adds another worker's.
+    pub fn merge(&mut self, other: Tally) {
+        self.distinct += other.distinct;
+        self.confidence += other.confidence;
+        for (id, theirs) in other.senses {
+            let ours = self.senses.entry(id).or_default();
+            ours.posts += theirs.posts;
+            ours.examples.merge(EXAMPLES, theirs.examples.0);
+        }
+        for (key, theirs) in other.days {
+            let ours = self.days.entry(key).or_default();
+            *ours = [ours[0] + theirs[0], ours[1] + theirs[1]];
+        }
+        self.least_certain.merge(LEAST_CERTAIN, other.least_certain.0);
+    }
+
+    /// The findings, once every worker's tally is in.
+    pub fn findings(self, senses: Arc<Senses>, picture: Picture) -> TargetFindings {
+        let posts = self.senses.values().map(|tally| tally.posts).sum();
+        let mut tallies: Vec<_> = self.senses.into_iter().filter(|(id, _)| *id != 0).collect();
+        tallies.sort_by_key(|(id, _)| *id);
+        let counts: Vec<_> = tallies.iter().map(|(id, tally)| (*id, tally.posts)).collect();
+        let labelled: u64 = counts.iter().map(|(_, posts)| posts).sum();
+        let day_count =
+            |((day, sense), [posts, distinct]): (_, [u64; 2])| DayCount { day, sense, posts, distinct };
+        let mut days: Vec<_> = self.days.into_iter().map(day_count).collect();
+        days.sort_unstable_by_key(|count| (count.day, count.sense));
+        TargetFindings {
+            senses,
+            posts,
+            distinct: self.distinct,
+            counts,
+            confidence: (self.confidence / labelled.max(1)) as f32 / CONFIDENCE_UNIT,
+            days,
+            examples: tallies.into_iter().flat_map(|(_, tally)| tally.examples.examples()).collect(),
+            least_certain: self.least_certain.examples().collect(),
+            picture,
+            near_spellings: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! The commonest words of the corpus, or of a part of it chosen by hash.
+
+use std::sync::Arc;
+
+use super::engine::Local;
+use super::stage::{Flow, Mail, Signal};
+use crate::corpus::census::{Census, TokenCounter, WordCounts};
+use crate::corpus::keys::part_of;
+use crate::corpus::{COUNTED, Held, View};
+
+/// Which words are wanted.
+#[derive(Clone, Copy, Debug)]
+pub struct Ask {
+    /// At most this many.
+    pub most: usize,
+    /// Each in at least this many distinct posts.
+    pub min_count: i64,
+    /// The corpus is halved this many times.
+    pub halvings: u32,
+}
+
+/// The rows that count and are left after `halvings`, which go by the low half of a text's key.
+pub fn pool(held: &Held, view: &View<'_>, halvings: u32) -> Vec<u32> {
+    let (mut rows, mut used) = (vec![0; held.segment.rows() + 1], 0);
+    for (row, (marks, key)) in held.marks().iter().zip(view.text_keys).enumerate() {
+        rows[used] = row as u32;
+        used += usize::from((marks & COUNTED != 0) & (key.trailing_zeros() >= halvings));
+    }
+    rows.truncate(used);
+    rows
+}
+
+/// In each epoch in which `ask` wants them, sends every worker each worker's share of the commonest words.
+pub fn commonest<'s>(
+    start: Signal<'s>,
+    name: &'static str,
+    ask: impl Fn(&Local) -> Option<Ask> + Copy + 'static,
+) -> Mail<'s, Arc<WordCounts>> {
+    let mut counter = TokenCounter::default();
+    let plan = move |local: &mut Local, _| {
+        Ok(ask(local)
+            .iter()
+            .flat_map(|ask| (0..local.shard.held.len()).map(|at| (at, ask.halvings)))
+            .collect())
+    };
+    let counts = start.in_steps(name, plan, move |local, (segment, halvings): (usize, u32), out| {
+        let held = &local.shard.held[segment];
+        let opened = held.segment.open()?;
+        let view = opened.view();
+        for rows in pool(held, &view, halvings).chunk_by(|a, b| a + 1 == *b) {
+            counter.add(&view, view.tokens_between(rows[0] as usize, rows[rows.len() - 1] as usize));
+        }
+        let mut counts = vec![WordCounts::default(); local.peers];
+        counter.drain(&view, |word, count, spelling| {
+            counts[part_of(word.0, local.peers)].push(word, count, spelling)
+        });
+        counts.into_iter().enumerate().for_each(|(worker, counts)| out.send(worker, counts));
+        Ok(())
+    });
+    let receive = |_: &mut Local, census: &mut Census, counts: WordCounts| {
+        census.add(&counts);
+        Ok(())
+    };
+    counts.fold(name, Census::default(), receive, move |local, census, out| {
+        if let Some(ask) = ask(local) {
+            let chosen = census.commonest(ask.most, |_, count| count >= ask.min_count);
+            out.broadcast(Arc::new(chosen.into_iter().collect()));
+        }
+        *census = Census::default();
+        Ok(Flow::Done)
+    })
+}
+
+/// The `most` commonest words of the workers' shares, commonest first; equals go by their bytes.
+pub fn ranked(shares: &[Arc<WordCounts>], most: usize) -> WordCounts {
+    let mut words: Vec<_> = shares.iter().flat_map(|share| share.iter()).collect();
+    words.sort_unstable_by_key(|&(_, count, spelling)| (std::cmp::Reverse(count), spelling));
+    words.into_iter().take(most).collect()
+}

@@ -1,0 +1,227 @@
+//! Finds the rows, on any worker, that share a key with a row that this epoch touched.
+//!
+//! Only keys travel, and no table of them outlives the epoch: older rows are found by asking every
+//! shard for the new keys. So the segments are the only state, and they can be dealt out afresh.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::engine::Local;
+use super::stage::{Flow, Mail, Outbox, Signal};
+use crate::Result;
+use crate::columns::Flat;
+use crate::corpus::keys::{Entry, KeyFilter, Keying, part_of, prize};
+use crate::corpus::{COUNTED, Held, LEADS, LIVE, Parked, Place, Stash};
+
+/// A worker with more new rows than this asks for all keys, which is cheaper than telling everyone its own.
+const MOST_PROBES: usize = 1 << 20;
+
+/// Which keys of older rows are wanted.
+#[derive(Clone, Serialize, Deserialize)]
+enum Probe {
+    Keys(Arc<Flat<u64>>),
+    All,
+}
+
+/// The keys that all workers want; none if they want all.
+type Wanted = Option<(Vec<u64>, KeyFilter)>;
+
+/// Sends to their workers those entries that `choose` picks from each sorted group with one key.
+pub fn collisions<'s>(
+    start: Signal<'s>,
+    name: &'static str,
+    keying: Keying,
+    choose: fn(&[Entry]) -> &[Entry],
+) -> Mail<'s, Flat<Entry>> {
+    start
+        .gather(name, move |local, _, out| probe(local, keying, out))
+        .in_steps(name, plan, move |local, (segments, wanted), out| {
+            let mut entries = vec![Flat::default(); local.peers];
+            segments
+                .into_iter()
+                .try_for_each(|segment| enter(local, keying, segment, &wanted, &mut entries))?;
+            send_each(entries, out);
+            Ok(())
+        })
+        .fold(
+            name,
+            Pile::default(),
+            |local, pile, entries| pile.add(local, entries.len() * 48, entries),
+            move |local, pile, out| {
+                let mut chosen = vec![Flat::default(); local.peers];
+                let mut suspects = suspects(pile, local)?;
+                suspects.sort_unstable_by_key(|entry| (entry.key, entry.rank, entry.place, entry.worker));
+                for group in suspects.chunk_by(|a, b| a.key == b.key).filter(|group| group.len() > 1) {
+                    choose(group).iter().for_each(|entry| chosen[usize::from(entry.worker)].push(*entry));
+                }
+                send_each(chosen, out);
+                Ok(pile.next_slice(local))
+            },
+        )
+}
+
+fn send_each(entries: Vec<Flat<Entry>>, out: &mut Outbox<Flat<Entry>>) {
+    let full = entries.into_iter().enumerate().filter(|(_, entries)| !entries.is_empty());
+    full.for_each(|(worker, entries)| out.send(worker, entries));
+}
+
+fn probe(local: &mut Local, keying: Keying, out: &mut Outbox<Probe>) -> Result<()> {
+    if !local.has_past {
+        return Ok(());
+    }
+    if local.shard.held.iter().filter(|held| held.fresh).map(|held| held.count(LIVE)).sum::<usize>()
+        > MOST_PROBES
+    {
+        out.broadcast(Probe::All);
+        return Ok(());
+    }
+    let mut keys = Vec::new();
+    for held in local.shard.held.iter().filter(|held| held.changed()) {
+        let opened = held.segment.open()?;
+        let view = opened.view();
+        let [born, _] = held.changes(LIVE);
+        // When the row that stood for a text is gone, one of its copies must take over.
+        let lost = [COUNTED, LEADS].into_iter().filter(|_| keying == Keying::Texts && !held.fresh);
+        for row in born.into_iter().chain(lost.flat_map(|mark| held.changes(mark)[1].clone())) {
+            keying.keys(&view, row as usize, |key, _| keys.push(key));
+        }
+    }
+    if !keys.is_empty() {
+        out.broadcast(Probe::Keys(Arc::new(Flat(keys))));
+    }
+    Ok(())
+}
+
+fn plan(local: &mut Local, probes: Vec<Probe>) -> Result<Vec<(Vec<usize>, Rc<Wanted>)>> {
+    let keys = probes.iter().try_fold(Vec::new(), |mut all, probe| {
+        let Probe::Keys(keys) = probe else { return None };
+        all.extend(keys.iter());
+        Some(all)
+    });
+    let wanted = Rc::new(keys.map(|keys| (KeyFilter::of(&keys), keys)).map(|(filter, keys)| (keys, filter)));
+    let held = &local.shard.held;
+    let (whole, probed): (Vec<_>, Vec<_>) =
+        (0..held.len()).partition(|&at| held[at].fresh || wanted.is_none());
+    let tasks = whole.into_iter().map(|segment| vec![segment]).chain((!probes.is_empty()).then_some(probed));
+    Ok(tasks.map(|segments| (segments, wanted.clone())).collect())
+}
+
+fn enter(
+    local: &mut Local,
+    keying: Keying,
+    segment: usize,
+    wanted: &Wanted,
+    entries: &mut [Flat<Entry>],
+) -> Result<()> {
+    let (worker, peers) = (local.index as u16, local.peers);
+    let held: &Held = &local.shard.held[segment];
+    let opened = held.segment.open()?;
+    let view = opened.view();
+    let (mut candidates, mut dead_keys) = (Vec::new(), Vec::new());
+    let mut enter = |row: usize, key: u64, rank: u16| {
+        entries[part_of(key, peers)].push(Entry { key, rank, worker, place: Place::new(segment, row) });
+        if keying == Keying::Texts && !held.fresh {
+            candidates.push((row, prize(key, view.target_of(row).is_some())));
+        }
+    };
+    match wanted.as_ref().filter(|_| !held.fresh) {
+        None => held.rows(LIVE).for_each(|row| keying.keys(&view, row, |key, rank| enter(row, key, rank))),
+        Some((keys, filter)) => {
+            let live = |row: usize| held.marks()[row] & LIVE != 0;
+            let mut try_row = |row| {
+                keying.keys(&view, row, |key, rank| {
+                    if filter.contains(key) {
+                        if live(row) { enter(row, key, rank) } else { dead_keys.push(key) }
+                    }
+                })
+            };
+            if local.shard.resident && keys.len() * 16 < held.segment.rows() {
+                held.rows_with_keys(&view, keying, keys).into_iter().for_each(|row| try_row(row as usize));
+            } else {
+                (0..held.segment.rows()).for_each(try_row);
+            }
+        }
+    }
+    drop(opened);
+    let held = &mut local.shard.held[segment];
+    // A dead duplicate takes no part, but it holds the text of a post that may now be deleted.
+    if keying == Keying::Ids && !held.fresh {
+        dead_keys.sort_unstable();
+        held.holds_withdrawn_text |= match wanted {
+            Some((keys, _)) => {
+                !dead_keys.is_empty() && keys.iter().any(|key| dead_keys.binary_search(key).is_ok())
+            }
+            None => held.count(LIVE) < held.segment.rows(),
+        };
+    }
+    // Every row that stands for election is taken to win until it hears otherwise.
+    candidates.into_iter().for_each(|(row, prize)| held.set(row, held.marks()[row] | prize));
+    Ok(())
+}
+
+/// The entries of the pile's current slice that may share their key.
+fn suspects(pile: &Pile<Flat<Entry>>, local: &Local) -> Result<Vec<Entry>> {
+    let in_slice = pile.slice(local);
+    let mut seen = KeyFilter::new(pile.weight / 48 / pile.slices(local));
+    let mut repeated = Vec::new();
+    pile.for_each(|entries| {
+        repeated
+            .extend(entries.iter().map(|entry| entry.key).filter(|key| in_slice(*key) && seen.insert(*key)));
+    })?;
+    let repeated = KeyFilter::of(&repeated);
+    let mut suspects = Vec::new();
+    pile.for_each(|entries| {
+        suspects.extend(entries.iter().filter(|entry| repeated.contains(entry.key) && in_slice(entry.key)))
+    })?;
+    Ok(suspects)
+}
+
+/// An epoch's keyed batches. They are worked through in as many slices by key as memory demands.
+pub struct Pile<T> {
+    stash: Option<Stash>,
+    batches: Vec<Parked<T>>,
+    /// The memory that working on all of it at once might take.
+    weight: usize,
+    slices_done: usize,
+}
+
+impl<T> Default for Pile<T> {
+    fn default() -> Self {
+        Pile { stash: None, batches: Vec::new(), weight: 0, slices_done: 0 }
+    }
+}
+
+impl<T: Serialize + serde::de::DeserializeOwned> Pile<T> {
+    pub fn add(&mut self, local: &Local, weight: usize, batch: T) -> Result<()> {
+        self.weight += weight;
+        self.batches.push(self.stash.get_or_insert_with(|| Stash::new(&local.shard.memory)).park(batch)?);
+        Ok(())
+    }
+
+    fn slices(&self, local: &Local) -> usize {
+        self.weight / (2 * local.shard.memory.scratch()) + 1
+    }
+
+    /// Tells whether a key is in the current slice.
+    pub fn slice(&self, local: &Local) -> impl Fn(u64) -> bool + use<T> {
+        let (slices, current) = (self.slices(local), self.slices_done);
+        move |key| slices == 1 || part_of(key.wrapping_mul(0x9e37_79b9_7f4a_7c15), slices) == current
+    }
+
+    pub fn for_each(&self, mut visit: impl FnMut(&T)) -> Result<()> {
+        let Some(stash) = &self.stash else { return Ok(()) };
+        self.batches.iter().try_for_each(|batch| stash.fetch(batch).map(|batch| visit(&batch)))
+    }
+
+    /// Moves on, and is emptied after the last slice.
+    pub fn next_slice(&mut self, local: &Local) -> Flow {
+        self.slices_done += 1;
+        if self.slices_done < self.slices(local) {
+            return Flow::Again;
+        }
+        *self = Pile::default();
+        Flow::Done
+    }
+}

@@ -1,0 +1,103 @@
+//! Labels every live post where it lies, and brings the rows and the findings to their writers.
+
+use std::collections::BTreeMap;
+use std::sync::mpsc::sync_channel;
+
+use super::engine::Local;
+use super::stage::{Outbox, Signal};
+use crate::corpus::labelling::{Block, merge};
+use crate::corpus::tally::Tally;
+use crate::corpus::{Parked, Stash};
+use crate::output::{Picture, TargetFindings};
+use crate::{Error, Result};
+
+/// The labels of one wave, as sorted runs that wait to be merged.
+pub struct Labels {
+    stash: Stash,
+    runs: BTreeMap<usize, Vec<Vec<Parked<Block>>>>,
+}
+
+impl Labels {
+    /// Hands all the encoded rows to `sink` in their fixed order, merging on `threads` threads.
+    pub fn write(self, threads: usize, mut sink: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        let (stash, targets) = (&self.stash, &Vec::from_iter(self.runs.values()));
+        let threads = threads.min(targets.len());
+        std::thread::scope(|scope| {
+            let merger = |first: usize| {
+                let (sender, pieces) = sync_channel(16);
+                scope.spawn(move || {
+                    let send = |piece| {
+                        sender.send(piece).map_err(|_| Error::Failed("the writer has stopped".into()))
+                    };
+                    targets.iter().skip(first).step_by(threads).try_for_each(|runs| {
+                        send(merge(stash, runs, |piece| send(Ok(Some(piece)))).map(|()| None))
+                    })
+                });
+                pieces
+            };
+            let mergers: Vec<_> = (0..threads).map(merger).collect();
+            for pieces in mergers.iter().cycle().take(targets.len()) {
+                while let Some(piece) = pieces.recv().expect("a merger ends each of its targets")? {
+                    sink(&piece)?;
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+/// In an epoch that labels: leaves [`Labels`] with each writer, and the findings with worker 0.
+pub fn labels(senses: Signal<'_>) -> Signal<'_> {
+    let plan = |local: &mut Local, _| {
+        local.tallies = vec![Tally::default(); local.wave.senses.len()];
+        Ok(local.wave.labelling.iter().flat_map(|_| 0..local.shard.held.len()).collect())
+    };
+    let labelled = senses.in_steps("labels", plan, label).apply(
+        "labels",
+        |local, (target, run): (usize, Vec<Block>)| {
+            let empty = || Labels { stash: Stash::new(&local.shard.memory), runs: BTreeMap::new() };
+            let Labels { stash, runs } = local.labels.get_or_insert_with(empty);
+            runs.entry(target)
+                .or_default()
+                .push(run.into_iter().map(|block| stash.park(block)).collect::<Result<_>>()?);
+            Ok(())
+        },
+    );
+    labelled
+        .gather("findings", |local, _, out| {
+            let tallies = std::mem::take(&mut local.tallies).into_iter().enumerate();
+            tallies
+                .filter(|(_, tally)| !tally.is_empty())
+                .for_each(|letter| out.send(local.owner(letter.0), letter));
+            Ok(())
+        })
+        .gather("findings", |Local { wave, .. }, tallies, out| {
+            let mut merged = BTreeMap::<usize, Tally>::new();
+            tallies.into_iter().for_each(|(target, tally)| merged.entry(target).or_default().merge(tally));
+            for (target, owned) in wave.owned.iter().filter(|_| wave.labelling.is_some()) {
+                let senses = wave.senses[*target].clone().expect("a wave's first epoch finds all its senses");
+                let picture = Picture::new(&senses, &owned.sample);
+                out.send(0, merged.remove(target).unwrap_or_default().findings(senses, picture));
+            }
+            Ok(())
+        })
+        .apply("findings", |local, findings: TargetFindings| {
+            local.findings.push(findings);
+            Ok(())
+        })
+}
+
+fn label(local: &mut Local, segment: usize, out: &mut Outbox<(usize, Vec<Block>)>) -> Result<()> {
+    let Local { wave, shard, tallies, .. } = local;
+    let labelling = wave.labelling.as_ref().expect("only then are there tasks");
+    let held = &shard.held[segment];
+    let opened = held.segment.open()?;
+    let view = opened.view();
+    for (target, (senses, tally)) in wave.senses.iter().flatten().zip(tallies).enumerate() {
+        let run = labelling.rows.label(senses, held, &view, held.instances_of(target), tally)?;
+        if !run.is_empty() {
+            out.send(labelling.writer, (target, run));
+        }
+    }
+    Ok(())
+}

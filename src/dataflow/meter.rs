@@ -1,0 +1,48 @@
+//! What each stage costs one worker.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// The cost of one stage.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct StageCost {
+    /// Processor time.
+    pub busy: Duration,
+    /// Bytes sent to other workers, as they would cross a network.
+    pub bytes: u64,
+}
+
+/// The cost of each stage, by its name.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Meter(pub BTreeMap<String, StageCost>);
+
+impl Meter {
+    /// The processor time that this thread has used, which other threads on its core do not inflate.
+    pub fn clock() -> Duration {
+        cpu_time::ThreadTime::now().as_duration()
+    }
+
+    /// Charges a stage with the time since the [`Meter::clock`] showed `since`, and with `bytes`.
+    pub fn charge(&mut self, stage: &str, since: Duration, bytes: u64) {
+        self.add(stage, StageCost { busy: Meter::clock() - since, bytes });
+    }
+
+    fn add(&mut self, stage: &str, cost: StageCost) {
+        let sum = self.0.entry(stage.to_owned()).or_default();
+        *sum = StageCost { busy: sum.busy + cost.busy, bytes: sum.bytes + cost.bytes };
+    }
+
+    /// The processor time of all stages.
+    pub fn busy(&self) -> Duration {
+        self.0.values().map(|cost| cost.busy).sum()
+    }
+
+    /// The meters of several workers together.
+    pub fn sum(meters: &[Meter]) -> Meter {
+        let mut sum = Meter::default();
+        meters.iter().flat_map(|meter| &meter.0).for_each(|(stage, cost)| sum.add(stage, *cost));
+        sum
+    }
+}

@@ -1,0 +1,123 @@
+//! The library's front door: describe a [`Job`], then run it.
+//!
+//! Every command drives the same dataflow. Each worker of each process runs the same driver, which
+//! feeds it segments and epochs; worker 0 writes the results.
+
+mod driver;
+mod graph;
+mod ingest;
+mod plan;
+mod posts;
+mod publish;
+mod resources;
+mod settings;
+mod watch;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use graph::GraphOptions;
+pub use resources::Resources;
+pub use settings::{Settings, TargetOptions};
+pub use watch::{Latencies, WatchOptions};
+
+use crate::Result;
+use crate::dataflow::Meter;
+use crate::induce::Method;
+use crate::input::Account;
+use crate::output::TargetFindings;
+
+/// Input, and what to do with it.
+///
+/// ```
+/// let mut job = senseflow::Job::new(["jobs/demo/posts.jsonl"]);
+/// job.settings.targets.target = vec!["jaguar".into()];
+/// let report = job.run()?;
+/// let jaguar = &report.targets[0];
+/// assert!(jaguar.counts.len() >= 2, "a car and a cat");
+/// for example in &jaguar.examples {
+///     println!("sense {}: {}", example.sense, example.text);
+/// }
+/// # Ok::<(), senseflow::Error>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Job {
+    /// Files, folders, or `-` for standard input.
+    pub inputs: Vec<PathBuf>,
+    /// What decides the results.
+    pub settings: Settings,
+    /// The threads, machines and memory to use, which never change the results.
+    pub resources: Resources,
+    /// The folder for the results. Without one, there is only the [`Report`].
+    pub out: Option<PathBuf>,
+    /// A method of your own, in place of the one that the settings name.
+    pub method: Option<Arc<dyn Method>>,
+    /// Whether to show a progress bar, if standard error is a terminal.
+    pub progress: bool,
+}
+
+/// What only a job with a state folder can be asked.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "State")]
+pub struct StateOptions {
+    /// The folder that keeps the corpus, its senses and these options between calls
+    #[arg(long, value_name = "DIR")]
+    pub state: PathBuf,
+    /// Delete the posts whose ids are in this file, one a line
+    #[arg(long, value_name = "IDS")]
+    pub remove: Vec<PathBuf>,
+    /// Stop following this target
+    #[arg(long, value_name = "WORD")]
+    pub drop_target: Vec<String>,
+    /// Allow deletions or the window to take most of the stored posts at once
+    #[arg(long)]
+    pub force: bool,
+}
+
+/// What a job found. In a cluster only process 0 has it; the others get an empty one.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    /// Each target's findings, sorted by name.
+    pub targets: Vec<TargetFindings>,
+    /// What became of every record.
+    pub account: Account,
+    /// How many deletions or posts were refused after they were read.
+    pub refused: u64,
+    /// Things that the user should be told.
+    pub notes: Vec<String>,
+    /// The senses, as a table for a terminal.
+    pub table: String,
+    /// What each worker spent on each stage.
+    pub meters: Vec<Meter>,
+}
+
+impl Job {
+    /// A job on these inputs, with the default settings.
+    pub fn new(inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Job {
+        Job { inputs: inputs.into_iter().map(|input| input.as_ref().to_owned()).collect(), ..Job::default() }
+    }
+
+    /// Finds each target's senses and labels every post that has it.
+    pub fn run(&self) -> Result<Report> {
+        driver::run(self, None)
+    }
+
+    /// Adds the input to a stored corpus, and then gives what [`Job::run`] would on all its live posts.
+    ///
+    /// ```
+    /// use senseflow::job::{Job, StateOptions};
+    ///
+    /// let folder = tempfile::tempdir().unwrap();
+    /// let state = StateOptions { state: folder.path().join("state"), ..Default::default() };
+    /// let mut job = Job::new(["jobs/demo/posts.jsonl"]);
+    /// job.settings.targets.target = vec!["mars".into()];
+    /// let first = job.update(&state)?;
+    /// // The state remembers the target, and knows these posts already.
+    /// let second = Job::new(["jobs/demo/posts.jsonl"]).update(&state)?;
+    /// assert_eq!(first.targets, second.targets);
+    /// # Ok::<(), senseflow::Error>(())
+    /// ```
+    pub fn update(&self, state: &StateOptions) -> Result<Report> {
+        driver::run(self, Some(state))
+    }
+}

@@ -1,0 +1,204 @@
+//! A job with its options checked and its state opened: all that can fail before any work.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Instant;
+
+use serde_json::{Map, Value};
+
+use super::{Job, Settings, StateOptions};
+use crate::cluster::Shape;
+use crate::corpus::Memory;
+use crate::dataflow::Analysis;
+use crate::induce::MethodName;
+use crate::input::read_lines;
+use crate::output::{Names, Senses, Staged};
+use crate::store::Store;
+use crate::target::Target;
+use crate::text::{Reading, TextOptions};
+use crate::{Error, Result};
+
+/// What all the workers of a process know of a job that finds senses.
+pub struct Plan {
+    pub started: Instant,
+    pub settings: Settings,
+    pub reading: Reading,
+    pub analysis: Analysis,
+    /// The targets that the user named.
+    pub named: Vec<Target>,
+    pub shape: Shape,
+    pub memory: Arc<Memory>,
+    pub out: Option<PathBuf>,
+    pub parts: bool,
+    /// The senses whose ids are to carry over, by target.
+    pub previous: BTreeMap<String, Arc<Senses>>,
+    pub state: Option<State>,
+    /// Proves that `out` can be written, and keeps the folder there for temporary files.
+    _reserved: Option<Staged>,
+}
+
+/// The state folder of an `update` or `watch`.
+pub struct State {
+    store: Mutex<Store>,
+    /// The ids of `--remove`.
+    pub removed: Vec<String>,
+    pub force: bool,
+}
+
+impl State {
+    pub fn store(&self) -> MutexGuard<'_, Store> {
+        self.store.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+    }
+}
+
+impl Plan {
+    /// Checks the job. `prepare` is called once the settings are known, before any folder is made.
+    pub fn new<T>(
+        job: &Job,
+        state: Option<&StateOptions>,
+        prepare: impl FnOnce(&Settings, Shape) -> Result<T>,
+    ) -> Result<(Plan, T)> {
+        let (started, shape) = (Instant::now(), job.resources.cluster.shape()?);
+        let given = job.settings.with_files_read()?;
+        let mut store = state.map(|state| Store::open(&state.state, shape.process == 0)).transpose()?;
+        let stored = store.as_ref().map(|store| &store.manifest);
+        let same_text = given.text == TextOptions::default();
+        let mut settings = match stored.and_then(|manifest| manifest.settings.as_ref()) {
+            Some(stored) => given.over(stored)?,
+            None => given,
+        };
+        settings.output.names.clone_from(&job.settings.output.names);
+        settings.check_targets()?;
+
+        let method = job.method.clone().map_or_else(|| settings.method.build(), Ok)?;
+        // The stored reading has the content of files that the first call named, which may be gone by now.
+        let same_method = |stored: &Settings| stored.method.name() == settings.method.name();
+        let reading = match stored
+            .filter(|manifest| same_text && manifest.settings.as_ref().is_some_and(same_method))
+        {
+            Some(manifest) => manifest.reading.as_ref().map(Reading::current),
+            None => None,
+        };
+        let reading = reading.map_or_else(|| settings.text.resolve(method.needs().text), Ok)?;
+        let named = named_targets(&mut settings, state.map_or(&[], |state| &state.drop_target), &reading)?;
+        let removed = state
+            .iter()
+            .flat_map(|state| &state.remove)
+            .map(|path| removed_ids(path))
+            .collect::<Result<Vec<_>>>()?;
+        let memory = job.resources.memory(shape, job.out.as_deref())?;
+        let prepared = prepare(&settings, shape)?;
+
+        if let Some((state, out)) = state.zip(job.out.as_ref()) {
+            let inside = |a, b| {
+                std::path::absolute(a).is_ok_and(|a| std::path::absolute(b).is_ok_and(|b| a.starts_with(b)))
+            };
+            if inside(out, &state.state) {
+                return Err(Error::Usage("--out must not be the --state folder, or lie inside it".into()));
+            }
+        }
+        if let Some(store) = &mut store {
+            store.begin()?;
+        }
+        let mut previous = store.as_ref().map(Store::senses).transpose()?.unwrap_or_default();
+        if let Some(out) = job.out.as_ref().filter(|_| shape.process == 0)
+            && let Some(names) = Names::find(&settings.output, out)?
+            && previous.is_empty()
+        {
+            previous = names
+                .named_senses(out)?
+                .into_iter()
+                .map(|senses| (senses.target.name.clone(), senses))
+                .collect();
+        }
+        let plan = Plan {
+            started,
+            analysis: Analysis {
+                method,
+                in_column: settings.read.target_column.is_some(),
+                top: settings.targets.top.map(|top| top as usize),
+            },
+            settings,
+            reading,
+            named,
+            shape,
+            memory,
+            _reserved: job.out.as_deref().map(Staged::begin).transpose()?,
+            out: job.out.clone(),
+            parts: job.resources.parts,
+            previous,
+            state: state.zip(store).map(|(options, store)| State {
+                store: store.into(),
+                removed: removed.concat(),
+                force: options.force,
+            }),
+        };
+        Ok((plan, prepared))
+    }
+
+    /// The settings that decided the senses, with the defaults filled in.
+    pub fn shown_settings(&self) -> Map<String, Value> {
+        let name: MethodName = self.settings.method.name();
+        let mut shown = Map::from_iter([("method".to_owned(), name.to_string().into())]);
+        shown.extend(self.analysis.method.settings());
+        shown.extend(self.reading.settings());
+        shown.extend(
+            self.settings
+                .given()
+                .filter(|(name, _)| ["top", "window", "lang", "since", "until"].contains(&name.as_str())),
+        );
+        shown
+    }
+
+    /// What the processes of a cluster must agree on, by name.
+    pub fn agreement(&self) -> Vec<(String, String)> {
+        let mut items = agreement_on(&self.settings);
+        items.push(("the stop words or the tagger".into(), digest(&self.reading)));
+        items.push(("--parts".into(), self.parts.to_string()));
+        let commit = |state: &State| {
+            format!("commit {}, {}", state.store().manifest.commit, digest(&state.store().manifest))
+        };
+        items.push(("the --state folder".into(), self.state.as_ref().map_or("none".into(), commit)));
+        items
+    }
+}
+
+/// Each group of settings, an option a line. `--names` is left out, as only process 0 reads it.
+pub fn agreement_on(settings: &Settings) -> Vec<(String, String)> {
+    let lines = settings.given().filter(|(name, _)| !["target", "names"].contains(&name.as_str()));
+    let lines: Vec<String> = lines.map(|(name, value)| format!("--{name} {value}")).collect();
+    vec![("the options".into(), lines.join("\n")), ("the targets".into(), settings.targets.target.join("\n"))]
+}
+
+/// A hash of a value.
+pub fn hash_of(value: &impl serde::Serialize) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(value).expect("plain data"))
+}
+
+fn digest(value: &impl serde::Serialize) -> String {
+    format!("hash {:016x}", hash_of(value))
+}
+
+/// The named targets less the dropped ones. The settings are left with their names, sorted.
+fn named_targets(settings: &mut Settings, dropped: &[String], reading: &Reading) -> Result<Vec<Target>> {
+    let mut named = Target::parse_all(&settings.targets.target, reading)?;
+    for dropped in Target::parse_all(dropped, reading)? {
+        named.retain(|target| target.name != dropped.name);
+    }
+    settings.targets.target = named.iter().map(|target| target.name.clone()).collect();
+    settings.check_targets().map(|()| named)
+}
+
+fn removed_ids(path: &std::path::Path) -> Result<Vec<String>> {
+    let mut ids = read_lines(path)?;
+    ids.iter_mut().for_each(|id| *id = id.trim_matches('"').to_owned());
+    let is_float = |id: &&String| id.contains(['.', ',', '+']) && id.replace(',', ".").parse::<f64>().is_ok();
+    match ids.iter().find(|id| is_float(id) || id.contains([',', ';', '\t'])) {
+        Some(id) => Err(Error::Failed(format!(
+            "{}: {id:?} is no id; give one id a line, as text that no spreadsheet has rounded",
+            path.display()
+        ))),
+        None => Ok(ids),
+    }
+}

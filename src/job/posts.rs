@@ -1,0 +1,93 @@
+//! The live posts themselves.
+
+use std::collections::HashSet;
+use std::io::Write;
+use std::sync::Mutex;
+
+use serde::Serialize;
+
+use super::driver::first_report;
+use super::ingest::{Source, total_account};
+use super::plan::agreement_on;
+use super::publish::note_ledger;
+use super::{Job, Report};
+use crate::corpus::{LIVE, Row, Shard};
+use crate::dataflow::{Engine, Ledger, Purpose};
+use crate::error::Doing;
+use crate::{Error, Result};
+
+#[derive(Serialize)]
+struct Line<'a> {
+    id: Option<&'a str>,
+    text: &'a str,
+    retweet: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    created_at: Option<String>,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    target: &'a str,
+    /// What labels.csv calls a post with no id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    record: Option<&'a str>,
+}
+
+impl Job {
+    /// Writes the live posts to `out` as JSON lines. With one worker they come in the order of the input.
+    pub fn posts(&self, out: impl Write + Send + 'static) -> Result<Report> {
+        let shape = self.resources.cluster.shape()?;
+        if shape.processes > 1 {
+            return Err(Error::Usage("`posts` runs in one process".into()));
+        }
+        let (memory, out) = (self.resources.memory(shape, None)?, Mutex::new(out));
+        let (source, window) = (Source::open(self, &self.settings.read, shape, None)?, self.settings.window);
+        first_report(self, agreement_on(&self.settings), move |worker, abort| {
+            let mut engine =
+                Engine::new(worker, abort, Shard::new(memory.clone(), false), window, &Purpose::Posts);
+            let account = source.read(&engine, None, &[], &HashSet::new(), |sealed| sealed.keep(&engine))?;
+            let report = settled_report(&mut engine, &account)?;
+            print(&engine.local().shard, |lines| {
+                let mut out = out.lock().expect("no writer panics");
+                out.write_all(lines).and_then(|()| out.flush()).doing("write", "the posts")
+            })?;
+            Ok(report)
+        })
+    }
+}
+
+/// Settles what was read, and returns the report on it at worker 0.
+pub fn settled_report(engine: &mut Engine<'_>, account: &crate::input::Account) -> Result<Report> {
+    let mut report = Report { account: total_account(engine, account)?, ..Report::default() };
+    engine.epoch(None)?;
+    let ledger = engine.local().ledger.clone();
+    note_ledger(&Ledger::sum(engine.report(&ledger)?), &mut report);
+    Ok(report)
+}
+
+fn print(shard: &Shard, mut write: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    let mut lines = Vec::new();
+    for held in &shard.held {
+        let opened = held.segment.open()?;
+        let view = opened.view();
+        for row in held.rows(LIVE).filter(|row| view.flags[*row] & Row::NOTICE == 0) {
+            let row = view.row(row)?;
+            let unnamed = row.flags & Row::UNNAMED != 0;
+            let line = Line {
+                id: (!unnamed).then_some(row.id),
+                text: row.text,
+                retweet: row.flags & Row::RETWEET != 0,
+                created_at: row
+                    .dated()
+                    .and_then(|time| jiff::Timestamp::from_second(time).ok())
+                    .map(|time| time.to_string()),
+                target: row.target,
+                record: unnamed.then_some(row.id),
+            };
+            serde_json::to_writer(&mut lines, &line).expect("plain data");
+            lines.push(b'\n');
+            if lines.len() > 1 << 18 {
+                write(&lines)?;
+                lines.clear();
+            }
+        }
+    }
+    write(&lines)
+}

@@ -1,0 +1,216 @@
+//! Labels every post, writes the results, commits the state, and puts the results in place, in that order.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value, json};
+
+use super::Report;
+use super::driver::Driver;
+use super::plan::Plan;
+use crate::Result;
+use crate::corpus::labelling::RowLabeller;
+use crate::corpus::{COUNTED, NO_TIME, spelling};
+use crate::dataflow::{Engine, Labelling, Ledger, Meter};
+use crate::input::{Account, Positions};
+use crate::output::{Names, Results, Staged, TargetFindings, closing_table};
+use crate::store::{Manifest, SegmentEntry, Stager};
+
+/// Near spellings are sought for this many of the targets that never occur.
+const MOST_MISSING: usize = 100;
+
+/// What worker 0 knows of the work that led up to these results.
+#[derive(Default)]
+pub struct Occasion {
+    pub account: Account,
+    /// How far `watch` has read.
+    pub positions: Option<Positions>,
+    /// More for summary.json.
+    pub summary: Map<String, Value>,
+}
+
+/// What one worker contributes.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Part {
+    segments: Vec<SegmentEntry>,
+    live: u64,
+    distinct: u64,
+    ledger: Ledger,
+    meter: Meter,
+}
+
+/// Returns the report at worker 0, and an empty one elsewhere.
+pub fn publish(
+    driver: &mut Driver<'_>,
+    occasion: Occasion,
+    stager: &mut Stager,
+    show: &dyn Fn(usize, usize),
+) -> Result<Report> {
+    let plan = driver.plan;
+    let index = driver.engine.local().index;
+    let names = if index == 0 { current_names(plan)? } else { Names::default() };
+    let names = driver.engine.share(&names)?.swap_remove(0);
+    let mut staged = label(driver, &names, show)?;
+    let mut targets = std::mem::take(&mut driver.engine.local().findings);
+    targets.sort_by(|a, b| a.senses.target.name.cmp(&b.senses.target.name));
+    suggest_spellings(&mut driver.engine, &mut targets)?;
+
+    let part = {
+        let (since, local) = (Meter::clock(), &mut *driver.engine.local());
+        stager.finish()?;
+        let segments =
+            driver.keeper.as_mut().map(|keeper| keeper.save(&mut local.shard, &plan.reading)).transpose()?;
+        let (live, distinct) = (local.shard.live_posts()?, local.shard.count(COUNTED));
+        local.meter.charge("saving", since, 0);
+        Part {
+            segments: segments.unwrap_or_default(),
+            live,
+            distinct,
+            ledger: local.ledger.clone(),
+            meter: local.meter.clone(),
+        }
+    };
+    let parts = driver.engine.report(&part)?;
+    let events = std::mem::take(&mut driver.engine.local().events);
+    let mut report = Report::default();
+    if index == 0 {
+        report = Report { targets, account: occasion.account, ..report };
+        let mut summary = summarise(plan, &parts, driver.resumed_chunks, &mut report);
+        summary.extend(occasion.summary);
+        report
+            .notes
+            .extend(names.unused(report.targets.iter().map(|target| &*target.senses)).into_iter().take(10));
+
+        let mut store = plan.state.as_ref().map(|state| state.store());
+        let mut commit = None;
+        if let Some(store) = &store {
+            let local = driver.engine.local();
+            let mut settings = plan.settings.clone();
+            settings.output.names = None;
+            let mut next = Manifest {
+                settings: Some(settings),
+                reading: Some(plan.reading.clone()),
+                names: names.clone(),
+                window_end: Some(local.window_end).filter(|end| *end != NO_TIME),
+                live_posts: parts.iter().map(|part| part.live).sum(),
+                positions: occasion.positions.unwrap_or_else(|| store.manifest.positions.clone()),
+                segments: parts.into_iter().flat_map(|part| part.segments).collect(),
+                ..Manifest::default()
+            };
+            commit = Some((store.prepare(&mut next, &local.known, &events)?, next));
+        }
+        let results = Results {
+            settings: plan.shown_settings(),
+            reading: &plan.reading,
+            target_column: plan.settings.read.target_column.as_deref(),
+            targets: &report.targets,
+            names: &names,
+            options: &plan.settings.output,
+            summary: summary.into(),
+            events: commit.as_ref().map(|(events, _)| events.as_str()),
+            ranked: plan.analysis.top.is_some(),
+        };
+        staged.as_mut().map(|staged| staged.write(&results)).transpose()?;
+        report.table = closing_table(&results);
+        driver.engine.check()?;
+        store.as_mut().zip(commit).map(|(store, (_, next))| store.commit(next)).transpose()?;
+    }
+    // No part of the labels is put in place before the commit.
+    driver.engine.share(&())?;
+    staged.map(Staged::publish).transpose()?;
+    Ok(report)
+}
+
+/// The names in the user's file, or else those that the state remembers.
+pub fn current_names(plan: &Plan) -> Result<Names> {
+    let found = plan.out.as_ref().map(|out| Names::find(&plan.settings.output, out)).transpose()?.flatten();
+    Ok(found
+        .or_else(|| plan.state.as_ref().map(|state| state.store().manifest.names.clone()))
+        .unwrap_or_default())
+}
+
+/// Labels all targets, and returns the staged labels at each worker that writes some.
+fn label(driver: &mut Driver<'_>, names: &Names, show: &dyn Fn(usize, usize)) -> Result<Option<Staged>> {
+    let Plan { settings, shape, parts, out, .. } = driver.plan;
+    let writer = if *parts { shape.process * shape.workers } else { 0 };
+    let writes = driver.engine.local().index == writer;
+    let mut staged = out.as_deref().filter(|_| writes).map(Staged::begin).transpose()?;
+    let mut file = None;
+    if let Some(staged) = &mut staged {
+        file = Some(staged.labels(&settings.output, names, parts.then_some(shape.process))?);
+        staged.expect_parts(&settings.output, if *parts { shape.processes } else { 0 });
+    }
+    let labelling = Labelling { rows: Arc::new(RowLabeller::new(&settings.output, names)), writer };
+    let targets = driver.targets()?;
+    show(0, targets.len());
+    driver.analyse(&targets, Some(&labelling), |engine, done| {
+        let (since, labels) = (Meter::clock(), engine.local().labels.take());
+        if let Some((labels, file)) = labels.zip(file.as_mut()) {
+            labels.write(shape.workers, |rows| file.write_encoded(rows))?;
+            engine.local().meter.charge("writing", since, 0);
+        }
+        show(done, targets.len());
+        Ok(())
+    })?;
+    file.map(|file| file.finish()).transpose()?;
+    Ok(staged)
+}
+
+fn suggest_spellings(engine: &mut Engine<'_>, targets: &mut [TargetFindings]) -> Result<()> {
+    let mut missing: Vec<_> =
+        targets.iter_mut().filter(|target| target.posts == 0).take(MOST_MISSING).collect();
+    let names: Vec<String> = missing.iter().map(|target| target.senses.target.name.clone()).collect();
+    let names = engine.share(&names)?.swap_remove(0);
+    let near = spelling::near_words(&engine.local().shard, &names)?;
+    let near = engine.report(&near)?;
+    missing
+        .iter_mut()
+        .enumerate()
+        .for_each(|(name, target)| target.near_spellings = spelling::commonest(&near, name));
+    Ok(())
+}
+
+/// Adds to `report` what the ledger has to say.
+pub fn note_ledger(ledger: &Ledger, report: &mut Report) {
+    report.refused += ledger.refused_deletions;
+    if ledger.refused_deletions > 0 {
+        report.notes.push(format!(
+            "{} deletions were refused, as each matches several different posts: {}; give those posts ids of their own",
+            ledger.refused_deletions,
+            ledger.refused_ids.join(", ")
+        ));
+    }
+    if ledger.sharing_an_id > 0 {
+        report.notes.push(format!(
+            "{} different posts share an id with another, and are all kept; if that is not meant, see --id-column",
+            ledger.sharing_an_id
+        ));
+    }
+}
+
+fn summarise(plan: &Plan, parts: &[Part], resumed_chunks: usize, report: &mut Report) -> Map<String, Value> {
+    let ledger = Ledger::sum(parts.iter().map(|part| part.ledger.clone()));
+    note_ledger(&ledger, report);
+    report.notes.extend(
+        (resumed_chunks > 0).then(|| "resumed from the input that an earlier try had staged".to_owned()),
+    );
+    report.meters = parts.iter().map(|part| part.meter.clone()).collect();
+    let seconds = |time: std::time::Duration| Value::from(time.as_millis() as f64 / 1000.0);
+    let stages = Meter::sum(&report.meters).0;
+    let mut posts = Map::new();
+    posts.insert("live".into(), parts.iter().map(|part| part.live).sum::<u64>().into());
+    posts.insert("distinct".into(), parts.iter().map(|part| part.distinct).sum::<u64>().into());
+    posts.extend(super::settings::set(&ledger));
+    posts.shift_remove("undated");
+    let timings = json!({
+        "seconds": seconds(plan.started.elapsed()),
+        "workers": parts.len(),
+        "resumed_chunks": resumed_chunks,
+        "bytes_exchanged": stages.values().map(|cost| cost.bytes).sum::<u64>(),
+        "processor_seconds": stages.iter().map(|(stage, cost)| (stage.clone(), seconds(cost.busy))).collect::<Map<_, _>>(),
+    });
+    Map::from_iter([
+        ("input".into(), report.account.summary()),
+        ("posts".into(), posts.into()),
+        ("timings".into(), timings),
+    ])
+}

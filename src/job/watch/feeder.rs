@@ -1,0 +1,197 @@
+//! The thread of `watch` that reads, labels at once, and sets the workers' cadence.
+
+use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+
+use super::latencies::{Latencies, record};
+use super::{Order, Refreshed, WatchOptions};
+use crate::Result;
+use crate::corpus::{Row, Segment, SegmentBuilder};
+use crate::input::{Account, Follower, Polled, Record};
+use crate::job::plan::Plan;
+use crate::job::publish::{Occasion, current_names};
+use crate::output::{LabelEncoder, LabelFormat, LabelRow, LabelWriter, Labeller, Labelling};
+
+/// How long the feeder waits for input before it looks at the clock and for a signal.
+const PATIENCE: Duration = Duration::from_millis(10);
+/// A commit merges the small segments that refreshes leave, so one is due after this many.
+const MOST_REFRESHES: usize = 256;
+
+pub struct Feeder<'a> {
+    plan: &'a Plan,
+    options: &'a WatchOptions,
+    follower: Follower,
+    labels: LabelWriter,
+    builder: SegmentBuilder,
+    full: Vec<Segment>,
+    orders: Vec<Sender<Order>>,
+    refreshed: Receiver<Refreshed>,
+    /// Whether the workers have an order that they have not answered.
+    busy: bool,
+    /// The orders given, and how many of them since the last commit.
+    given: [usize; 2],
+    /// When the last refresh and the last commit were ordered.
+    ordered: [Instant; 2],
+    account: Account,
+    undated: u64,
+    latencies: Latencies,
+}
+
+/// Why the feeder stopped labelling with one set of senses.
+enum Turn {
+    NewSenses(Box<Labeller>),
+    /// The source has ended, or a signal came.
+    Finished,
+    /// The workers have failed, and will say why.
+    Abandoned,
+}
+
+impl<'a> Feeder<'a> {
+    pub fn new(
+        plan: &'a Plan,
+        options: &'a WatchOptions,
+        follower: Follower,
+        labels: Box<dyn Write + Send>,
+        orders: Vec<Sender<Order>>,
+        refreshed: Receiver<Refreshed>,
+    ) -> Result<Feeder<'a>> {
+        let mut output = plan.settings.output.clone();
+        // Parquet cannot be read until it ends.
+        output.labels_format = output
+            .labels_format
+            .map(|format| if format == LabelFormat::Parquet { LabelFormat::Jsonl } else { format });
+        let labels = LabelWriter::new(
+            LabelEncoder::new(&output, &current_names(plan)?),
+            labels,
+            "standard output".into(),
+        )?;
+        Ok(Feeder {
+            plan,
+            options,
+            follower,
+            labels,
+            builder: SegmentBuilder::new(Some(&plan.reading), plan.memory.scratch()),
+            full: Vec::new(),
+            orders,
+            refreshed,
+            busy: false,
+            given: [0, 0],
+            ordered: [Instant::now(); 2],
+            account: Account::default(),
+            undated: 0,
+            latencies: Latencies::default(),
+        })
+    }
+
+    /// Feeds until the end, and has everything that was read committed, after an error of its own too.
+    /// Returns the latencies, and how many posts a window refused for having no time.
+    pub fn run(mut self, stop: &AtomicBool) -> Result<(Latencies, u64)> {
+        let removed = self.plan.state.iter().flat_map(|state| &state.removed);
+        removed.for_each(|id| self.builder.add(Record::Deleted(id), &mut self.full));
+        self.order(false);
+        let mut turn = Ok(self.answer(None).unwrap_or(Turn::Abandoned));
+        while let Ok(Turn::NewSenses(labeller)) = turn {
+            turn = self.feed(&mut labeller.worker(), stop);
+        }
+        if self.busy {
+            self.answer(None);
+        }
+        self.order(true);
+        self.answer(None);
+        turn.map(|_| (self.latencies, self.undated))
+    }
+
+    fn feed(&mut self, labelling: &mut Labelling<'_>, stop: &AtomicBool) -> Result<Turn> {
+        loop {
+            if stop.load(Ordering::Relaxed) || matches!(self.poll(labelling)?, Polled::Ended) {
+                return Ok(Turn::Finished);
+            }
+            if !self.busy {
+                let has_news = self.builder.rows() > 0 || !self.full.is_empty();
+                let commit = self.given[1] >= MOST_REFRESHES
+                    || ((has_news || self.given[1] > 0)
+                        && self.ordered[1].elapsed() >= self.options.commit_every.duration());
+                if commit
+                    || !self.full.is_empty()
+                    || (has_news && self.ordered[0].elapsed() >= self.options.refresh.duration())
+                {
+                    self.order(commit);
+                }
+            }
+            // With a full segment waiting, nothing more is read until the workers can take it.
+            if let Some(turn) = self.answer(self.full.is_empty().then_some(Duration::ZERO)) {
+                return Ok(turn);
+            }
+        }
+    }
+
+    fn poll(&mut self, labelling: &mut Labelling<'_>) -> Result<Polled> {
+        let Feeder { plan, follower, labels, builder, full, account, undated, .. } = self;
+        let (mut posts, mut written, mut name, mut pairs) = (0, Ok(()), String::new(), Vec::new());
+        let polled = follower.poll(PATIENCE, account, &mut |record| {
+            if let Record::Post(post) = &record {
+                if plan.settings.window.is_some() && post.time.is_none() {
+                    *undated += 1;
+                    return;
+                }
+                posts += 1;
+                let id = Row::of(record, &mut name).id;
+                labelling.label_post(post, |labelled| {
+                    if plan.settings.output.scores {
+                        labelled.scores(&mut pairs);
+                    }
+                    if written.is_ok() {
+                        written = labels.write(&LabelRow { scores: &pairs, ..labelled.row(id, post) });
+                    }
+                });
+            }
+            builder.add(record, full);
+        })?;
+        written.and_then(|()| labels.flush())?;
+        if let Polled::Arrived(moment) = polled {
+            record(&mut self.latencies.label, moment.elapsed(), posts);
+        }
+        Ok(polled)
+    }
+
+    fn order(&mut self, commit: bool) {
+        self.full.extend((self.builder.rows() > 0).then(|| self.builder.seal()));
+        let mut orders: Vec<Order> = self
+            .orders
+            .iter()
+            .map(|_| Order { segments: Vec::new(), commit: commit.then(Occasion::default) })
+            .collect();
+        for (turn, segment) in (self.given[0]..).zip(self.full.drain(..)) {
+            orders[turn % self.orders.len()].segments.push(segment);
+        }
+        if let Some(occasion) = &mut orders[0].commit {
+            occasion.account = self.account.clone();
+            occasion.positions = Some(self.follower.positions());
+            occasion.summary.insert("latencies".into(), self.latencies.summary());
+            self.ordered[1] = Instant::now();
+        }
+        // Workers that have failed are noticed when no answer comes.
+        self.orders.iter().zip(orders).for_each(|(worker, order)| drop(worker.send(order)));
+        self.given = [self.given[0] + 1, if commit { 0 } else { self.given[1] + 1 }];
+        (self.busy, self.ordered[0]) = (true, Instant::now());
+    }
+
+    /// The workers' answer, if it comes within `patience`.
+    fn answer(&mut self, patience: Option<Duration>) -> Option<Turn> {
+        let Refreshed { labeller, took, commit_took } =
+            match self.refreshed.recv_timeout(patience.unwrap_or(Duration::MAX)) {
+                Ok(refreshed) => refreshed,
+                Err(RecvTimeoutError::Timeout) => return None,
+                Err(RecvTimeoutError::Disconnected) => return Some(Turn::Abandoned),
+            };
+        self.busy = false;
+        // The first refresh counts the whole stored corpus, and is no measure of an update.
+        let times = u64::from(self.given[0] > 1);
+        record(&mut self.latencies.medoids, took[0], times);
+        record(&mut self.latencies.refresh, took[1], times);
+        commit_took.into_iter().for_each(|took| record(&mut self.latencies.commit, took, 1));
+        Some(Turn::NewSenses(Box::new(labeller)))
+    }
+}

@@ -1,0 +1,121 @@
+//! state.json: the one file that says what the state is.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::files::{self, FileEntry};
+use crate::error::Doing;
+use crate::input::Positions;
+use crate::job::Settings;
+use crate::output::Names;
+use crate::text::Reading;
+use crate::{Error, Result};
+
+pub(super) const NAME: &str = "state.json";
+pub(super) const DRAFT: &str = "state.json.new";
+/// The version of the whole folder's format.
+const FORMAT: u32 = 1;
+
+/// One commit.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    /// How many commits there have been.
+    pub commit: u64,
+    /// The options that later calls need not repeat; none before the first commit.
+    pub settings: Option<Settings>,
+    /// How the segments were tokenised.
+    pub reading: Option<Reading>,
+    /// The user's names and merges.
+    pub names: Names,
+    /// Where the window ends.
+    pub window_end: Option<i64>,
+    /// How many posts are live.
+    pub live_posts: u64,
+    /// How far `watch` has read.
+    pub positions: Positions,
+    /// The segments, by name.
+    pub segments: Vec<SegmentEntry>,
+    /// The senses.
+    pub senses: Option<FileEntry>,
+    /// The events.
+    pub events: Option<FileEntry>,
+}
+
+/// A segment's file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SegmentEntry {
+    pub(super) name: String,
+    pub(super) rows: usize,
+    pub(super) bytes: usize,
+    pub(super) checksum: u32,
+    /// Its time of change when it was last known to be whole. If that differs, all of it is checked.
+    pub(super) modified: Option<std::time::SystemTime>,
+    /// The window's end when it arrived.
+    pub(super) arrived: Option<i64>,
+    /// Its marks, compressed; none if every row has them all.
+    pub(super) marks: Option<FileEntry>,
+}
+
+#[derive(Deserialize)]
+struct Version {
+    format: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Envelope<'a> {
+    format: u32,
+    checksum: u32,
+    #[serde(borrow)]
+    state: &'a RawValue,
+}
+
+impl Manifest {
+    /// The manifest in `folder`, if there is one.
+    pub(super) fn read(folder: &Path) -> Result<Option<Manifest>> {
+        let path = folder.join(NAME);
+        let bytes = match fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            bytes => bytes.doing("read", &path)?,
+        };
+        let damaged = |cause: serde_json::Error| files::damaged(&path, &cause.to_string());
+        let Version { format } = serde_json::from_slice(&bytes).map_err(damaged)?;
+        if format != FORMAT {
+            return Err(Error::Failed(format!(
+                "{} has format {format}, and this senseflow knows format {FORMAT}; open it with a newer senseflow",
+                folder.display()
+            )));
+        }
+        let Envelope { checksum, state, .. } = serde_json::from_slice(&bytes).map_err(damaged)?;
+        if crc32fast::hash(state.get().as_bytes()) != checksum {
+            return Err(files::damaged(&path, files::MISMATCH));
+        }
+        serde_json::from_str(state.get()).map(Some).map_err(damaged)
+    }
+
+    /// Replaces the manifest in `folder`, all at once and durably.
+    pub(super) fn write(&self, folder: &Path) -> Result<()> {
+        let draft = folder.join(DRAFT);
+        let write = || -> std::io::Result<()> {
+            let state = RawValue::from_string(serde_json::to_string_pretty(self)?)?;
+            let envelope =
+                Envelope { format: FORMAT, checksum: crc32fast::hash(state.get().as_bytes()), state: &state };
+            let mut file = File::create(&draft)?;
+            file.write_all(&serde_json::to_vec(&envelope)?)?;
+            file.sync_all()?;
+            fs::rename(&draft, folder.join(NAME))
+        };
+        write().doing("write", folder.join(NAME))?;
+        files::sync_folder(folder)
+    }
+
+    /// The name of every data file that it needs.
+    pub(super) fn files(&self) -> impl Iterator<Item = &str> {
+        let marks = self.segments.iter().flat_map(|segment| &segment.marks);
+        let small = marks.chain(&self.senses).chain(&self.events).map(|entry| entry.name.as_str());
+        small.chain(self.segments.iter().map(|segment| segment.name.as_str()))
+    }
+}

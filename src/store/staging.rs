@@ -1,0 +1,122 @@
+//! Keeps what an update has read, so that running it again after a failure goes on from there.
+//!
+//! A segment is staged with a note of the input chunks that it completes. Notes only save work:
+//! a chunk that is read twice gives duplicates, and those are dropped like any others.
+
+use std::collections::HashSet;
+use std::fs;
+use std::io::Write;
+use std::thread::JoinHandle;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Data, Keeper, SegmentEntry};
+use crate::Result;
+use crate::corpus::{Held, Segment, Shard};
+use crate::error::Doing;
+use crate::input::Account;
+
+/// What one staged segment covers.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Staging {
+    /// A hash of the input, the settings and the commit that the update started from.
+    job: u64,
+    segment: SegmentEntry,
+    /// The earlier segments that hold the start of these chunks.
+    needs: Vec<String>,
+    /// The keys of the chunks.
+    pub chunks: Vec<u64>,
+    /// What became of their records.
+    pub account: Account,
+}
+
+impl Staging {
+    /// The notes that earlier tries of these jobs left, but for those that were cut short.
+    pub fn find(data: &Data, jobs: &[u64]) -> Result<Vec<Staging>> {
+        let read = |name: &String| {
+            let bytes = fs::read(data.path(name)).ok()?;
+            let (checksum, note) = bytes.split_first_chunk()?;
+            (crc32fast::hash(note).to_le_bytes() == *checksum)
+                .then(|| bincode::deserialize::<Staging>(note).ok())?
+        };
+        let mut notes: Vec<Staging> =
+            data.names()?.iter().filter(|name| name.ends_with(".staged")).filter_map(read).collect();
+        let is_whole = |entry: &SegmentEntry| {
+            fs::metadata(data.path(&entry.name))
+                .is_ok_and(|file| file.len() == entry.bytes as u64 && file.modified().ok() == entry.modified)
+        };
+        notes.retain(|note| jobs.contains(&note.job) && is_whole(&note.segment));
+        let present: HashSet<String> = notes.iter().map(|note| note.segment.name.clone()).collect();
+        notes.retain(|note| note.needs.iter().all(|name| present.contains(name)));
+        Ok(notes)
+    }
+
+    /// Adds this worker's share of the staged segments to its shard, as if it had just read them.
+    pub fn adopt(
+        notes: &[Staging],
+        (worker, workers): (usize, usize),
+        keeper: &mut Keeper,
+        shard: &mut Shard,
+    ) -> Result<()> {
+        let entries: Vec<_> = notes.iter().map(|note| note.segment.clone()).collect();
+        Keeper::share_of(&entries, worker, workers).into_iter().try_for_each(|entry| {
+            let held = Held::fresh(keeper.data().read_segment(&entry, &shard.memory)?)?;
+            keeper.take(entry, held, shard)
+        })
+    }
+}
+
+/// Stages one worker's segments. Each is synced in the background while the next is read.
+pub struct Stager {
+    /// None where the input cannot be read again, and notes would be of no use.
+    job: Option<u64>,
+    written: Vec<String>,
+    syncing: Option<JoinHandle<Result<()>>>,
+}
+
+impl Stager {
+    /// A stager for the job with this hash.
+    pub fn new(job: Option<u64>) -> Stager {
+        Stager { job, written: Vec::new(), syncing: None }
+    }
+
+    /// Writes `segment`, which completes `chunks`, and adds it to the shard.
+    pub fn stage(
+        &mut self,
+        mut segment: Segment,
+        chunks: Vec<u64>,
+        account: Account,
+        keeper: &mut Keeper,
+        shard: &mut Shard,
+    ) -> Result<()> {
+        let data = keeper.data().clone();
+        let (entry, file) = data.write_segment(&mut segment, &shard.memory)?;
+        self.finish()?;
+        let needs = self.written.clone();
+        self.written.push(entry.name.clone());
+        let note = self.job.map(|job| Staging { job, segment: entry.clone(), needs, chunks, account });
+        let path = data.path(&entry.name);
+        self.syncing = Some(std::thread::spawn(move || {
+            file.sync_all().doing("write", path)?;
+            let Some(note) = note else { return Ok(()) };
+            let note = bincode::serialize(&note).expect("plain data");
+            data.create("staged", |file| {
+                file.write_all(&[&crc32fast::hash(&note).to_le_bytes(), &note[..]].concat())
+            })
+            .map(drop)
+        }));
+        keeper.take(entry, Held::fresh(segment)?, shard)
+    }
+
+    /// Waits until all that was staged is on disk.
+    pub fn finish(&mut self) -> Result<()> {
+        self.syncing.take().map_or(Ok(()), |thread| thread.join().expect("syncing does not panic"))
+    }
+}
+
+impl Drop for Stager {
+    fn drop(&mut self) {
+        // Whatever stopped the update early is the error to report.
+        let _ = self.finish();
+    }
+}
