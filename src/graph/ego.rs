@@ -84,6 +84,11 @@ impl EgoGraph {
         EgoGraph { nodes: Nodes::default(), held, resident, distances: None }
     }
 
+    /// A copy that is resident, and so computes its distances once however often they are asked for.
+    pub fn to_resident(&self) -> Self {
+        EgoGraph { resident: true, ..self.clone() }
+    }
+
     /// Moves to `nodes`, then adds `edges`, which are indexed by the new nodes.
     ///
     /// Nodes that stay keep their edges with each other; new nodes start with none.

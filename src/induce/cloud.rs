@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::{EdgeScope, GraphNeeds, Needs, Settings};
 use crate::text::{Filter, TextDefaults};
 
-/// Nouns, proper nouns (alone, possessive or with a verbal clitic), verbs and hashtags.
-const TEXT: TextDefaults = TextDefaults { filter: Filter::Pos, tags: "N^SZMV#", lemmas: false };
+/// Nouns, proper nouns, verbs and hashtags.
+const TEXT: TextDefaults = TextDefaults { filter: Filter::Pos, tags: "N^V#", lemmas: false };
 
 /// Which ego graph is counted.
 #[derive(Clone, Copy, Debug)]

@@ -11,11 +11,12 @@ mod options;
 pub mod refined;
 #[cfg(test)]
 mod tests;
-mod votes;
+pub(crate) mod votes;
 mod whispers;
 
 pub use method::{EdgeScope, Evidence, GraphNeeds, Induction, Method, Needs};
 pub use model::{Label, Model, Part, Scorer, Sense};
+pub(crate) use options::given;
 pub use options::{MethodName, MethodOptions};
 pub use votes::Votes;
 

@@ -103,7 +103,7 @@ pub struct MethodOptions {
     /// p2: the fewest posts that a word must be in [default: 2]
     #[arg(long, value_name = "N", help_heading = HUBS)]
     pub min_word_count: Option<u64>,
-    /// p3: drop edges heavier than this; 0 is for words that always meet, 1 for those that never do [default: 0.4]
+    /// p3: drop edges heavier than this; 0 is for words that always meet, 1 for those that never do [default: 0.3]
     #[arg(long, value_name = "WEIGHT", help_heading = HUBS)]
     pub max_edge_weight: Option<f64>,
     /// p4: count only posts with at least this many context words [default: 4]
@@ -112,10 +112,10 @@ pub struct MethodOptions {
     /// p5: the fewest neighbours of a hub (hyperlex) [default: 1]
     #[arg(long, value_name = "N", help_heading = HUBS)]
     pub min_hub_neighbours: Option<usize>,
-    /// p6: the greatest mean weight from a hub to that many of its commonest neighbours (hyperlex) [default: 0.95]
+    /// p6: the greatest mean weight from a hub to that many of its commonest neighbours (hyperlex) [default: 0.4]
     #[arg(long, value_name = "WEIGHT", help_heading = HUBS)]
     pub max_hub_weight: Option<f64>,
-    /// p7: a hub's least share of the occurrences of the graph's words [default: 0.001]
+    /// p7: a hub's least share of the occurrences of the graph's words [default: 0.0005]
     #[arg(long, value_name = "SHARE", help_heading = HUBS)]
     pub min_hub_frequency: Option<f64>,
     /// p8: take this many hubs, whatever their frequency (pagerank)
@@ -164,20 +164,16 @@ impl MethodOptions {
 
     /// The options that are set, under their long names.
     pub fn given(&self) -> Settings {
-        let Ok(Value::Object(mut options)) = serde_json::to_value(self) else {
-            unreachable!("options are a map")
-        };
-        options.retain(|_, value| !matches!(value, Value::Null | Value::Bool(false)));
-        options
+        given(self)
     }
 
     /// The method, unchecked, if it is one that has hubs.
     pub(crate) fn hub_method(&self) -> Option<Hubs> {
-        let min_frequency = self.min_hub_frequency.unwrap_or(0.001);
+        let min_frequency = self.min_hub_frequency.unwrap_or(0.0005);
         let choice = match self.name() {
             MethodName::Hyperlex => Choice::HyperLex(HyperLex {
                 min_neighbours: self.min_hub_neighbours.unwrap_or(1),
-                max_mean_weight: self.max_hub_weight.unwrap_or(0.95),
+                max_mean_weight: self.max_hub_weight.unwrap_or(0.4),
                 min_frequency,
             }),
             MethodName::Pagerank => {
@@ -191,7 +187,7 @@ impl MethodOptions {
             min_context_words: self.min_context_words.unwrap_or(4),
             thinning: Thinning {
                 min_count: self.min_edge_count.unwrap_or(2),
-                max_weight: self.max_edge_weight.unwrap_or(0.4),
+                max_weight: self.max_edge_weight.unwrap_or(0.3),
             },
             choice,
         })
@@ -222,6 +218,18 @@ impl MethodOptions {
         within("min-hub-frequency", self.min_hub_frequency, 0.0..=1.0)?;
         within("hubs", self.hubs, 1..=EgoGraph::MAX_NODES)
     }
+}
+
+/// The fields of a struct of options that are set, under their long names.
+pub(crate) fn given(options: &impl Serialize) -> Settings {
+    let Ok(Value::Object(mut options)) = serde_json::to_value(options) else {
+        unreachable!("options are a map")
+    };
+    options.retain(|_, value| {
+        !matches!(value, Value::Null | Value::Bool(false))
+            && value.as_array().is_none_or(|list| !list.is_empty())
+    });
+    options
 }
 
 fn within<T: PartialOrd + Display>(option: &str, value: Option<T>, range: RangeInclusive<T>) -> Result<()> {

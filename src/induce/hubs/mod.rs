@@ -20,7 +20,7 @@ use crate::graph::Nodes;
 use crate::text::{Filter, TextDefaults};
 
 /// Nouns and proper nouns, also as hashtags, by their lemmas.
-const TEXT: TextDefaults = TextDefaults { filter: Filter::Pos, tags: "N^SZM#", lemmas: true };
+const TEXT: TextDefaults = TextDefaults { filter: Filter::Pos, tags: "N^#", lemmas: true };
 
 /// How hubs are chosen.
 #[derive(Clone, Copy, Debug)]
