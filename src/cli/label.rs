@@ -68,7 +68,7 @@ pub fn run(mut args: Args) -> Result<Outcome> {
         args.read.target_column = args.read.target_column.or(model.target_column);
     }
     let share = Share { exclude: vec![args.model.clone(), args.out.clone()], ..Share::default() };
-    let inputs = Inputs::open(&args.input, &args.read, &share)?;
+    let inputs = Inputs::open(&args.input, &args.read, &share)?.in_order();
 
     let encoder = LabelEncoder::new(&options, labeller.names());
     let encoder = if args.explain { encoder.explaining() } else { encoder };

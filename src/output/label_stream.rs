@@ -5,7 +5,7 @@ use std::sync::{Mutex, mpsc};
 
 use super::{Keep, LabelEncoder, LabelWriter, Labeller, Labelling, SenseScore};
 use crate::Result;
-use crate::input::{Account, Chunk, Identity, Inputs, Post, Record};
+use crate::input::{Account, Buffer, Chunk, Identity, Inputs, Post, Record};
 
 /// The most words in an explanation.
 const REASONS: usize = 5;
@@ -37,22 +37,24 @@ pub struct Streamed {
 }
 
 impl LabelStream<'_> {
-    /// Labels all of `inputs`, and writes the rows in the order of the input.
+    /// Labels all of `inputs`, and writes the rows in the order in which one reader meets the posts.
     pub fn run(&self, inputs: &Inputs, writer: &mut LabelWriter) -> Result<Streamed> {
         let encoder = writer.encoder();
         // A worker queues a place for a chunk's rows as it takes the chunk. The queue's bound is the back-pressure.
         let (queue, places) = mpsc::sync_channel::<mpsc::Receiver<Vec<u8>>>(2 * self.workers);
-        let turn = Mutex::new(());
+        let reader = Mutex::new(inputs.reader());
         let work = |queue: mpsc::SyncSender<_>| -> Result<Streamed> {
-            let mut reader = inputs.reader();
+            let mut buffer = Buffer::default();
             let mut worker = Worker::new(self, &encoder);
             loop {
-                let turn = turn.lock();
+                let mut reader = reader.lock().expect("no reader panics");
                 let (place, waiting) = mpsc::channel();
-                let Some(chunk) = reader.next_chunk()?.filter(|_| queue.send(waiting).is_ok()) else {
+                let Some(chunk) =
+                    reader.next_chunk_into(&mut buffer)?.filter(|_| queue.send(waiting).is_ok())
+                else {
                     return Ok(worker.streamed);
                 };
-                drop(turn);
+                drop(reader);
                 // If the writer has stopped, it has an error to report.
                 let _ = place.send(worker.label(chunk)?);
             }
