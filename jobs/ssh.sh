@@ -51,7 +51,7 @@ script() {
         "export SENSEFLOW_SECRET=$secret; exec 3<&0" \
         "$(quote "$binary" "$command") --hosts \"\$hosts\" --process $process $(quote "$@")</dev/null & job=\$!" \
         "(while read -r _; do :; done <&3; kill \$job) >/dev/null 2>&1 & watcher=\$!" \
-        "wait \$job; status=\$?; kill \$watcher 2>/dev/null; rm -f \"\$hosts\"; exit \$status" \
+        "wait \$job 2>/dev/null; status=\$?; kill \$watcher 2>/dev/null; rm -f \"\$hosts\"; exit \$status" \
         "}"
 }
 

@@ -62,14 +62,9 @@ impl Abort {
         self.set(Error::Failed(cause), true);
     }
 
-    /// Unparks every thread that asked to be woken.
-    pub(super) fn wake_all(&self) {
-        self.0.sleepers.lock().expect("no holder panics").iter().for_each(Thread::unpark);
-    }
-
     fn set(&self, error: Error, attributed: bool) {
         self.0.failure.get_or_init(|| Failure { error, attributed, when: Instant::now() });
-        self.wake_all();
+        self.0.sleepers.lock().expect("no holder panics").iter().for_each(Thread::unpark);
     }
 }
 

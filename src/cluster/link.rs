@@ -10,7 +10,7 @@ use std::net::{Shutdown, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex};
-use std::thread;
+use std::thread::{self, Thread};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -41,6 +41,8 @@ pub(super) struct Link {
     inbox: Mutex<Inbox>,
     done: AtomicBool,
     closed: AtomicBool,
+    /// The thread that waits for those two flags.
+    owner: Thread,
     abort: Abort,
 }
 
@@ -66,6 +68,7 @@ impl Link {
             inbox: Mutex::new(Inbox { frame: Cursor::default(), frames: receiver }),
             done: AtomicBool::new(false),
             closed: AtomicBool::new(false),
+            owner: thread::current(),
             abort: abort.clone(),
         });
         let (listener, lost) = (Arc::clone(&link), format!("lost {peer}, as seen from {own}"));
@@ -77,7 +80,7 @@ impl Link {
             }
             let _ = listener.socket.shutdown(Shutdown::Both);
             listener.closed.store(true, Ordering::SeqCst);
-            listener.abort.wake_all();
+            listener.owner.unpark();
         })?;
         let (beater, own) = (Arc::clone(&link), own.to_owned());
         spawn("heartbeat", move || beater.beat(&own))?;
@@ -122,7 +125,7 @@ impl Link {
                 Signal::EndOfData => deliver(Vec::new()),
                 Signal::Done => {
                     self.done.store(true, Ordering::SeqCst);
-                    self.abort.wake_all();
+                    self.owner.unpark();
                 }
                 Signal::Failed(cause) => self.abort.blame(cause),
             }

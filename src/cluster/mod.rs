@@ -22,6 +22,7 @@ pub use session::Session;
 use timely::worker::Worker;
 
 use crate::Result;
+use crate::cli::say;
 use crate::error::Doing;
 
 /// How long workers, peers and children each get to wind up by themselves.
@@ -58,8 +59,4 @@ pub fn execute<T: Send + 'static>(
 /// Starts a thread that nobody waits for.
 fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> Result<()> {
     std::thread::Builder::new().name(name.into()).spawn(body).map(drop).doing("start", "a thread")
-}
-
-fn say(message: impl std::fmt::Display) {
-    eprintln!("senseflow: {message}");
 }
