@@ -1,13 +1,10 @@
 //! `senseflow tokens`.
 
-use std::io::{BufRead, BufReader};
-
 use serde::Serialize;
 
 use super::{Outcome, print};
 use crate::Result;
-use crate::error::Doing;
-use crate::text::{Analyzer, Explained, Kind, TextDefaults, TextOptions, Vocabulary};
+use crate::text::{Analyzer, Explained, Kind, TextDefaults, TextOptions, Vocabulary, for_each_line};
 
 /// Show how text on standard input is tokenised, tagged and filtered
 ///
@@ -63,8 +60,8 @@ pub fn run(args: Args) -> Result<Outcome> {
     if !args.json {
         print(line(["TEXT", "KIND", "TAG", "TOKEN", "KEPT AS"]))?;
     }
-    for text in BufReader::new(crate::text::decoded(std::io::stdin())).lines() {
-        let lexemes = analyzer.explain(&text.doing("read", "standard input")?, &tagger);
+    for_each_line(std::io::stdin(), "standard input".as_ref(), |text, _| {
+        let lexemes = analyzer.explain(text, &tagger);
         let vocabulary = analyzer.take_vocabulary();
         let rows: Vec<Row> = lexemes.iter().map(|lexeme| Row::new(lexeme, &vocabulary)).collect();
         let shown: String = if args.json {
@@ -72,7 +69,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         } else {
             rows.iter().map(Row::line).collect()
         };
-        print(shown + "\n")?;
-    }
+        print(shown + "\n")
+    })?;
     Ok(Outcome::Done)
 }

@@ -12,9 +12,10 @@ use crate::{Error, Result};
 
 /// Train a part-of-speech tagger on tagged posts, for --tagger
 #[derive(Debug, clap::Args)]
-#[command(
-    after_help = "Example:\n  senseflow train-tagger tagged.conll archive/ --test held-out.conll --out my.tagger"
-)]
+#[command(after_help = concat!(
+    "Example:\n  senseflow train-tagger tagged.conll archive/ --test held-out.conll --out my.tagger\n\n",
+    include_str!("../text/tagger/NOTICE")
+))]
 pub struct Args {
     /// Tagged posts: a token, a tab and an ARK tag on each line, and an empty line after each post
     tagged: PathBuf,
@@ -61,7 +62,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         }
         account.require_posts()?;
     }
-    let tagger = Tagger::train(&tagged, &unlabelled);
+    let tagger = Tagger::train(&tagged, &unlabelled)?;
     file.write_all(tagger.file()).doing("write", &args.out)?;
     file.persist(&args.out).doing("write", &args.out)?;
 

@@ -10,7 +10,8 @@ const INVARIANT: &str = "news mars paris texas series species means headquarters
     canvas christmas xmas pancreas dallas vegas kansas arkansas thomas hamas athens wales naples brussels ethos \
     cosmos kudos diabetes measles herpes rabies clothes jeans pants scissors thanks odds whereabouts barracks \
     crossroads aids ios sas windows politics economics physics mathematics ethics athletics electronics genetics \
-    statistics linguistics gymnastics analytics logistics dynamics olympics sometimes overseas";
+    statistics linguistics gymnastics analytics logistics dynamics olympics sometimes overseas \
+    subspecies blues itunes";
 
 /// Plurals that no rule gives.
 const IRREGULAR: &str = "men:man women:woman children:child feet:foot teeth:tooth geese:goose mice:mouse lice:louse \

@@ -19,7 +19,7 @@ mod tagging;
 mod tests;
 mod word;
 
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 pub use analyzer::{Analyzer, Explained};
@@ -28,14 +28,25 @@ pub use lexeme::Kind;
 pub use reading::{Filter, Reading, TextDefaults, TextOptions};
 pub use word::{Token, Word, WordMap, WordSet};
 
-use crate::Result;
 use crate::error::Doing;
+use crate::{Error, Result};
 
-/// The text of a source in UTF-8, or in what its byte order mark says.
-pub fn decoded(source: impl Read) -> impl Read {
-    encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(source)
-}
-
-fn read_text(path: &Path) -> Result<String> {
-    std::fs::File::open(path).map(decoded).and_then(std::io::read_to_string).doing("read", path)
+/// Calls `each` with every line of a source and its number. It is UTF-8, or what its byte order mark says.
+pub fn for_each_line(
+    source: impl Read,
+    name: &Path,
+    mut each: impl FnMut(&str, usize) -> Result<()>,
+) -> Result<()> {
+    let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(source);
+    let mut number = 0;
+    for bytes in BufReader::new(decoded).split(b'\n') {
+        let bytes = bytes.doing("read", name)?;
+        for line in bytes.strip_suffix(b"\r").unwrap_or(&bytes).split(|&byte| byte == b'\r') {
+            number += 1;
+            let not_text =
+                |_| Error::Failed(format!("{}:{number}: not UTF-8; save the text as UTF-8", name.display()));
+            each(str::from_utf8(line).map_err(not_text)?, number)?;
+        }
+    }
+    Ok(())
 }

@@ -54,6 +54,7 @@ fn text_splits_into_these_tokens() {
         ("@apple .@apple: @a_b's @me@host.example ＠apple “@apple pie", "pie"),
         ("https://t.co/apple HTTP://X.ORG/a?b=c pie,http://a.example/b", "pie"),
         ("apple.com www.apple.de pic.twitter.com/apple bit.ly/x me@apple.example", ""),
+        ("grass.Plain/simple U.S/Mexico", "grass plain simple u.s mexico"),
         ("seehttps://t.co/x…here", "see here"),
         (":D ;-p :) xD XDDD o_O T_T o.O <3", ""),
         ("apple🍎pie 😂😂 👩🏾‍🌾 🇵🇹🇮🇹 ❤️ ❤ Apple™", "apple 🍎 pie 😂 😂 👩‍🌾 🇵🇹 🇮🇹 ❤ ❤ apple"),
@@ -104,6 +105,7 @@ fn a_post_loses_the_stop_words_of_its_own_language() {
     let cases = [
         ("RT the war will die with my son's hat on Mars, fan", "war die son hat mars fan"),
         ("Man, son die: war hat", "man son die war hat"),
+        ("Door size comment w/ Allen", "door size comment allen"),
         ("Los Angeles man wins car war", "angeles man wins car war"),
         ("Die Bank war nicht mehr da und hat zu", "bank"),
         ("Le chat et son maître sont dans l'avion, but marqué", "chat maître avion but marqué"),
@@ -226,6 +228,20 @@ fn tokens_depend_on_the_text_alone() {
             }
         }
     }
+}
+
+#[test]
+fn a_change_to_the_tokens_comes_with_a_new_revision() {
+    let (reading, mut random) = (pos("N^V#", true), fastrand::Rng::with_seed(3));
+    let mut analyzer = Analyzer::new(&reading);
+    let tokens: Vec<_> = (0..500).map(|_| read(&mut analyzer, &random_text(&mut random))).collect();
+    let digest = Word::of(&serde_json::json!([tokens, reading.tagger().fingerprint()]).to_string());
+    let revision = reading.settings()["tokeniser"].as_u64();
+    assert_eq!(
+        (revision, digest),
+        (Some(1), Word(0x1264693ae9871c67)),
+        "raise REVISION, so that stored tokens are redone"
+    );
 }
 
 #[test]

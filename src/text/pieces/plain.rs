@@ -68,9 +68,10 @@ fn host_start(text: &[u8], word: Range<usize>) -> Option<usize> {
     if byte(text, word.end) != b'/' {
         return None;
     }
-    let (ending, host) = (back(u8::is_ascii_alphabetic), back(u8::is_ascii));
+    let (ending, host) = (back(u8::is_ascii_lowercase), back(u8::is_ascii));
     let start = (word.end - host..word.end).find(|&at| byte(text, at).is_ascii_alphanumeric())?;
-    (ending >= 2 && start + ending < word.end && text[word.end - ending - 1] == b'.').then_some(start)
+    ((2..=6).contains(&ending) && start + ending < word.end && text[word.end - ending - 1] == b'.')
+        .then_some(start)
 }
 
 fn starts_mention(text: &[u8], at: usize) -> bool {

@@ -122,10 +122,14 @@ fn read_file(path: &str) -> Result<Vec<String>> {
             "--stopwords {path}: no such file or language; give a file, `none` or some of {codes}"
         )));
     }
-    let text = super::read_text(path.as_ref())?;
-    let lines = text.lines().filter(|line| !line.starts_with("# "));
-    let tokens = lines.flat_map(lexemes).filter(|lexeme| lexeme.kind.is_token());
-    Ok(tokens.map(|lexeme| lexeme.spelling()).collect())
+    let (file, mut words) = (std::fs::File::open(path).doing("read", path)?, Vec::new());
+    super::for_each_line(file, path.as_ref(), |line, _| {
+        let tokens =
+            lexemes(line).into_iter().filter(|lexeme| lexeme.kind.is_token() && !line.starts_with("# "));
+        words.extend(tokens.map(|lexeme| lexeme.spelling()));
+        Ok(())
+    })?;
+    Ok(words)
 }
 
 /// Decides which words a post loses.

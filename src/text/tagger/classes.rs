@@ -8,7 +8,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::features::{CLUSTERINGS, Lexicon, Usage, case, identity, key};
 use crate::columns::Lists;
-use crate::text::lexeme::{Kind, lexemes};
+use crate::text::lexeme::{Kind, Lexeme, lexemes};
 use crate::text::memo::salted_hash;
 
 /// The commonest words get classes, if they occur often enough to tell.
@@ -32,7 +32,7 @@ impl Unlabelled {
     /// Counts a post.
     pub fn add(&mut self, text: &str) {
         let lexemes = lexemes(text);
-        let name = |lexeme: &crate::text::lexeme::Lexeme| {
+        let name = |lexeme: &Lexeme| {
             if lexeme.hashtag { key("#tag") } else { identity(lexeme, &lexeme.spelling()) }
         };
         let names: Vec<u32> = lexemes.iter().map(name).collect();

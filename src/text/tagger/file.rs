@@ -19,8 +19,8 @@ const TITLE: &[u8] = b"senseflow tagger";
 /// Counts the changes to the layout and to the features.
 const VERSION: u8 = 1;
 
-/// The most bytes of a file, packed or not: some 200 times the built-in one.
-const LARGEST: u64 = 512 << 20;
+/// The most bytes of a file, packed or not: about 100 times the built-in one, unpacked.
+const LARGEST: u64 = 256 << 20;
 
 /// What training yields.
 #[derive(Serialize, Deserialize)]
@@ -33,14 +33,16 @@ pub(super) struct Tables {
 
 impl Tables {
     /// The tagger with these tables.
-    pub fn pack(&self) -> Tagger {
+    pub fn pack(&self) -> Result<Tagger> {
         let compress = || {
             let mut encoder = zstd::Encoder::new([TITLE, &[VERSION]].concat(), 19)?;
             encoder.include_checksum(true)?;
             encoder.write_all(&bincode::serialize(self).map_err(std::io::Error::other)?)?;
             encoder.finish()
         };
-        Tagger::unpack(compress().expect("writing to memory succeeds").into()).expect("it was just packed")
+        Tagger::unpack(compress().expect("writing to memory succeeds").into()).map_err(|_| {
+            Error::Failed("the tagger would be too large to load; train on fewer tagged posts".into())
+        })
     }
 }
 

@@ -30,7 +30,7 @@ const ROLES: usize = 3;
 /// A score for each tag.
 type Lanes = [i8; LANES];
 
-/// A feature's weight for each role and tag, in units of 1 / [`train::SCALE`] of a logit.
+/// A feature's weight for each role and tag, in fixed point.
 type Row = [Lanes; ROLES];
 
 /// What a written form adds to the tags in each of its roles, at half the scale of a [`Row`].

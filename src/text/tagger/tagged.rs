@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use super::{Tag, TagSet, Tagger};
+use crate::error::Doing;
+use crate::text::for_each_line;
 use crate::text::lexeme::{Kind, Lexeme, lexemes};
 use crate::{Error, Result};
 
@@ -34,36 +36,27 @@ pub struct Accuracy {
 impl Tagged {
     /// Reads a file with a token and its tag on each line, and an empty line after each post.
     pub fn read(path: &Path) -> Result<Tagged> {
-        Tagged::parse(&crate::text::read_text(path)?)
-            .map_err(|cause| Error::Failed(format!("{}{cause}", path.display())))
-    }
-
-    fn parse(text: &str) -> Result<Tagged, String> {
+        const LAYOUT: &str =
+            "expected a token, a tab and a tag on each line, and an empty line after each post";
         let mut posts = vec![Vec::new()];
-        for (line, number) in text.lines().zip(1..) {
-            let post = posts.last_mut().expect("there is always one");
+        for_each_line(std::fs::File::open(path).doing("read", path)?, path, |line, number| {
+            let fault = |cause: &str| Error::Failed(format!("{}:{number}: {cause}", path.display()));
             match line.split_ascii_whitespace().collect::<Vec<_>>()[..] {
                 [] => posts.push(Vec::new()),
                 [token, tag] => {
-                    let known = tag.parse().ok().and_then(Tag::of);
-                    post.push((
-                        token.to_owned(),
-                        known.ok_or_else(|| format!(":{number}: {}", Tag::unknown(tag)))?,
-                    ));
+                    let known = tag.to_ascii_uppercase().parse().ok().and_then(Tag::of);
+                    let tag = known.ok_or_else(|| fault(&Tag::unknown(tag)))?;
+                    posts.last_mut().expect("there is always one").push((token.to_owned(), tag));
                 }
-                _ => {
-                    return Err(format!(
-                        ":{number}: expected a token, a tab and a tag, or an empty line after a post"
-                    ));
-                }
+                _ => return Err(fault(LAYOUT)),
             }
-        }
+            Ok(())
+        })?;
         posts.retain(|post| !post.is_empty());
         if posts.is_empty() {
-            Err(": no tagged tokens; give a token, a tab and a tag on each line".into())
-        } else {
-            Ok(Tagged { posts })
+            return Err(Error::Failed(format!("{}: no tagged tokens; {LAYOUT}", path.display())));
         }
+        Ok(Tagged { posts })
     }
 
     pub(super) fn aligned(&self) -> impl Iterator<Item = Aligned<'_>> {

@@ -57,6 +57,12 @@ impl FromStr for TagSet {
     type Err = String;
 
     fn from_str(letters: &str) -> Result<TagSet, String> {
+        // The names of other tag sets would pass for lists of ARK tags.
+        let is_name =
+            |part: &str| ["NOUN", "PROPN", "ADV", "NN", "NNS", "NNP"].contains(&part.to_uppercase().as_str());
+        if let Some(name) = letters.split([',', ' ']).find(|part| is_name(part)) {
+            return Err(Tag::unknown(name));
+        }
         let mut set = 0;
         for letter in letters.chars().filter(|letter| !letter.is_whitespace()) {
             let tag = Tag::of(letter.to_ascii_uppercase()).ok_or_else(|| Tag::unknown(letter))?;

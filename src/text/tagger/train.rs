@@ -7,9 +7,11 @@ use hashbrown::HashMap;
 use super::features::{Lexicon, features};
 use super::file::Tables;
 use super::{EDGE, LANES, ROLES, Row, TAGS, Tagged, Tagger, Unlabelled, transition};
+use crate::Result;
+use crate::columns::Flat;
 
 /// A stored weight's units in one logit.
-pub const SCALE: f32 = 24.0;
+const SCALE: f32 = 24.0;
 
 // Chosen by cross-validation on the training tweets.
 const EPOCHS: usize = 20;
@@ -27,7 +29,7 @@ struct Example {
 
 impl Tagger {
     /// Learns word classes from the unlabelled posts, and weights from the tagged ones.
-    pub fn train(tagged: &Tagged, unlabelled: &Unlabelled) -> Tagger {
+    pub fn train(tagged: &Tagged, unlabelled: &Unlabelled) -> Result<Tagger> {
         let lexicon = unlabelled.lexicon();
         let (features, examples) = examples(tagged, &lexicon);
         let weights = fit(features.len() * ROLES, examples);
@@ -41,7 +43,6 @@ impl Tagger {
         // Words of a class side by side compress well.
         words.sort_unstable_by_key(|&(word, usage)| (usage.classes, usage.capitals, word));
         let (words, usages) = words.into_iter().unzip();
-        use crate::columns::Flat;
         Tables { words: Flat(words), usages: Flat(usages), features: Flat(features), rows: Flat(rows) }.pack()
     }
 }
