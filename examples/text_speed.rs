@@ -14,8 +14,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// About as many posts as share a vocabulary in a run, which decides how often a word is new.
 const SEGMENT: usize = 260_000;
 
-/// Each segment's fastest round counts, as other work on the machine only adds time.
-const ROUNDS: usize = 5;
+/// Each batch of posts counts with its fastest round, as other work on the machine only adds time.
+const BATCH: usize = 1_000;
+const ROUNDS: usize = 3;
 
 #[derive(serde::Deserialize)]
 struct Post {
@@ -37,13 +38,15 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let reading =
             TextOptions::default().resolve(TextDefaults { filter, lemmas, ..TextDefaults::default() })?;
         let (mut analyzer, mut tokens) = (Analyzer::new(&reading), Vec::new());
-        let mut best = vec![f64::MAX; texts.len().div_ceil(SEGMENT)];
+        let mut best = vec![f64::MAX; texts.len().div_ceil(BATCH)];
         for _ in 0..ROUNDS {
-            for (segment, best) in texts.chunks(SEGMENT).zip(&mut best) {
+            for (number, (batch, best)) in texts.chunks(BATCH).zip(&mut best).enumerate() {
                 let start = Instant::now();
-                tokens.clear();
-                segment.iter().for_each(|text| analyzer.analyze(text, &mut tokens));
-                analyzer.take_vocabulary();
+                if (number * BATCH).is_multiple_of(SEGMENT) {
+                    tokens.clear();
+                    analyzer.take_vocabulary();
+                }
+                batch.iter().for_each(|text| analyzer.analyze(text, &mut tokens));
                 *best = best.min(start.elapsed().as_secs_f64());
             }
         }

@@ -231,6 +231,16 @@ fn tokens_depend_on_the_text_alone() {
 }
 
 #[test]
+fn every_character_is_read_alike_with_and_without_the_memo() {
+    let reading = reading(TextOptions::default());
+    let mut analyzer = Analyzer::new(&reading);
+    for letter in '\0'..='\u{1ffff}' {
+        let text = format!("{letter} A{letter} a{letter} #{letter}'s");
+        assert_eq!(read(&mut analyzer, &text), read_plainly(&reading, &text), "{letter:?}");
+    }
+}
+
+#[test]
 fn a_change_to_the_tokens_comes_with_a_new_revision() {
     let (reading, mut random) = (pos("N^V#", true), fastrand::Rng::with_seed(3));
     let mut analyzer = Analyzer::new(&reading);
