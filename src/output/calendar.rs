@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use jiff::SignedDuration;
 use jiff::civil::Date;
+use jiff::{SignedDuration, ToSpan};
 
 use super::{DayCount, Period, TargetFindings};
 
@@ -26,6 +26,10 @@ impl Period {
             // 1970 began on a Thursday.
             Period::Week => (day - (day + 3).rem_euclid(7), 7),
             Period::Month => (day_of(date(day).first_of_month()), date(day).days_in_month().into()),
+            Period::Quarter => {
+                let start = date(day).first_of_month().saturating_sub(((date(day).month() - 1) % 3).months());
+                (day_of(start), day_of(start.saturating_add(3.months())) - day_of(start))
+            }
             Period::Year => (day_of(date(day).first_of_year()), date(day).days_in_year().into()),
         };
         start..(start + length).max(day + 1)
@@ -91,6 +95,7 @@ mod tests {
         };
         assert_eq!(span(Period::Week, day), "2024-02-26 2024-03-04");
         assert_eq!(span(Period::Month, day), "2024-02-01 2024-03-01");
+        assert_eq!(span(Period::Quarter, day), "2024-01-01 2024-04-01");
         assert_eq!(span(Period::Year, day), "2024-01-01 2025-01-01");
         assert_eq!(span(Period::Week, -5), "1969-12-22 1969-12-29");
     }

@@ -41,6 +41,8 @@ pub enum Period {
     Week,
     /// A calendar month
     Month,
+    /// Three months, from January, April, July or October
+    Quarter,
     /// A calendar year
     Year,
 }

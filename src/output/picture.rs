@@ -8,6 +8,8 @@ use crate::text::Word;
 
 /// The most words; a post's words then fit the bits of a `u64`.
 const NODES: usize = 48;
+/// The most senses.
+const SENSES: usize = 9;
 /// The most posts that are counted.
 const POSTS: usize = 2000;
 /// Each word keeps this many of its strongest edges.
@@ -68,15 +70,17 @@ impl Picture {
     }
 }
 
-/// Takes words from each sense in turn: its first two medoids, then its most telling words.
+/// Takes words from each of the first senses in turn: a medoid or two, then the most telling words.
 fn choose_nodes(senses: &Senses) -> Vec<PictureNode> {
     let mut by_id: Vec<_> = std::iter::zip(&senses.ids, &senses.model.senses).collect();
     by_id.sort_by_key(|&(id, _)| id);
-    by_id.truncate(NODES / 4);
+    by_id.truncate(SENSES);
+    let medoids = if by_id.len() > 4 { 1 } else { 2 };
     let mut nodes: Vec<PictureNode> = Vec::new();
     for rank in 0..NODES / 3 {
         for &(&id, sense) in &by_id {
-            let mut words = sense.medoids.iter().take(2).chain(sense.words.iter().map(|(word, _)| word));
+            let mut words =
+                sense.medoids.iter().take(medoids).chain(sense.words.iter().map(|(word, _)| word));
             if let Some(word) = words.nth(rank)
                 && nodes.len() < NODES
                 && nodes.iter().all(|node| node.word != *word)

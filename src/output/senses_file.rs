@@ -5,9 +5,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use super::{Names, Results, TargetFindings};
+use super::{Example, Names, Results, TargetFindings};
 use crate::error::Doing;
 use crate::induce::Sense;
+use crate::text::Word;
 use crate::{Error, Result};
 
 const VERSION: u32 = 1;
@@ -164,7 +165,7 @@ impl TargetEntry {
             entry.posts = found.counts.iter().find(|count| count.0 == id).map_or(0, |count| count.1);
             entry.share = rounded(entry.posts as f64 / labelled.max(1) as f64);
             let examples = found.examples.iter().filter(|post| post.sense == id);
-            entry.examples = examples.take(detail.examples).map(PostEntry::from).collect();
+            entry.examples = varied(examples, detail.examples);
             entry
         };
         TargetEntry {
@@ -221,8 +222,8 @@ impl SenseEntry {
     }
 }
 
-impl From<&super::Example> for PostEntry {
-    fn from(post: &super::Example) -> PostEntry {
+impl From<&Example> for PostEntry {
+    fn from(post: &Example) -> PostEntry {
         let cut = (post.text.len() > 1000).then(|| post.text.char_indices().nth(1000)).flatten();
         let text = cut.map_or_else(|| post.text.clone(), |(end, _)| format!("{}…", &post.text[..end]));
         PostEntry { id: post.id.clone(), text, confidence: rounded(post.confidence) }
@@ -232,6 +233,23 @@ impl From<&super::Example> for PostEntry {
 /// What a sense with these words is called until the user names it.
 pub(crate) fn default_name(words: &[(String, f32)]) -> String {
     words.iter().take(3).map(|(word, _)| word.as_str()).collect::<Vec<_>>().join(", ")
+}
+
+/// The first `most` of the posts, passing over any that mostly repeats an earlier one, such as a reworded headline.
+fn varied<'a>(posts: impl Iterator<Item = &'a Example>, most: usize) -> Vec<PostEntry> {
+    let mut seen: Vec<Vec<Word>> = Vec::new();
+    let is_new = |post: &&Example| {
+        let pieces = post.text.split_ascii_whitespace().filter(|piece| !piece.contains("://")).take(60);
+        let words = pieces.map(|piece| piece.trim_matches(|letter: char| letter.is_ascii_punctuation()));
+        let words: Vec<Word> = words.map(|word| Word::of(&word.to_ascii_lowercase())).collect();
+        let repeats = |other: &Vec<Word>| {
+            5 * words.iter().filter(|word| other.contains(word)).count() > 3 * words.len().min(other.len())
+        };
+        let is_new = !seen.iter().any(repeats);
+        seen.push(words);
+        is_new
+    };
+    posts.filter(is_new).take(most).map(PostEntry::from).collect()
 }
 
 fn absence(found: &TargetFindings) -> String {

@@ -22,7 +22,7 @@ pub struct Shift {
     pub change: f64,
     /// The first day of the new mix.
     pub day: i32,
-    /// The id of the sense that gained most.
+    /// The id of the sense whose share moved most.
     pub sense: u32,
     /// That sense's share before and after.
     pub shares: [f64; 2],
@@ -73,10 +73,12 @@ impl Shift {
         };
         let gain = |sense: usize| shares(sense)[1] - shares(sense)[0];
         let moved: f64 = (0..ids.len()).map(|sense| gain(sense).max(0.0)).sum();
-        let riser = (0..ids.len()).max_by(|&a, &b| gain(a).total_cmp(&gain(b)))?;
+        // A rise is told in preference, unless a fall is much larger.
+        let news = |sense: usize| gain(sense).max(-gain(sense) / 1.5);
+        let mover = (0..ids.len()).max_by(|&a, &b| news(a).total_cmp(&news(b)))?;
         // The evidence grows with the square of the change.
         let change = moved * (1.0 - (chance / best).sqrt());
-        Some(Shift { change, day, sense: ids[riser], shares: shares(riser), posts })
+        Some(Shift { change, day, sense: ids[mover], shares: shares(mover), posts })
     }
 }
 

@@ -40,6 +40,7 @@ const linkTo = (target) => `#${new URLSearchParams({ target: target.target })}`;
 const dateFormat = (parts) => new Intl.DateTimeFormat("en-GB", { ...parts, timeZone: "UTC" }).format;
 const asDay = dateFormat({ day: "numeric", month: "short", year: "numeric" });
 const asMonth = dateFormat({ month: "short", year: "numeric" });
+const asQuarter = (time) => `Q${1 + Math.floor(new Date(time).getUTCMonth() / 3)} ${asYear(time)}`;
 const asYear = dateFormat({ year: "numeric" });
 
 for (const target of data.targets) {
@@ -62,8 +63,8 @@ function shareBar(target) {
 
 function shiftSentence(target) {
   const { date, sense, shares } = target.shift;
-  const riser = senseOf(target, sense);
-  return [badge(riser), " ", theirs(riser.name), " went from ", html("b", {}, percent(shares[0])), " to ",
+  const mover = senseOf(target, sense);
+  return [badge(mover), " ", theirs(mover.name), shares[1] > shares[0] ? " rose from " : " fell from ", html("b", {}, percent(shares[0])), " to ",
     html("b", {}, percent(shares[1])), ` around ${asDay(new Date(date))}`];
 }
 

@@ -91,7 +91,9 @@ pub fn write(
         targets[*target].shift =
             Some(json!({ "change": change, "date": date, "sense": sense, "shares": shares }));
     }
-    let (version, summary) = (env!("CARGO_PKG_VERSION"), shortened(&results.summary));
+    let (version, mut summary) = (env!("CARGO_PKG_VERSION"), shortened(&results.summary));
+    // Without them, the same input gives the same page.
+    summary.as_object_mut().and_then(|summary| summary.shift_remove("timings"));
     write_page(&Data { version, ranked: results.ranked, settings: &results.settings, summary, targets }, out)
 }
 

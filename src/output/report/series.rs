@@ -1,5 +1,6 @@
 //! A target's posts over time, in as many steps as a chart can show.
 
+use clap::ValueEnum;
 use serde::Serialize;
 
 use crate::output::calendar::believable;
@@ -8,8 +9,9 @@ use crate::output::{DayCount, Period};
 
 /// The most bars of a chart.
 const MOST_STEPS: i32 = 180;
-/// Unless the user chose the period, days and weeks are merged until they average this many posts.
-const LEAST_POSTS: u64 = 10;
+/// Unless the user chose the period, it grows until there are few bars or half have a solid number of posts.
+const FEW_STEPS: i32 = 31;
+const SOLID: u64 = 30;
 /// The senses that have a colour of their own; the others are counted together.
 const COLOURS: usize = 9;
 
@@ -29,15 +31,15 @@ impl Series {
     pub fn new(all: &[DayCount], entry: &TargetEntry, finest: Period, chosen: bool) -> Option<Series> {
         let days = believable(all);
         let posts = |days: &[DayCount]| days.iter().map(|count| count.posts).sum::<u64>();
-        let (span, shown) = (days.last()?.day - days.first()?.day + 1, posts(days));
-        let fits = |period: &Period| {
-            let steps = span / period.days();
-            let enough =
-                chosen || *period >= Period::Month || steps < 12 || shown >= LEAST_POSTS * steps as u64;
-            *period >= finest && steps <= MOST_STEPS && enough
+        let span = days.last()?.day - days.first()?.day + 1;
+        let is_readable = |period: &Period| match span / period.days() {
+            steps if *period < finest || steps > MOST_STEPS => false,
+            steps if chosen || steps <= FEW_STEPS => true,
+            steps => {
+                2 * period.split(days).filter(|(_, days)| posts(days) >= SOLID).count() >= steps as usize
+            }
         };
-        let period =
-            [Period::Day, Period::Week, Period::Month].into_iter().find(fits).unwrap_or(Period::Year);
+        let period = Period::value_variants().iter().copied().find(is_readable).unwrap_or(Period::Year);
         let senses: Vec<u32> = entry.by_size().iter().take(COLOURS).map(|sense| sense.id).collect();
         let step = |(start, counts): (i32, &[DayCount])| {
             let mut sums = vec![0; senses.len() + 1];
@@ -47,6 +49,6 @@ impl Series {
             sums.iter().any(|&sum| sum > 0).then(|| (start, period.around(start).len(), sums))
         };
         let steps: Vec<_> = period.split(days).filter_map(step).collect();
-        (!steps.is_empty()).then_some(Series { period, senses, steps, stray: posts(all) - shown })
+        (!steps.is_empty()).then_some(Series { period, senses, steps, stray: posts(all) - posts(days) })
     }
 }

@@ -44,7 +44,7 @@ function remarks(target) {
       "or name more forms of the word as one target, such as apple|apples.",
     !note && !thin && senses.length === 1 && (senses[0].merged ? "The names file merges all its senses into one."
       : "The method found no groups in the words around it. It may have one meaning in these posts; " +
-        "if you know of another, add posts that have it, or try another --method."),
+        "if you know of another, add posts that have it, or try the default method with --senses 2."),
     senses.length > 0 && target.unlabelled > target.posts / 3 &&
       `${percent(target.unlabelled / target.posts)} of its posts have none of the words that tell its senses apart, ` +
       "so they have no label. More input, a larger --max-nodes or --filter stopwords gives more words.",
@@ -74,8 +74,11 @@ const posts = (items) => html("ul", { class: "posts" }, items);
 function postItem(target, sense, post, withBadge) {
   const own = new Set(target.target.toLowerCase().replace(/\.[nvajr]$/, "").split(/[| ]/));
   const telling = new Set((sense.words ?? []).map(([word]) => word));
-  const pieces = post.text.split(/([\p{L}\p{M}\p{N}]+)/u).map((piece) =>
-    own.has(piece.toLowerCase()) ? html("b", {}, piece) : telling.has(piece.toLowerCase()) ? html("mark", {}, piece) : piece);
+  const pieces = post.text.split(/(https?:\/\/\S+|[\p{L}\p{M}\p{N}]+)/u).map((piece) => {
+    const word = piece.toLowerCase();
+    if (/^https?:/.test(word)) return html("span", { class: "link" }, piece);
+    return own.has(word) ? html("b", {}, piece) : telling.has(word) ? html("mark", {}, piece) : piece;
+  });
   return html("li", { class: sense.colour }, html("p", { class: "text", dir: "auto" }, pieces),
     aside(withBadge && [badge(sense), " "], `confidence ${post.confidence.toFixed(2)} · id `, theirs(post.id)));
 }

@@ -7,7 +7,7 @@ function timelineCard(target) {
   const series = target.full.series;
   if (!series) return null;
   const senses = [...series.senses, 0].map((id) => senseOf(target, id));
-  const format = { day: asDay, week: asDay, month: asMonth, year: asYear }[series.period];
+  const format = { day: asDay, week: asDay, month: asMonth, quarter: asQuarter, year: asYear }[series.period];
   const steps = series.steps.map(([start, days, posts]) => {
     const name = (series.period === "week" ? "Week of " : "") + format(start * DAY);
     return { start, days, posts, name, total: sum(posts) };
@@ -56,7 +56,7 @@ function drawTimeline(target, senses, steps, format, tell, width) {
   });
 
   // Labels stand at the starts of periods, with or without posts, as far apart as they need.
-  const periods = Math.round((end - first) / steps[0].days);
+  const periods = Math.round(((end - first) * steps.length) / sum(steps.map((step) => step.days)));
   const every = Math.ceil(periods / Math.max(1, Math.floor((width - left) / 96)));
   const dates = [];
   for (let index = 0; index < periods; index += every) {

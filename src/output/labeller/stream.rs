@@ -3,9 +3,10 @@
 use std::fmt::Write;
 use std::sync::{Mutex, mpsc};
 
-use super::{Keep, LabelEncoder, LabelWriter, Labeller, Labelling, SenseScore};
+use super::{Keep, Labeller, Labelling};
 use crate::Result;
 use crate::input::{Account, Buffer, Chunk, Identity, Inputs, Post, Record};
+use crate::output::{LabelEncoder, LabelRow, LabelWriter, SenseScore};
 
 /// The most words in an explanation.
 const REASONS: usize = 5;
@@ -125,7 +126,7 @@ impl<'a> Worker<'a> {
                     write!(because, "{word}:{share:.2} ").expect("memory takes any write");
                 }
             }
-            let row = super::LabelRow { scores: &self.scores, ..label.row(id, post) };
+            let row = LabelRow { scores: &self.scores, ..label.row(id, post) };
             self.encoder.encode_explained(&row, because.trim_end(), rows);
             self.streamed.rows += 1;
         });

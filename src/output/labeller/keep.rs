@@ -1,8 +1,8 @@
 //! `--keep`: the senses whose posts are wanted.
 
-use super::names::same_but_for_case;
-use super::senses_file::default_name;
 use super::{Labelled, Labeller};
+use crate::output::names::same_but_for_case;
+use crate::output::senses_file::default_name;
 use crate::{Error, Result};
 
 /// A choice of senses.

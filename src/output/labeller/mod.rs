@@ -1,9 +1,14 @@
 //! Labels new posts with senses found earlier.
 
+mod keep;
+mod stream;
+
 use std::path::Path;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
+pub use keep::Keep;
+pub use stream::{LabelStream, Streamed};
 
 use super::{LabelRow, Names, OutputOptions, SavedModel, SenseScore, Senses};
 use crate::Result;
