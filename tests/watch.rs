@@ -1,0 +1,84 @@
+//! The resident dataflow, through the binary.
+
+mod sandbox;
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use sandbox::{Sandbox, deletion, id_of};
+
+fn start(sandbox: &Sandbox, arguments: &str) -> Child {
+    let mut command = sandbox.command(&format!("watch {arguments} --state state --out out"));
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+fn signal(child: &Child, name: &str) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", child.id())]).status().unwrap().success());
+}
+
+#[test]
+fn a_stream_with_deletions_ends_like_one_run() {
+    let methods = ["refined", "aggregative --no-pca --max-nodes 150", "aggregative --depth 2 --max-nodes 400", "hyperlex"];
+    for method in methods {
+        let sandbox = Sandbox::new();
+        let records = sandbox.generate("--posts 3000 --targets 3 --retweets 0.1 --deletions 0.1");
+        let options = format!("--targets-file targets.txt --method {method}");
+        let mut child = start(&sandbox, &format!("- {options} --workers 2 --refresh 1ms --commit-every 150ms"));
+        let mut input = child.stdin.take().unwrap();
+        let feeding = std::thread::spawn(move || {
+            for batch in records.chunks(100) {
+                writeln!(input, "{}", batch.join("\n")).unwrap();
+                std::thread::sleep(Duration::from_millis(15));
+            }
+        });
+        let output = child.wait_with_output().unwrap();
+        feeding.join().unwrap();
+        assert!(output.status.success() && String::from_utf8_lossy(&output.stderr).contains("p99"), "{output:?}");
+        sandbox.ok(&format!("run posts.jsonl {options} --out once"));
+        assert!(sandbox.partition("out") == sandbox.partition("once"), "{method}");
+        assert!(output.stdout.lines().count() > sandbox.labels("out").len());
+    }
+}
+
+#[test]
+fn a_post_is_labelled_at_once_and_a_signal_commits_it() {
+    for name in ["INT", "TERM"] {
+        let sandbox = Sandbox::new();
+        let records = sandbox.generate("--posts 3000 --targets 1 --share 0.5");
+        sandbox.ok("update posts.jsonl --targets-file targets.txt --state state --out out");
+        let ((target, id), sense) = sandbox.labels("out").pop_first().unwrap();
+        let copy = records.iter().find(|record| id_of(record) == id).unwrap().replace(&id, "7");
+        let mut child = start(&sandbox, "- --refresh 1h");
+        let mut input = child.stdin.take().unwrap();
+        writeln!(input, "{}\n{copy}", deletion(&id)).unwrap();
+        let mut rows = BufReader::new(child.stdout.take().unwrap()).lines();
+        assert!(rows.nth(1).unwrap().unwrap().starts_with(&format!("7,{target},{sense},")));
+        sandbox.expect("update --state state --out out", 1, "is locked");
+        signal(&child, name);
+        assert!(child.wait().unwrap().success());
+        let labels = sandbox.labels("out");
+        assert!(labels.contains_key(&(target.clone(), "7".into())) && !labels.contains_key(&(target, id)));
+    }
+}
+
+#[test]
+fn a_growing_file_is_followed_across_restarts() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/live.txt", ["mars bar"]);
+    let mut file = std::fs::File::options().append(true).open(sandbox.path("in/live.txt")).unwrap();
+    for round in 1..=2 {
+        let child = start(&sandbox, "in --target mars --refresh 1ms --commit-every 1ms");
+        write!(file, "mars ro").unwrap();
+        std::thread::sleep(Duration::from_millis(200));
+        writeln!(file, "ver {round}").unwrap();
+        let deadline = Instant::now() + Duration::from_secs(60);
+        while !sandbox.path("out/labels.csv").exists() || sandbox.labels("out").len() < 1 + round {
+            assert!(Instant::now() < deadline, "the new line was never committed");
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        signal(&child, "TERM");
+        assert!(child.wait_with_output().unwrap().status.success());
+        assert_eq!(sandbox.json("out/summary.json")["posts"]["live"], 1 + round);
+    }
+}
