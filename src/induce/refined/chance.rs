@@ -7,53 +7,72 @@ use super::panel::Panel;
 use super::terms::Terms;
 use crate::columns::Lists;
 
-/// How often the words are dealt out.
-const DEALS: usize = 8;
-/// How many standard deviations above chance the real posts must be.
-const SURPRISE: f32 = 2.0;
-/// The most repeated words of a post that are counted.
+/// How often the words are dealt out, unless the answer is plain sooner.
+const DEALS: usize = 16;
+/// How many standard deviations above chance [`AMPLE`] posts or more must be. Fewer posts need
+/// less in proportion, because real senses could not lift them that far.
+const SURPRISE: f32 = 3.0;
+const AMPLE: usize = 600;
+/// The most words of a post that are counted.
 const WORDS: usize = 32;
 const GAP: usize = 1;
 
 /// Whether the panel's words keep company more than they would by chance.
 pub fn has_structure(terms: &Terms, panel: &Panel) -> bool {
-    let mut counts = vec![0_u32; terms.terms.len()];
-    let mut posts = Lists::default();
-    for &post in &panel.posts {
+    let (mut posts, mut owners) = (Lists::default(), Vec::new());
+    for (seat, &post) in panel.posts.iter().enumerate() {
         posts.values.extend(terms.stems.get(post).iter().take(WORDS).map(|used| used.term));
         posts.close();
+        owners.resize(posts.values.len(), seat);
     }
-    posts.values.iter().for_each(|&term| counts[term as usize] += 1);
-    let seen = repeats(&posts, &counts);
-    let mut random = fastrand::Rng::with_seed(0);
-    let mut dealt = Vec::new();
-    for _ in 0..DEALS {
-        for last in (1..posts.values.len()).rev() {
-            posts.values.swap(last, random.u32(..=last as u32) as usize);
+    let (seen, _) = repeats(&posts, &panel.counts);
+    let bar = SURPRISE * (posts.len().min(AMPLE) as f32 / AMPLE as f32).sqrt();
+    // The variance starts at that of one repeat, so that deals without any prove nothing.
+    let (mut random, mut sum, mut variances, mut surprise) = (fastrand::Rng::with_seed(0), 0.0, 1.0, 0.0);
+    for deals in (1..=DEALS).map(|deals| deals as f32) {
+        deal(&mut posts, &owners, &mut random);
+        let (repeats, variance) = repeats(&posts, &panel.counts);
+        (sum, variances) = (sum + repeats, variances + variance);
+        surprise = (seen - sum / deals) / (variances / deals * (1.0 + 1.0 / deals)).sqrt();
+        if surprise > 2.0 * SURPRISE {
+            break;
         }
-        dealt.push(repeats(&posts, &counts));
     }
-    let mean = dealt.iter().sum::<f32>() / DEALS as f32;
-    let variance =
-        dealt.iter().map(|value| (value - mean) * (value - mean)).sum::<f32>() / (DEALS - 1) as f32;
-    seen - mean >= SURPRISE * variance.sqrt()
+    surprise >= bar
 }
 
-/// The pairs of words that more than one post has; a pair of rare words weighs more.
-fn repeats(posts: &Lists<u32>, counts: &[u32]) -> f32 {
-    let mut pairs = Vec::new();
+/// Swaps words between posts at random. `owners` has the post of each of their slots.
+fn deal(posts: &mut Lists<u32>, owners: &[usize], random: &mut fastrand::Rng) {
+    for slot in 0..owners.len() {
+        let other = random.u32(..owners.len() as u32) as usize;
+        // A post has each word once, and so must a dealt one.
+        let has = |taker: usize, slot: usize| posts.get(owners[taker]).contains(&posts.values[slot]);
+        if !has(slot, other) && !has(other, slot) {
+            posts.values.swap(slot, other);
+        }
+    }
+}
+
+/// The weight of the pairs of words that several posts have, rare words weighing more, and the
+/// variance of that weight if pairs come about independently.
+fn repeats(posts: &Lists<u32>, counts: &[u16]) -> (f32, f32) {
+    let (mut pairs, mut repeated) = (Vec::new(), Vec::new());
     for post in posts.iter() {
-        for (index, &a) in post.iter().enumerate().filter(|&(_, &a)| counts[a as usize] > 1) {
+        repeated.clear();
+        repeated.extend(post.iter().copied().enumerate().filter(|&(_, term)| counts[term as usize] > 1));
+        for (index, &(position, term)) in repeated.iter().enumerate() {
             // Words side by side are a name or a phrase, which says nothing about senses.
-            let others =
-                post[..index.saturating_sub(GAP)].iter().filter(|&&b| b != a && counts[b as usize] > 1);
-            pairs.extend(others.map(|&b| (a.max(b), a.min(b))));
+            let others = repeated[..index].iter().filter(|&&(earlier, _)| earlier + GAP < position);
+            pairs.extend(
+                others.map(|&(_, other)| u64::from(term.max(other)) << 32 | u64::from(term.min(other))),
+            );
         }
     }
     pairs.sort_unstable();
-    let weight = |run: &[(u32, u32)]| {
-        (run.len() * (run.len() - 1)) as f32
-            / ((counts[run[0].0 as usize] * counts[run[0].1 as usize]) as f32).sqrt()
-    };
-    pairs.chunk_by(|a, b| a == b).map(weight).sum()
+    let runs = pairs.chunk_by(u64::eq).filter(|run| run.len() > 1);
+    runs.fold((0.0, 0.0), |(sum, variance), run| {
+        let count = |term: u64| f32::from(counts[term as u32 as usize]);
+        let weight = (run.len() * (run.len() - 1)) as f32 / (count(run[0] >> 32) * count(run[0])).sqrt();
+        (sum + weight, variance + weight * weight)
+    })
 }

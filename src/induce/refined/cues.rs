@@ -24,35 +24,47 @@ pub enum Role {
     Before,
     /// It stands just after the target, and may be a stop word.
     After,
+    /// It is the target, with a capital.
+    Capital,
+    /// It is the target, without one.
+    Small,
 }
 
 impl Role {
+    /// The number of roles.
+    pub const COUNT: usize = 5;
+
     /// What stands for `word` in this role.
     #[inline]
     pub fn key(self, word: Word) -> Word {
-        Word(word.0.rotate_left(21 * self as u32))
+        Word(word.0.rotate_left(13 * self as u32))
     }
 }
 
-/// Calls `read` with the position, role and weight of each cue in a post. Context words come in order.
+/// The position, role and weight of something in a post that speaks about the sense.
+pub type Cue = (usize, Role, f32);
+
+/// A post's context words in order, and the cues in and beside the target's first occurrence.
 #[inline(always)]
-pub fn each_cue(context: Context<'_>, mut read: impl FnMut(usize, Role, f32)) {
+pub fn cues(context: Context<'_>) -> (impl Iterator<Item = Cue>, [Option<Cue>; 3]) {
     let (tokens, closeness) = (context.tokens, &CLOSENESS[..]);
-    let Some(first) = tokens.iter().position(|token| token.is(Token::TARGET)) else {
-        let kept = tokens.iter().take(2 * REACH).enumerate().filter(|(_, token)| token.kept());
-        return kept.for_each(|(position, _)| read(position, Role::Context, closeness[UNPLACED]));
-    };
-    let last = first + tokens[first + 1..].iter().take_while(|token| token.is(Token::TARGET)).count();
-    for position in first.saturating_sub(REACH)..tokens.len().min(last + REACH + 1) {
-        if tokens[position].kept() {
-            let distance = first.saturating_sub(position) + position.saturating_sub(last);
-            read(position, Role::Context, closeness[distance]);
-        }
-    }
-    if first > 0 {
-        read(first - 1, Role::Before, 1.0);
-    }
-    if last + 1 < tokens.len() {
-        read(last + 1, Role::After, 1.0);
-    }
+    let is_target = |token: &Token| token.is(Token::TARGET);
+    let span = tokens.iter().position(is_target).map(|first| {
+        (first, first + tokens[first + 1..].iter().take_while(|token| is_target(token)).count())
+    });
+    let (first, last) = span.unwrap_or((0, REACH));
+    let window = first.saturating_sub(REACH)..tokens.len().min(last + REACH + 1);
+    let words = window.filter(move |&position| tokens[position].kept()).map(move |position| {
+        let distance =
+            span.map_or(UNPLACED, |_| first.saturating_sub(position) + position.saturating_sub(last));
+        (position, Role::Context, closeness[distance])
+    });
+    let beside = span.map_or([None; 3], |_| {
+        [
+            first.checked_sub(1).map(|before| (before, Role::Before, 1.0)),
+            (last + 1 < tokens.len()).then_some((last + 1, Role::After, 1.0)),
+            Some((first, if tokens[first].is(Token::CAPITAL) { Role::Capital } else { Role::Small }, 1.0)),
+        ]
+    });
+    (words, beside)
 }

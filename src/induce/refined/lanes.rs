@@ -21,6 +21,11 @@ impl Lanes {
         Lanes([value; LANES])
     }
 
+    /// 1 in `lane`, and 0 in the others.
+    pub fn only(lane: usize) -> Lanes {
+        Lanes(from_fn(|other| f32::from(other == lane)))
+    }
+
     /// `change` applied to each lane.
     #[inline(always)]
     pub fn map(mut self, change: impl Fn(f32) -> f32) -> Lanes {
@@ -51,10 +56,20 @@ impl Lanes {
         self.fold(|a, b| a + b)
     }
 
+    /// The greatest lane's value.
+    #[inline(always)]
+    pub fn greatest(self) -> f32 {
+        self.fold(|a, b| if a > b { a } else { b })
+    }
+
     /// The first of the greatest lanes.
-    #[inline]
+    #[inline(always)]
     pub fn best(self) -> usize {
-        (1..LANES).fold(0, |best, lane| if self.0[lane] > self.0[best] { lane } else { best })
+        let (greatest, mut lanes) = (self.greatest(), 0_u32);
+        for lane in 0..LANES {
+            lanes |= u32::from(self.0[lane] == greatest) << lane;
+        }
+        lanes.trailing_zeros() as usize % LANES
     }
 
     /// Each lane, raised to `floor` if it is less.
@@ -82,14 +97,13 @@ impl Lanes {
     /// Scores on a logarithmic scale, turned into probabilities.
     #[inline(always)]
     pub fn softmax(self) -> Lanes {
-        let gaps = self - Lanes::all(self.fold(|a, b| if a > b { a } else { b }));
-        gaps.map(decay).shares()
+        (self - Lanes::all(self.greatest())).map(decay).shares()
     }
 }
 
 /// The exponential of a number of 0 or less, to about 0.002. It never becomes subnormal, which is slow.
 #[inline(always)]
-pub fn decay(gap: f32) -> f32 {
+fn decay(gap: f32) -> f32 {
     let x = (if gap > -24.0 { gap } else { -24.0 }) / 16.0;
     let root = 1.0 / (1.0 - x * (1.0 - x * (0.5 - x / 6.0)));
     let fourth = (root * root) * (root * root);

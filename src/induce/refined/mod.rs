@@ -5,9 +5,11 @@
 //! words that it shares with others (`votes`), and what the whole corpus says that its words mean
 //! (`thesaurus`, `topics`). The most cohesive level is boiled down to a table of words (`scorer`).
 
+mod axes;
 mod chance;
 mod cues;
 mod fit;
+mod kernel;
 mod lanes;
 mod names;
 mod panel;
@@ -25,20 +27,17 @@ pub use thesaurus::{Lexicon, POOL, Profiles, Thesaurus};
 
 use self::fit::Fit;
 use self::lanes::LANES;
-use self::panel::Panel;
-use self::seeds::Seeds;
-use self::terms::Terms;
 use super::medoids::{Clusters, Space};
 use super::{Evidence, Induction, Method, Needs};
 use crate::text::{Filter, TextDefaults};
 use crate::{Error, Result};
 
 /// The most posts of a target that are read.
-const SAMPLE: usize = 1536;
+const SAMPLE: usize = 1024;
 /// The medoid loop's radius, its bound and its nodes, unless the user gives others.
-const SIGMA: f64 = 0.95;
+const SIGMA: f64 = 0.9;
 const MAXITER: u32 = 50;
-const MAX_NODES: usize = 300;
+const MAX_NODES: usize = 200;
 
 /// How finely senses are told apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -137,18 +136,13 @@ impl Method for Refined {
     fn induce(&self, evidence: Evidence<'_>) -> Induction {
         let (sample, thesaurus) =
             (evidence.sample.unwrap_or_default(), evidence.thesaurus.unwrap_or_default());
-        let terms = Terms::new(&sample, &thesaurus);
-        let panel = Panel::new(&terms);
-        let nodes = seeds::nodes(&terms, &panel, self.max_nodes);
-        let space =
-            Space::new(&mut seeds::ego_graph(&sample, &terms, &panel, &nodes), self.sigma, self.maxiter);
+        let fit = Fit::new(&sample, self.max_nodes);
+        let distances = fit.ego.distances();
+        let ranks = (0..distances.nodes() as u16).collect();
+        let space = Space::over(distances, ranks, self.sigma, self.maxiter);
         let Refined { senses, granularity, .. } = *self;
-        // The terms are read again afterwards, as hundreds of targets wait for the loop at once.
         let finish = move |_: &[Space], clusters: &[Clusters]| {
-            let terms = Terms::new(&sample, &thesaurus);
-            let seeds = Seeds::new(&terms, &panel, &nodes, &clusters[0]);
-            Fit { sample: &sample, thesaurus: &thesaurus, terms: &terms, panel: &panel, seeds }
-                .model(senses, granularity)
+            fit.model(&sample, &thesaurus, &clusters[0], senses, granularity)
         };
         Induction { spaces: vec![space], finish: Box::new(finish) }
     }

@@ -3,72 +3,93 @@
 //! A news story or a bot fills a sample with posts in the same words, and they would make a tighter
 //! cluster than any sense. So near-copies are left out, and a post among many like it counts less.
 
-use super::terms::Terms;
+use multiversion::multiversion;
+
+use super::terms::{Term, Terms};
 
 /// The most posts on a panel.
 const SEATS: usize = 512;
-/// Posts whose words have this cosine are near-copies.
-const COPY: f32 = 0.8;
-const RARITY: f32 = 1.0;
-const CROWD: f32 = 1.0;
-const BASE: f32 = 0.0;
+/// Posts whose sets of stems have this cosine are near-copies.
+const COPY: f32 = 0.7;
+/// A post's weight falls with this power of the crowd around it.
+const CROWDING: f32 = 1.25;
 
 /// Posts that differ from each other.
 pub struct Panel {
-    /// The posts, by their place in the sample.
+    /// The post in each seat, by its place in the sample.
     pub posts: Vec<usize>,
-    /// Their weights, whose mean is 1.
-    pub weights: Vec<f32>,
+    /// How many of them have each term as a context word.
+    pub counts: Vec<u16>,
 }
 
 impl Panel {
     /// The sample's first posts that have context words and are no near-copies of earlier ones.
     pub fn new(terms: &Terms) -> Panel {
-        let posts = distinct(terms);
+        let mut panel = Panel { posts: Vec::new(), counts: vec![0; terms.terms.len()] };
+        // Each term has room in `holders` for the seats of all its posts.
+        let mut room = 0;
+        let starts: Vec<usize> = terms
+            .terms
+            .iter()
+            .map(|term| {
+                room += term.count as usize;
+                room - term.count as usize
+            })
+            .collect();
+        let (mut holders, mut sizes, mut shared) = (vec![0_u16; room], Vec::new(), Vec::new());
+        for (post, stems) in terms.stems.iter().enumerate().filter(|(_, stems)| !stems.is_empty()) {
+            shared.clear();
+            shared.resize(sizes.len(), 0_u8);
+            for term in stems.iter().map(|used| used.term as usize) {
+                let seats = &holders[starts[term]..][..panel.counts[term].into()];
+                seats.iter().for_each(|&seat| shared[usize::from(seat)] += 1);
+            }
+            if has_copy(&shared, &sizes, stems.len()) {
+                continue;
+            }
+            for term in stems.iter().map(|used| used.term as usize) {
+                holders[starts[term] + usize::from(panel.counts[term])] = sizes.len() as u16;
+                panel.counts[term] += 1;
+            }
+            panel.posts.push(post);
+            sizes.push(stems.len() as f32);
+            if sizes.len() == SEATS {
+                break;
+            }
+        }
+        panel
+    }
+
+    /// Each seat's weight; their mean is 1. A post's crowd is the sum of its cosines with all
+    /// posts, itself included, over words weighted by their rarity.
+    pub fn weights(&self, terms: &Terms) -> Vec<f32> {
+        let rarity =
+            |(term, &count): (&Term, &u16)| if count > 0 { libm::logf(1.0 + 1.0 / term.rate) } else { 0.0 };
+        let rarities: Vec<f32> = terms.terms.iter().zip(&self.counts).map(rarity).collect();
         let unit = |post: usize| {
-            let stems = terms
-                .stems
-                .get(post)
-                .iter()
-                .map(|used| (used.term as usize, libm::powf(terms.of(used).rarity, RARITY)));
-            let length = stems.clone().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
-            stems.map(move |(term, weight)| (term, weight / length))
+            let stems =
+                terms.stems.get(post).iter().map(|used| (used.term as usize, rarities[used.term as usize]));
+            let length = stems.clone().map(|(_, rarity)| rarity * rarity).sum::<f32>().sqrt();
+            stems.map(move |(term, rarity)| (term, rarity / length))
         };
         let mut sums = vec![0.0; terms.terms.len()];
-        posts.iter().flat_map(|&post| unit(post)).for_each(|(term, weight)| sums[term] += weight);
-        // A post's crowd is the sum of its cosines with all posts, itself included.
-        let crowd = |post: usize| unit(post).map(|(term, weight)| weight * sums[term]).sum::<f32>();
+        self.posts.iter().flat_map(|&post| unit(post)).for_each(|(term, value)| sums[term] += value);
+        let crowd = |post: usize| unit(post).map(|(term, value)| value * sums[term]).sum::<f32>();
         let mut weights: Vec<f32> =
-            posts.iter().map(|&post| libm::powf(crowd(post) + BASE, -CROWD)).collect();
+            self.posts.iter().map(|&post| libm::powf(crowd(post) + BASE, -CROWDING)).collect();
         let mean = weights.iter().sum::<f32>() / weights.len() as f32;
         weights.iter_mut().for_each(|weight| *weight /= mean);
-        Panel { posts, weights }
+        weights
     }
 }
+const BASE: f32 = 0.0;
 
-fn distinct(terms: &Terms) -> Vec<usize> {
-    let (mut posts, mut sizes) = (Vec::new(), Vec::new());
-    let mut holders = vec![Vec::<u16>::new(); terms.terms.len()];
-    let mut shared = Vec::new();
-    for (post, stems) in terms.stems.iter().enumerate().filter(|(_, stems)| !stems.is_empty()) {
-        shared.clear();
-        shared.resize(posts.len(), 0_u8);
-        for used in stems {
-            holders[used.term as usize].iter().for_each(|&seat| shared[usize::from(seat)] += 1);
-        }
-        let bar = COPY * COPY * stems.len() as f32;
-        let copies = shared
-            .iter()
-            .zip(&sizes)
-            .filter(|&(&shared, &size)| f32::from(shared) * f32::from(shared) >= bar * size);
-        if copies.count() == 0 {
-            stems.iter().for_each(|used| holders[used.term as usize].push(posts.len() as u16));
-            posts.push(post);
-            sizes.push(stems.len() as f32);
-        }
-        if posts.len() == SEATS {
-            break;
-        }
+/// Whether a post of `size` stems is a near-copy of any of the posts that it has `shared` stems with.
+#[multiversion(targets = "simd")]
+fn has_copy(shared: &[u8], sizes: &[f32], size: usize) -> bool {
+    let (bar, mut found) = (COPY * COPY * size as f32, false);
+    for (&shared, &other) in shared.iter().zip(sizes) {
+        found |= f32::from(shared) * f32::from(shared) >= bar * other;
     }
-    posts
+    found
 }

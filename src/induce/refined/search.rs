@@ -1,5 +1,7 @@
 //! From micro-senses to senses: posts move to the clusters that suit them, and the closest clusters merge.
 
+use std::cmp::Reverse;
+
 use multiversion::multiversion;
 
 use super::lanes::{LANES, Lanes, total};
@@ -12,14 +14,11 @@ use super::votes::{self, Votes};
 const TOPIC: f32 = 6.0;
 /// How much of its old shares a post keeps in a round, so that pairs of posts do not swap for ever.
 const INERTIA: f32 = 0.3;
-/// Rounds of moves after each merge.
-const ROUNDS: usize = 3;
-const FIRST: usize = 3;
-const SPREAD: usize = 3;
-const FINAL: f32 = 1.0;
-const LEAN: f32 = 1.0;
+/// Rounds of moves at the start, and after each merge that leaves at most [`LIKELY`] clusters.
+const ROUNDS: usize = 4;
+/// Few words have more senses than this, so finer levels get one round each.
+const LIKELY: usize = 7;
 const LAST: usize = 0;
-const HARD: f32 = 1.0;
 
 /// A division of the panel into clusters.
 #[derive(Clone)]
@@ -40,13 +39,30 @@ impl Level {
         sizes
     }
 
-    /// Drops a cluster; the last takes its lane.
-    fn remove(&mut self, cluster: usize) {
+    /// Drops a cluster, from `pulls` too. The last takes its lane.
+    fn remove(&mut self, cluster: usize, pulls: &mut [Lanes]) {
         self.clusters -= 1;
-        for share in &mut self.shares {
-            share.0[cluster] = share.0[self.clusters];
-            share.0[self.clusters] = 0.0;
+        for row in self.shares.iter_mut().chain(pulls) {
+            row.0[cluster] = row.0[self.clusters];
+            row.0[self.clusters] = 0.0;
         }
+    }
+
+    /// Drops the clusters of fewer than two posts while there are more than `fewest`.
+    fn prune(&mut self, fewest: usize, pulls: &mut [Lanes]) {
+        let sizes = self.sizes();
+        for cluster in (0..self.clusters).rev() {
+            if sizes[cluster] < 2 && self.clusters > fewest {
+                self.remove(cluster, pulls);
+            }
+        }
+    }
+
+    /// Puts the largest cluster first.
+    pub fn sort(&mut self) {
+        let (sizes, mut order): (_, [usize; LANES]) = (self.sizes(), std::array::from_fn(|lane| lane));
+        order[..self.clusters].sort_by_key(|&cluster| Reverse(sizes[cluster]));
+        self.shares.iter_mut().for_each(|share| *share = Lanes(order.map(|lane| share.0[lane])));
     }
 
     /// What to add to scores so that unused lanes get no share.
@@ -57,109 +73,97 @@ impl Level {
 
 /// The two views of a panel.
 pub struct Search<'a> {
-    terms: &'a Terms<'a>,
-    panel: &'a Panel,
-    topics: Topics,
-    votes: Votes,
+    /// Each post's weight.
+    pub weights: &'a [f32],
+    /// What the corpus says that the posts are about.
+    pub topics: Topics,
+    /// The words that they share.
+    pub votes: Votes,
 }
 
-impl<'a> Search<'a> {
-    /// Prepares the search. `lexicon` is the number of ids that the terms' neighbours may have.
-    pub fn new(terms: &'a Terms, panel: &'a Panel, lexicon: usize) -> Search<'a> {
-        Search {
-            terms,
-            panel,
-            topics: Topics::new(terms, panel, lexicon),
-            votes: Votes::new(terms, &panel.posts, &panel.weights),
-        }
-    }
-
-    /// Ever coarser divisions, from the clusters in `shares` down to `fewest` clusters.
-    pub fn levels(&self, shares: Vec<Lanes>, fewest: usize) -> Vec<Level> {
-        let sizes = total(shares.iter().copied());
-        let clusters = sizes.0.iter().rposition(|&size| size > 0.0).map_or(1, |last| last + 1);
-        let mut level = Level { clusters, shares, cohesion: 0.0 };
-        let (mut levels, mut pulls) = (Vec::new(), self.pulls(&level));
+impl Search<'_> {
+    /// Ever coarser divisions, from `level` down to `fewest` clusters, or fewer where `least` allows.
+    pub fn levels(&self, mut level: Level, fewest: usize, least: usize) -> Vec<Level> {
+        let (mut levels, mut pulls) = (Vec::new(), self.topics.pulls(&self.masses(&level)));
         loop {
-            for _ in 0..if levels.is_empty() { FIRST } else { ROUNDS } {
+            for _ in 0..if levels.is_empty() || level.clusters <= LIKELY.max(fewest) { ROUNDS } else { 1 } {
                 reassign(self, &mut level, &pulls);
-                pulls = self.pulls(&level);
+                pulls = self.topics.pulls(&self.masses(&level));
             }
-            let sizes = level.sizes();
-            let before = level.clusters;
-            for cluster in (0..level.clusters).rev().filter(|&cluster| sizes[cluster] < 2) {
-                if level.clusters > fewest {
-                    level.remove(cluster);
-                }
-            }
-            if level.clusters < before {
-                level.shares.iter_mut().for_each(|share| *share = share.shares());
-                pulls = self.pulls(&level);
-            }
-            let links = self.links(&level, &pulls);
+            level.prune(least, &mut pulls);
+            let (links, sizes) = links(&self.masses(&level), &pulls, level.clusters);
             level.cohesion = (0..level.clusters).map(|cluster| links[cluster].0[cluster]).sum();
             levels.push(level.clone());
-            if level.clusters <= fewest {
-                return levels;
-            }
+            let closeness = |(a, b): (usize, usize)| links[a].0[b] / (sizes.0[a] * sizes.0[b] + 1e-6).sqrt();
             let pairs = (0..level.clusters).flat_map(|b| (0..b).map(move |a| (a, b)));
-            let (kept, gone) =
-                pairs.max_by(|x, y| links[x.0].0[x.1].total_cmp(&links[y.0].0[y.1])).expect("two clusters");
-            level.shares.iter_mut().for_each(|share| share.0[kept] += share.0[gone]);
-            level.remove(gone);
-            pulls = self.pulls(&level);
+            let closest = pairs.max_by(|&x, &y| closeness(x).total_cmp(&closeness(y)));
+            let Some((kept, gone)) = closest.filter(|_| level.clusters > fewest) else { return levels };
+            level.shares.iter_mut().chain(&mut pulls).for_each(|row| row.0[kept] += row.0[gone]);
+            level.remove(gone, &mut pulls);
         }
     }
 
+    /// Gives each post wholly to its best cluster, and halves the largest until `clusters` have posts.
+    pub fn force(&self, level: &mut Level, clusters: usize) {
+        level.clusters = clusters;
+        level.shares.iter_mut().for_each(|share| *share = Lanes::only(share.best()));
+        while let Some(empty) = level.sizes()[..clusters].iter().position(|&size| size == 0) {
+            let largest = total(level.shares.iter().copied()).best();
+            let mut seats: Vec<usize> =
+                (0..level.shares.len()).filter(|&seat| level.shares[seat].best() == largest).collect();
+            let likeness = {
+                let pivot = seats[0];
+                move |seat: usize| self.topics.cosine(pivot, seat)
+            };
+            seats.sort_by(|&a, &b| likeness(b).total_cmp(&likeness(a)));
+            seats[..seats.len() / 2].iter().for_each(|&seat| level.shares[seat] = Lanes::only(empty));
+        }
+    }
+
+    #[inline(always)]
     fn masses(&self, level: &Level) -> Vec<Lanes> {
-        level.shares.iter().zip(&self.panel.weights).map(|(&share, &weight)| share * weight).collect()
+        let mut masses = level.shares.clone();
+        for (mass, &weight) in masses.iter_mut().zip(self.weights) {
+            *mass = *mass * weight;
+        }
+        masses
     }
 
-    fn pulls(&self, level: &Level) -> Vec<Lanes> {
-        self.topics.pulls(&self.masses(level))
-    }
-
-    /// The sum of the similarities between each pair of clusters.
-    fn links(&self, level: &Level, pulls: &[Lanes]) -> Vec<Lanes> {
-        let masses = self.masses(level);
-        (0..level.clusters)
-            .map(|cluster| total(pulls.iter().zip(&masses).map(|(&pull, mass)| pull * mass.0[cluster])))
-            .collect()
-    }
-
-    /// Carries `level` over to the whole sample. Returns each post's shares and each term's log-odds.
-    pub fn extend(&self, level: &Level) -> (Vec<Lanes>, Vec<Lanes>) {
+    /// Carries `level` over to the whole sample. Returns the clusters' prior log-odds, and each term's.
+    pub fn extend(&self, level: &Level, terms: &Terms, panel: &Panel) -> (Lanes, Vec<Lanes>) {
         let mut level = level.clone();
         for _ in 0..LAST {
-            let pulls = self.pulls(&level);
-            reassign(self, &mut level, &pulls);
+            let p = self.topics.pulls(&self.masses(&level));
+            reassign(self, &mut level, &p)
         }
-        let (terms, mask) = (self.terms, level.mask());
-        let leanings = self.topics.leanings(terms, &self.masses(&level));
-        let posts: Vec<usize> = (0..terms.posts()).collect();
-        let topic = |post: usize| {
-            total(terms.stems.get(post).iter().map(|used| leanings[used.term as usize] * used.weight))
+        let level = &level; //LAB
+        let leanings = self.topics.leanings(terms, &self.masses(level));
+        let mut shares = vec![Lanes::default(); terms.posts()];
+        panel.posts.iter().zip(&level.shares).for_each(|(&post, &share)| shares[post] = share);
+        let odds = |shares: &[Lanes]| {
+            let mut odds = votes::by_term(terms, shares);
+            odds.iter_mut().zip(&leanings).for_each(|(odds, &leaning)| *odds += leaning * TOPIC);
+            (votes::prior(shares), odds)
         };
-        let topics: Vec<Lanes> = posts.iter().map(|&post| topic(post) * (TOPIC * LEAN) + mask).collect();
-        let mut shares = vec![Lanes::default(); posts.len()];
-        let mut seated = vec![false; posts.len()];
-        for (&post, &share) in self.panel.posts.iter().zip(&level.shares) {
-            (shares[post], seated[post]) = (share, true);
+        let ((prior, from_panel), mask) = (odds(&shares), level.mask());
+        for post in (0..terms.posts()).filter(|post| panel.posts.binary_search(post).is_err()) {
+            let sum = total(terms.post(post).map(|used| from_panel[used.term as usize] * used.weight));
+            shares[post] = (prior + sum + mask).softmax();
         }
-        let votes = Votes::new(terms, &posts, &vec![1.0; posts.len()]);
-        for _ in 0..SPREAD {
-            for (post, vote) in votes.cast(&shares).into_iter().enumerate().filter(|&(post, _)| !seated[post])
-            {
-                shares[post] = (vote + topics[post]).softmax();
-            }
-        }
-        let hard: Vec<Lanes> = shares.iter().map(|share| (share.ln() * HARD + mask).softmax()).collect();
-        let odds = votes::by_term(terms, &hard)
-            .into_iter()
-            .zip(leanings)
-            .map(|(vote, leaning)| vote + leaning * (TOPIC * FINAL));
-        (shares, odds.collect())
+        odds(&shares)
     }
+}
+
+/// The sum of the similarities between each pair of clusters, and each cluster's mass.
+#[multiversion(targets = "simd")]
+fn links(masses: &[Lanes], pulls: &[Lanes], clusters: usize) -> (Vec<Lanes>, Lanes) {
+    let mut links = vec![Lanes::default(); clusters];
+    for (mass, &pull) in masses.iter().zip(pulls) {
+        for (link, &mass) in links.iter_mut().zip(&mass.0) {
+            *link += pull * mass;
+        }
+    }
+    (links, total(masses.iter().copied()))
 }
 
 /// Moves every post towards the clusters that both views favour. Neither view lets a post vote for itself.
@@ -167,10 +171,10 @@ impl<'a> Search<'a> {
 fn reassign(search: &Search, level: &mut Level, pulls: &[Lanes]) {
     let (masses, votes, mask) = (search.masses(level), search.votes.cast(&level.shares), level.mask());
     let squares = total(pulls.iter().zip(&masses).map(|(&pull, &mass)| pull * mass));
-    for (post, share) in level.shares.iter_mut().enumerate() {
-        let (pull, mass) = (pulls[post], masses[post]);
-        let others = pull - mass * search.topics.own(post);
-        let cosines = others / (squares - mass * (pull + others)).at_least(1e-3).map(f32::sqrt);
-        *share = *share * INERTIA + (votes[post] + cosines * TOPIC + mask).softmax() * (1.0 - INERTIA);
+    for (seat, share) in level.shares.iter_mut().enumerate() {
+        let (pull, mass) = (pulls[seat], masses[seat]);
+        let others = pull - mass * search.topics.cosine(seat, seat);
+        let cosines = others / (squares - mass * (pull + others)).at_least(0.01).map(f32::sqrt);
+        *share = *share * INERTIA + (votes[seat] + cosines * TOPIC + mask).softmax() * (1.0 - INERTIA);
     }
 }

@@ -14,6 +14,9 @@ pub const POOL: u64 = 1 << 21;
 const VISITS: u64 = 3_000_000;
 /// The neighbours in a profile.
 const NEIGHBOURS: usize = 128;
+/// The part of chance that is taken off a count. The rest keeps the common words through which
+/// the topics of one sense are linked.
+const CHANCE: f32 = 0.8;
 
 /// The commonest kept words of the pool, commonest first; ties go by [`Word`]. An entry's index is its id.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -64,7 +67,7 @@ impl Lexicon {
     }
 }
 
-/// A neighbour in a profile. A profile's weights have length 1.
+/// A neighbour in a profile.
 #[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Neighbour {
@@ -103,35 +106,46 @@ impl Profiles {
                 distinct += usize::from(together[usize::from(other)] == 0);
                 together[usize::from(other)] += 1;
             }
-            let root_pairs =
-                ((pairs - std::mem::take(&mut together[usize::from(own)]) as usize) as f32).sqrt();
-            // Roots give rare and common pairs the same noise, and blunt the counts of repeated posts.
+            let pairs = pairs as u32 - std::mem::take(&mut together[usize::from(own)]);
+            let (root_pairs, scale) = ((pairs as f32).sqrt(), profile_scale(pairs));
             ranked.clear();
             ranked.extend(met[..distinct].iter().map(|&other| {
-                let seen = std::mem::take(&mut together[usize::from(other)]) as f32;
-                let excess = seen.sqrt() - root_pairs * root_shares[usize::from(other)];
-                u32::from((excess * 256.0) as u16) << 16 | u32::from(other)
+                let seen = std::mem::take(&mut together[usize::from(other)]);
+                let weight = excess(seen, root_pairs * root_shares[usize::from(other)]) * scale;
+                u32::from(weight as u16) << 16 | u32::from(other)
             }));
             profiles.push_strongest(&mut ranked);
         }
         profiles
     }
 
-    /// Adds a profile from neighbours given as a strength above an id.
+    /// Adds a profile from neighbours given as a weight above an id.
     fn push_strongest(&mut self, ranked: &mut Vec<u32>) {
         if ranked.len() > NEIGHBOURS {
             ranked.select_nth_unstable_by(NEIGHBOURS, |a, b| b.cmp(a));
             ranked.truncate(NEIGHBOURS);
         }
-        ranked.retain(|entry| entry >> 16 > 0);
+        // Sums over a profile need one order, whatever that of the posts.
         ranked.sort_unstable();
-        let squares: u64 = ranked.iter().map(|&entry| u64::from(entry >> 16).pow(2)).sum();
-        let scale = f32::from(u16::MAX) / (squares as f32).sqrt();
-        let scaled =
-            |&entry: &u32| Neighbour { id: entry as u16, weight: ((entry >> 16) as f32 * scale) as u16 };
-        self.neighbours.values.extend(ranked.iter().rev().map(scaled));
+        let neighbours =
+            ranked.iter().map(|&entry| Neighbour { id: entry as u16, weight: (entry >> 16) as u16 });
+        self.neighbours.values.extend(neighbours.filter(|neighbour| neighbour.weight > 0));
         self.neighbours.close();
     }
+}
+
+/// How far a pair's count is above chance. Roots give rare and common pairs the same noise, and
+/// blunt the counts of repeated posts.
+#[inline]
+pub(super) fn excess(seen: u32, root_expected: f32) -> f32 {
+    (seen as f32).sqrt() - CHANCE * root_expected
+}
+
+/// What turns the excesses of a word with this many `pairs` into weights. A profile's length is
+/// then near 1 for a word with company of its own, and near 0 for one that goes with anything.
+#[inline]
+pub(super) fn profile_scale(pairs: u32) -> f32 {
+    f32::from(u16::MAX) / (pairs.max(1) as f32).sqrt()
 }
 
 /// For each wanted entry, where the posts that count for it start and end.
@@ -151,18 +165,18 @@ fn postings(lexicon: &Lexicon, wanted: &[u16], posts: &Lists<u16>, draws: &[u32]
 /// What the corpus says of one word.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Meaning<'a> {
-    /// How many of the pool's posts have the word, or 0 if it is too rare for the lexicon.
+    /// How many of the pool's posts have a form of its stem, or 0 if it is too rare for the lexicon.
     pub count: u32,
-    /// The same for all forms of its stem together.
-    pub stem_count: u32,
-    /// Its neighbours, strongest first.
+    /// Its stem, as a lexicon id.
+    pub stem: Option<u16>,
+    /// Its strongest neighbours.
     pub profile: &'a [Neighbour],
 }
 
 #[derive(Clone, Copy)]
 struct Entry {
     count: u32,
-    stem_count: u32,
+    stem: u16,
     part: u16,
     index: u16,
 }
@@ -182,9 +196,11 @@ impl Thesaurus {
         let mut entries = WordMap::with_capacity(parts.iter().map(|part| part.ids.len()).sum());
         for (profiles, part) in parts.iter().zip(0..) {
             for (id, index) in profiles.ids.iter().map(|&id| usize::from(id)).zip(0..) {
-                let stem_count = stem_counts[usize::from(stems[id])];
-                entries
-                    .insert(lexicon.words[id], Entry { count: lexicon.counts[id], stem_count, part, index });
+                let stem = stems[id];
+                entries.insert(
+                    lexicon.words[id],
+                    Entry { count: stem_counts[usize::from(stem)], stem, part, index },
+                );
             }
         }
         Thesaurus { lexicon, parts, entries }
@@ -199,7 +215,7 @@ impl Thesaurus {
     pub(super) fn meaning(&self, word: Word) -> Meaning<'_> {
         self.entries.get(&word).map_or_else(Meaning::default, |entry| Meaning {
             count: entry.count,
-            stem_count: entry.stem_count,
+            stem: Some(entry.stem),
             profile: self.parts[usize::from(entry.part)].neighbours.get(entry.index.into()),
         })
     }

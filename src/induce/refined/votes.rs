@@ -6,38 +6,31 @@ use super::lanes::{Lanes, total};
 use super::terms::{Terms, Use};
 use crate::columns::Lists;
 
-/// A term is assumed to have been seen this often with no preference.
+/// Each cluster is assumed to have had its fair share of this many more uses of every term.
 const SMOOTHING: f32 = 1.0;
 /// Words in a post are not independent, so their votes are discounted.
 const TRUST: f32 = 0.5;
-const WEIGHTED: f32 = 0.0;
 
 /// Some posts, over the terms that at least two of them have.
 pub struct Votes {
     posts: Lists<Use>,
-    weights: Vec<f32>,
     terms: usize,
 }
 
 impl Votes {
     /// The `posts` of `terms`.
-    pub fn new(terms: &Terms, posts: &[usize], weights: &[f32]) -> Votes {
+    pub fn new(terms: &Terms, posts: impl Iterator<Item = usize> + Clone) -> Votes {
         let mut counts = vec![0_u32; terms.terms.len()];
-        posts.iter().flat_map(|&post| terms.post(post)).for_each(|used| counts[used.term as usize] += 1);
-        let mut numbers = vec![u32::MAX; counts.len()];
-        let mut votes = Votes {
-            posts: Lists::default(),
-            terms: 0,
-            weights: weights.iter().map(|&w| libm::powf(w, WEIGHTED)).collect(),
-        };
-        for &post in posts {
+        posts.clone().flat_map(|post| terms.post(post)).for_each(|used| counts[used.term as usize] += 1);
+        let mut numbers = vec![None; counts.len()];
+        let mut votes = Votes { posts: Lists::default(), terms: 0 };
+        for post in posts {
             for used in terms.post(post).filter(|used| counts[used.term as usize] > 1) {
-                let number = &mut numbers[used.term as usize];
-                if *number == u32::MAX {
-                    *number = votes.terms as u32;
+                let term = *numbers[used.term as usize].get_or_insert_with(|| {
                     votes.terms += 1;
-                }
-                votes.posts.values.push(Use { term: *number, weight: used.weight });
+                    votes.terms as u32 - 1
+                });
+                votes.posts.values.push(Use { term, weight: used.weight });
             }
             votes.posts.close();
         }
@@ -50,10 +43,16 @@ impl Votes {
     }
 }
 
-/// The log of how much likelier each cluster is for a term with these `counts` than for any term.
+/// One over each cluster's share of all `counts`.
 #[inline(always)]
-fn vote(counts: Lanes, usual: Lanes) -> Lanes {
-    (counts.at_least(0.0) / usual.at_least(1e-6) + Lanes::all(SMOOTHING)).ln() * TRUST
+fn fair_scale(counts: &[Lanes]) -> Lanes {
+    Lanes::all(1.0) / total(counts.iter().copied()).shares().at_least(1e-6)
+}
+
+/// A term's log-odds for each cluster, from its `counts` in them.
+#[inline(always)]
+fn vote(counts: Lanes, fair_scale: Lanes) -> Lanes {
+    (counts * fair_scale + Lanes::all(SMOOTHING)).ln() * TRUST
 }
 
 /// The log-odds of each cluster before any word is read.
@@ -65,17 +64,18 @@ pub fn prior(shares: &[Lanes]) -> Lanes {
 #[multiversion(targets = "simd")]
 fn cast(votes: &Votes, shares: &[Lanes]) -> Vec<Lanes> {
     let mut counts = vec![Lanes::default(); votes.terms];
-    for ((post, &share), &w) in votes.posts.iter().zip(shares).zip(&votes.weights) {
-        post.iter().for_each(|used| counts[used.term as usize] += share * (w * used.weight));
-    }
-    let (usual, prior) = (total(counts.iter().copied()).shares(), prior(shares));
-    let mut scores = Vec::with_capacity(shares.len());
-    for ((post, &share), &w) in votes.posts.iter().zip(shares).zip(&votes.weights) {
-        let mut score = prior;
-        for used in post {
-            score += vote(counts[used.term as usize] - share * (w * used.weight), usual) * used.weight;
+    for (post, &share) in shares.iter().enumerate() {
+        for used in votes.posts.get(post) {
+            counts[used.term as usize] += share * used.weight;
         }
-        scores.push(score);
+    }
+    let (scale, mut scores) = (fair_scale(&counts), vec![prior(shares); shares.len()]);
+    for (post, &share) in shares.iter().enumerate() {
+        let mut score = scores[post];
+        for used in votes.posts.get(post) {
+            score += vote(counts[used.term as usize] - share * used.weight, scale) * used.weight;
+        }
+        scores[post] = score;
     }
     scores
 }
@@ -85,9 +85,13 @@ fn cast(votes: &Votes, shares: &[Lanes]) -> Vec<Lanes> {
 pub fn by_term(terms: &Terms, shares: &[Lanes]) -> Vec<Lanes> {
     let mut counts = vec![Lanes::default(); terms.terms.len()];
     for (post, &share) in shares.iter().enumerate() {
-        terms.post(post).for_each(|used| counts[used.term as usize] += share * used.weight);
+        for used in terms.post(post) {
+            counts[used.term as usize] += share * used.weight;
+        }
     }
-    let usual = total(counts.iter().copied()).shares();
-    counts.iter_mut().for_each(|counts| *counts = vote(*counts, usual));
+    let scale = fair_scale(&counts);
+    for counts in &mut counts {
+        *counts = vote(*counts, scale);
+    }
     counts
 }
