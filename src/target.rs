@@ -93,6 +93,15 @@ impl Target {
     #[inline]
     pub fn mark(&self, tokens: &[Token], surfaces: &[Word], words: &[Word], marked: &mut Vec<Token>) {
         marked.clear();
+        if let ([own], [form]) = (&self.own_words[..], &self.forms[..])
+            && form.len() == 1
+        {
+            // Most targets are one word, and can be marked with no branch on where they stand.
+            return marked.extend(tokens.iter().map(|token| {
+                let (owned, named) = (words[token.index()] == *own, surfaces[token.index()] == *own);
+                Token((token.0 & !(u32::from(owned) * Token::KEPT)) | (u32::from(named) * Token::TARGET))
+            }));
+        }
         marked.extend_from_slice(tokens);
         for at in 0..tokens.len() {
             if self.owns(words[tokens[at].index()]) {

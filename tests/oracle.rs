@@ -46,7 +46,8 @@ fn random_epochs(random: &mut fastrand::Rng) -> Vec<Vec<Change>> {
             }
             let (topic, length) = (random.usize(..4), random.usize(1..7));
             let words = (0..length).map(|_| {
-                let word = if random.bool() { random.usize(..8) } else { 8 + topic * 20 + random.usize(..20) };
+                let word =
+                    if random.bool() { random.usize(..8) } else { 8 + topic * 20 + random.usize(..20) };
                 format!("q{}{}", (b'a' + word as u8 / 10) as char, (b'a' + word as u8 % 10) as char)
             });
             let mut text = words.collect::<Vec<_>>().join(" ");
@@ -55,7 +56,12 @@ fn random_epochs(random: &mut fastrand::Rng) -> Vec<Vec<Change>> {
             }
             texts.push(text);
             let repeated = (random.u8(..10) == 0).then(|| random.usize(..texts.len()));
-            changes.extend(repeated.into_iter().chain([texts.len() - 1]).map(|id| (id.to_string(), Some(texts[id].clone()))));
+            changes.extend(
+                repeated
+                    .into_iter()
+                    .chain([texts.len() - 1])
+                    .map(|id| (id.to_string(), Some(texts[id].clone()))),
+            );
         }
         epochs.push(changes);
     }
@@ -92,7 +98,8 @@ fn algorithm_1(nodes: &Words, weights: &Weights, maxiter: u32) -> Clustering {
         let own = nodes.iter().map(|b| edge(a, b)).max().unwrap_or(0).max(1);
         nodes.iter().map(|b| if a == b { own } else { edge(a, b) }).collect()
     };
-    let multisets: BTreeMap<&String, Vec<u64>> = nodes.iter().map(|node| (node, neighbourhood(node))).collect();
+    let multisets: BTreeMap<&String, Vec<u64>> =
+        nodes.iter().map(|node| (node, neighbourhood(node))).collect();
     let distance = |a: &String, b: &String| {
         let pairs = || multisets[a].iter().zip(&multisets[b]);
         let union: u64 = pairs().map(|(x, y)| x.max(y)).sum();
@@ -106,11 +113,15 @@ fn algorithm_1(nodes: &Words, weights: &Weights, maxiter: u32) -> Clustering {
         let mut clusters = Clustering::new();
         for &word in &order {
             let nearest = medoids.iter().map(|medoid| (distance(word, medoid), medoid.clone())).min();
-            let medoid = nearest.filter(|near| (near.0 as f64) < (SIGMA * UNIT as f64).round()).map_or(word.clone(), |near| near.1);
+            let medoid = nearest
+                .filter(|near| (near.0 as f64) < (SIGMA * UNIT as f64).round())
+                .map_or(word.clone(), |near| near.1);
             medoids.insert(medoid.clone());
             clusters.entry(medoid).or_default().insert(word.clone());
         }
-        let centre = |words: &Words| words.iter().min_by_key(|a| words.iter().map(|b| distance(a, b)).sum::<u64>()).cloned();
+        let centre = |words: &Words| {
+            words.iter().min_by_key(|a| words.iter().map(|b| distance(a, b)).sum::<u64>()).cloned()
+        };
         clustering = clusters.into_values().map(|words| (centre(&words).unwrap(), words)).collect();
         if clustering.keys().eq(&medoids) {
             break;
@@ -122,7 +133,8 @@ fn algorithm_1(nodes: &Words, weights: &Weights, maxiter: u32) -> Clustering {
 
 /// Equation 3: the medoid of the cluster nearest to the post's words.
 fn nearest<'a>(post: &Words, clustering: &'a Clustering) -> Option<&'a String> {
-    let similarity = |words: &Words| post.intersection(words).count() as f64 / post.union(words).count() as f64;
+    let similarity =
+        |words: &Words| post.intersection(words).count() as f64 / post.union(words).count() as f64;
     let overlapping = clustering.iter().filter(|(_, words)| similarity(words) > 0.0);
     overlapping.min_by(|a, b| similarity(b.1).total_cmp(&similarity(a.1))).map(|(medoid, _)| medoid)
 }
@@ -145,7 +157,9 @@ impl Method for Witness {
     fn induce(&self, evidence: Evidence<'_>) -> Induction {
         let graph = evidence.graph.as_ref().unwrap();
         let word = |node: u16| graph.nodes().spellings.get(node.into()).to_owned();
-        let both_ways = |(a, b, weight): (u16, u16, u32)| [((word(a), word(b)), weight.into()), ((word(b), word(a)), weight.into())];
+        let both_ways = |(a, b, weight): (u16, u16, u32)| {
+            [((word(a), word(b)), weight.into()), ((word(b), word(a)), weight.into())]
+        };
         let nodes = graph.nodes().spellings.iter().map(str::to_owned).collect();
         self.graphs.lock().unwrap().push((nodes, graph.edges().into_iter().flat_map(both_ways).collect()));
         self.method.induce(evidence)
@@ -155,8 +169,10 @@ impl Method for Witness {
 /// Asserts that worker 0's labels and senses are the oracle's, and that every graph that was built is.
 fn compare(engine: &Engine<'_>, witness: &Witness, history: &[Vec<Change>], case: Case) {
     let changes = || history.iter().flatten();
-    let deleted: BTreeSet<_> = changes().filter(|change| change.1.is_none()).map(|change| &change.0).collect();
-    let live: BTreeMap<_, _> = changes().filter(|c| !deleted.contains(&c.0)).filter_map(|c| Some((&c.0, c.1.as_ref()?))).collect();
+    let deleted: BTreeSet<_> =
+        changes().filter(|change| change.1.is_none()).map(|change| &change.0).collect();
+    let live: BTreeMap<_, _> =
+        changes().filter(|c| !deleted.contains(&c.0)).filter_map(|c| Some((&c.0, c.1.as_ref()?))).collect();
     let graphs = TARGETS.map(|target| ego_graph(&live.values().copied().collect(), target, case));
     for built in witness.graphs.lock().unwrap().drain(..) {
         assert!(graphs.contains(&built), "a graph differs at epoch {} of {case:?}", history.len());
@@ -168,16 +184,25 @@ fn compare(engine: &Engine<'_>, witness: &Witness, history: &[Vec<Change>], case
         let [id, target, sense, _] = row.split(',').collect::<Vec<_>>()[..] else { panic!("{row}") };
         let senses = &local.known[target];
         let at = senses.ids.iter().position(|id| id.to_string() == sense);
-        got.push((target.to_owned(), id.parse::<u32>().unwrap(), at.map(|at| senses.model.senses[at].medoids[0].clone())));
+        got.push((
+            target.to_owned(),
+            id.parse::<u32>().unwrap(),
+            at.map(|at| senses.model.senses[at].medoids[0].clone()),
+        ));
     }
     for (target, (nodes, weights)) in TARGETS.into_iter().zip(&graphs) {
         let clustering = algorithm_1(nodes, weights, case.maxiter);
-        let medoids: BTreeSet<_> = local.known[target].model.senses.iter().map(|sense| &sense.medoids[0]).collect();
+        let medoids: BTreeSet<_> =
+            local.known[target].model.senses.iter().map(|sense| &sense.medoids[0]).collect();
         assert_eq!(medoids, clustering.keys().collect(), "epoch {} of {case:?}", history.len());
         for (id, text) in &live {
             let mut words = words_of(text);
             if words.remove(target) {
-                expected.push((target.to_owned(), id.parse().unwrap(), nearest(&words, &clustering).cloned()));
+                expected.push((
+                    target.to_owned(),
+                    id.parse().unwrap(),
+                    nearest(&words, &clustering).cloned(),
+                ));
             }
         }
     }
@@ -197,11 +222,16 @@ fn check(seed: u64, case: Case) {
         ..Default::default()
     };
     let witness = Arc::new(Witness { method: options.build().unwrap(), graphs: Mutex::default() });
-    let reading = TextOptions { filter: Some(Filter::Stopwords), ..Default::default() }.resolve(witness.needs().text).unwrap();
+    let reading = TextOptions { filter: Some(Filter::Stopwords), ..Default::default() }
+        .resolve(witness.needs().text)
+        .unwrap();
     let memory = Memory::new(case.memory, case.workers, std::env::temp_dir());
     let cluster = ClusterOptions { workers: Some(case.workers), ..Default::default() };
     let (_, session) = execute(&cluster, Vec::new(), move |worker, abort| {
-        let (index, purpose) = (worker.index(), Purpose::Senses(Analysis { method: witness.clone(), in_column: false, top: None }));
+        let (index, purpose) = (
+            worker.index(),
+            Purpose::Senses(Analysis { method: witness.clone(), in_column: false, top: None }),
+        );
         let mut engine = Engine::new(worker, abort, Shard::new(memory.clone(), true), None, &purpose);
         engine.start_wave(Target::parse_all(&TARGETS.map(String::from), &reading)?, false, false);
         let rows = Arc::new(RowLabeller::new(&Default::default(), &Default::default()));
@@ -226,7 +256,16 @@ fn check(seed: u64, case: Case) {
 
 fn post<'a>(id: &'a str, text: &'a str) -> Record<'a> {
     let identity = Identity::Plain(id);
-    Record::Post(Post { identity, text, time: None, retweet: false, origin: None, revision: 0, truncated: false, target: None })
+    Record::Post(Post {
+        identity,
+        text,
+        time: None,
+        retweet: false,
+        origin: None,
+        revision: 0,
+        truncated: false,
+        target: None,
+    })
 }
 
 #[test]

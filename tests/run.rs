@@ -31,13 +31,17 @@ fn a_tight_memory_limit_changes_nothing_and_leaves_nothing() {
     let sandbox = Sandbox::new();
     sandbox.generate("--posts 250000 --targets 3 --retweets 0.2 --deletions 0.05");
     std::fs::create_dir(sandbox.path("temp")).unwrap();
-    for job in ["run posts.jsonl --targets-file targets.txt", "run posts.jsonl posts.jsonl --top 2 --method aggregative --filter stopwords --max-nodes 200"] {
+    for job in [
+        "run posts.jsonl --targets-file targets.txt",
+        "run posts.jsonl posts.jsonl --top 2 --method aggregative --filter stopwords --max-nodes 200",
+    ] {
         sandbox.ok(&format!("{job} --out roomy"));
         sandbox.ok(&format!("{job} --workers 2 --memory 128MiB --temp-dir temp --out tight"));
         sandbox.assert_same_results("roomy", "tight");
     }
     sandbox.ok("graph posts.jsonl --min-weight 3 --workers 1 --out roomy.csv");
-    sandbox.ok("graph posts.jsonl --min-weight 3 --workers 2 --memory 128MiB --temp-dir temp --out tight.csv");
+    sandbox
+        .ok("graph posts.jsonl --min-weight 3 --workers 2 --memory 128MiB --temp-dir temp --out tight.csv");
     assert!(sandbox.read("roomy.csv") == sandbox.read("tight.csv"));
     assert!(sandbox.files("temp").is_empty());
 }
@@ -55,11 +59,20 @@ fn waves_of_targets_give_what_one_wave_gives() {
 #[test]
 fn targets_match_whole_tokens_phrases_and_forms() {
     let sandbox = Sandbox::new();
-    let texts = ["Milan's derby", "#milan wins", "#milanfashion week", "New York pizza", "york new", "who knows", "two apples, one Apple"];
+    let texts = [
+        "Milan's derby",
+        "#milan wins",
+        "#milanfashion week",
+        "New York pizza",
+        "york new",
+        "who knows",
+        "two apples, one Apple",
+    ];
     sandbox.write("posts.jsonl", texts.iter().enumerate().map(|(id, text)| post(id, text)));
     sandbox.write("targets.txt", ["MILAN", "", "new york", "who", "apple|apples", "milan"]);
     sandbox.ok("run posts.jsonl --targets-file targets.txt --out out");
-    let rows: Vec<String> = sandbox.labels("out").into_keys().map(|(target, id)| format!("{target} {id}")).collect();
+    let rows: Vec<String> =
+        sandbox.labels("out").into_keys().map(|(target, id)| format!("{target} {id}")).collect();
     assert_eq!(rows, ["apple|apples 6", "milan 0", "milan 1", "new york 3", "who 5"]);
 }
 
@@ -67,9 +80,13 @@ fn targets_match_whole_tokens_phrases_and_forms() {
 fn a_post_can_be_an_instance_of_several_named_targets() {
     let sandbox = Sandbox::new();
     let named = |id: u32, target: &str| json!({"id": id, "target": target, "text": "river bank mooring"});
-    sandbox.write("posts.jsonl", [named(1, "bank"), named(1, "river"), named(1, "river"), named(2, "bank"), post(3, "bank")]);
+    sandbox.write(
+        "posts.jsonl",
+        [named(1, "bank"), named(1, "river"), named(1, "river"), named(2, "bank"), post(3, "bank")],
+    );
     sandbox.ok("run posts.jsonl --target-column target --out out");
-    let rows: Vec<String> = sandbox.labels("out").into_keys().map(|(target, id)| format!("{target} {id}")).collect();
+    let rows: Vec<String> =
+        sandbox.labels("out").into_keys().map(|(target, id)| format!("{target} {id}")).collect();
     assert_eq!(rows, ["bank 1", "bank 2", "river 1"]);
     assert_eq!(sandbox.json("out/summary.json")["posts"]["distinct"], 2);
 }
@@ -89,7 +106,11 @@ fn equal_ids_are_one_post_only_if_their_texts_say_so() {
     ];
     sandbox.write("posts.jsonl", records);
     let ran = sandbox.expect("posts posts.jsonl", 3, "1 deletions were refused");
-    let mut texts: Vec<String> = ran.out.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()["text"].to_string()).collect();
+    let mut texts: Vec<String> = ran
+        .out
+        .lines()
+        .map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()["text"].to_string())
+        .collect();
     texts.sort();
     assert_eq!(texts, ["\"a jaguar swam across the river\"", "\"apple pie\"", "\"apple\""]);
     assert!(ran.errors.contains("2 different posts share an id"), "{ran:?}");
@@ -103,8 +124,14 @@ fn posts_with_no_id_go_by_file_and_record() {
     sandbox.write("in/copy of b.txt", ["mars bar", "no match"]);
     sandbox.ok("run in --target mars --out in/out");
     sandbox.ok("run in --target mars --out in/out");
-    let ids: Vec<String> = sandbox.read("in/out/labels.csv").lines().skip(1).map(|row| row.split(',').next().unwrap().to_owned()).collect();
-    let expected: Vec<String> = (1..=10).map(|record| format!("a.txt:{record}")).chain(["b.txt:1".into()]).collect();
+    let ids: Vec<String> = sandbox
+        .read("in/out/labels.csv")
+        .lines()
+        .skip(1)
+        .map(|row| row.split(',').next().unwrap().to_owned())
+        .collect();
+    let expected: Vec<String> =
+        (1..=10).map(|record| format!("a.txt:{record}")).chain(["b.txt:1".into()]).collect();
     assert_eq!(ids, expected);
 }
 
@@ -112,13 +139,17 @@ fn posts_with_no_id_go_by_file_and_record() {
 fn the_graph_equals_a_plain_count() {
     let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(2));
     let mut word = |spread: u32| format!("w{}x", random.u32(..spread) * random.u32(..spread) / spread);
-    let texts: Vec<Vec<String>> = (0..3000).map(|post| (0..2 + post % 23).map(|_| word(900)).collect()).collect();
+    let texts: Vec<Vec<String>> =
+        (0..3000).map(|post| (0..2 + post % 23).map(|_| word(900)).collect()).collect();
     sandbox.write("posts.txt", texts.iter().chain(&texts[..100]).map(|words| words.join(" ")));
     let mut plain = BTreeMap::<(String, String), u32>::new();
     for words in texts.iter().collect::<std::collections::BTreeSet<_>>() {
         let words: std::collections::BTreeSet<_> = words.iter().collect();
         for (at, a) in words.iter().enumerate() {
-            words.iter().skip(at + 1).for_each(|b| *plain.entry(((*a).clone(), (*b).clone())).or_default() += 1);
+            words
+                .iter()
+                .skip(at + 1)
+                .for_each(|b| *plain.entry(((*a).clone(), (*b).clone())).or_default() += 1);
         }
     }
     let edges = |options: &str| -> BTreeMap<(String, String), u32> {
@@ -126,10 +157,17 @@ fn the_graph_equals_a_plain_count() {
             let [a, b, weight] = row.split(',').collect::<Vec<_>>()[..] else { panic!("{row}") };
             ((a.min(b).to_owned(), a.max(b).to_owned()), weight.parse().unwrap())
         };
-        sandbox.ok(&format!("graph posts.txt --filter stopwords --out - {options}")).lines().skip(1).map(edge).collect()
+        sandbox
+            .ok(&format!("graph posts.txt --filter stopwords --out - {options}"))
+            .lines()
+            .skip(1)
+            .map(edge)
+            .collect()
     };
     assert!(edges("--workers 9") == plain);
-    let near = |word: &String| plain.contains_key(&(word.as_str().min("w700x").into(), word.as_str().max("w700x").into()));
+    let near = |word: &String| {
+        plain.contains_key(&(word.as_str().min("w700x").into(), word.as_str().max("w700x").into()))
+    };
     let ego: BTreeMap<_, _> = plain.clone().into_iter().filter(|((a, b), _)| near(a) && near(b)).collect();
     assert!(!ego.is_empty() && edges("--target w700x") == ego);
     assert!(edges("--target w700x --depth 2").len() > ego.len());
@@ -160,10 +198,23 @@ fn wrong_usage_fails_before_any_work() {
 fn the_command_line_wins_over_a_config_file() {
     let sandbox = Sandbox::new();
     sandbox.write("posts.txt", ["a jaguar on mars"]);
-    sandbox.write("job.toml", ["input = ['posts.txt']", "target = ['jaguar']", "method = 'aggregative'", "sigma = 0.5", "no-pca = true", "out = 'out'"]);
+    sandbox.write(
+        "job.toml",
+        [
+            "input = ['posts.txt']",
+            "target = ['jaguar']",
+            "method = 'aggregative'",
+            "sigma = 0.5",
+            "no-pca = true",
+            "out = 'out'",
+        ],
+    );
     sandbox.ok("run --config job.toml --sigma 0.75 --target mars");
     let senses = sandbox.json("out/senses.json");
-    assert_eq!((&senses["settings"]["sigma"], &senses["settings"]["method"]), (&json!(0.75), &json!("aggregative")));
+    assert_eq!(
+        (&senses["settings"]["sigma"], &senses["settings"]["method"]),
+        (&json!(0.75), &json!("aggregative"))
+    );
     assert_eq!(sandbox.labels("out").into_keys().map(|key| key.0).collect::<Vec<_>>(), ["mars"]);
 }
 
@@ -181,7 +232,11 @@ fn empty_input_gives_empty_results() {
     sandbox.write("empty.jsonl", [""; 0]);
     for targets in ["--target mars", "--top 5"] {
         let ran = sandbox.run(&format!("run empty.jsonl {targets} --out out"));
-        assert!(ran.status == 0 && sandbox.labels("out").is_empty() || ran.status == 1 && ran.errors.contains("no post"), "{ran:?}");
+        assert!(
+            ran.status == 0 && sandbox.labels("out").is_empty()
+                || ran.status == 1 && ran.errors.contains("no post"),
+            "{ran:?}"
+        );
     }
 }
 
@@ -202,7 +257,9 @@ fn the_manual_pages_completions_and_bench_are_made() {
     assert!(sandbox.ok("completions bash").contains("--targets-file"));
     sandbox.ok("man pages");
     assert!(sandbox.read("pages/senseflow-run.1").contains("targets"));
-    for command in "run update watch label posts tokens graph eval tune train-tagger generate bench".split(' ') {
+    for command in
+        "run update watch label posts tokens graph eval tune train-tagger generate bench".split(' ')
+    {
         assert!(sandbox.ok(&format!("{command} --help")).contains("Example"), "{command}");
     }
     assert_eq!(sandbox.ok("bench --posts 3000 --targets 2 --workers 1,2").lines().count(), 4);

@@ -33,13 +33,16 @@ fn steps_give_the_partition_of_one_run_whatever_the_method() {
     sandbox.write("0.jsonl", &records[..3000]);
     sandbox.write("1.jsonl", records.iter().step_by(7).map(|record| deletion(id_of(record))));
     sandbox.write("2.jsonl", &records[2500..]);
-    sandbox.write("left.jsonl", records.iter().enumerate().filter(|(at, _)| at % 7 != 0).map(|record| record.1));
+    sandbox
+        .write("left.jsonl", records.iter().enumerate().filter(|(at, _)| at % 7 != 0).map(|record| record.1));
     sandbox.ok(&format!("update 0.jsonl --targets-file targets.txt --workers 1 {STATE}"));
     sandbox.ok(&format!("update 1.jsonl --workers 3 {STATE}"));
     sandbox.ok(&format!("update 2.jsonl --workers 2 {STATE}"));
     for method in ["refined", "aggregative", "hyperlex", "pagerank", "chinese-whispers", "maxmax"] {
         sandbox.ok(&format!("update --method {method} --max-nodes 200 {STATE}"));
-        sandbox.ok(&format!("run left.jsonl --targets-file targets.txt --method {method} --max-nodes 200 --out once"));
+        sandbox.ok(&format!(
+            "run left.jsonl --targets-file targets.txt --method {method} --max-nodes 200 --out once"
+        ));
         assert!(sandbox.partition("out") == sandbox.partition("once"), "{method}");
     }
 }
@@ -92,7 +95,10 @@ fn deleted_text_leaves_the_folder_and_stays_out() {
     sandbox.write("delete.jsonl", [deletion(7)]);
     for input in ["delete.jsonl", "secret.jsonl"] {
         sandbox.ok(&format!("update {input} {STATE}"));
-        assert!(!holds(&sandbox, "state", "zanzibarish") && !holds(&sandbox, "out", "zanzibarish"), "{input}");
+        assert!(
+            !holds(&sandbox, "state", "zanzibarish") && !holds(&sandbox, "out", "zanzibarish"),
+            "{input}"
+        );
     }
 }
 
@@ -143,7 +149,12 @@ fn any_damage_is_refused_and_left_untouched() {
             bytes[at] ^= 1;
             Some(bytes)
         };
-        for bytes in [flipped(whole.len() / 3), flipped(whole.len() - 1), Some(whole[..whole.len() / 2].to_vec()), None] {
+        for bytes in [
+            flipped(whole.len() / 3),
+            flipped(whole.len() - 1),
+            Some(whole[..whole.len() / 2].to_vec()),
+            None,
+        ] {
             let path = sandbox.path("state").join(name);
             bytes.map_or_else(|| fs::remove_file(&path), |bytes| fs::write(&path, bytes)).unwrap();
             let damaged = sandbox.files("state");
@@ -152,7 +163,10 @@ fn any_damage_is_refused_and_left_untouched() {
             fs::write(&path, whole).unwrap();
         }
     }
-    sandbox.write("state/state.json", [sandbox.read("state/state.json").replacen("\"format\":1", "\"format\":2", 1)]);
+    sandbox.write(
+        "state/state.json",
+        [sandbox.read("state/state.json").replacen("\"format\":1", "\"format\":2", 1)],
+    );
     sandbox.expect(&format!("update {STATE}"), 1, "newer senseflow");
 }
 
@@ -170,10 +184,21 @@ fn a_full_disk_leaves_the_last_commit() {
     sandbox.generate("--posts 3000");
     let (state, results) = (sandbox.read("state/state.json"), sandbox.files("out"));
     // Past the limit on a file's size, writes fail as they do on a full disk.
-    for (blocks, command) in [(100, "update posts.jsonl --state state"), (2, "update --target mars --state state"), (2, "run demo.jsonl --target mars")] {
+    for (blocks, command) in [
+        (100, "update posts.jsonl --state state"),
+        (2, "update --target mars --state state"),
+        (2, "run demo.jsonl --target mars"),
+    ] {
         let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" {command} --out out");
-        let output = Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_senseflow")]).current_dir(sandbox.path("")).output().unwrap();
-        assert!(output.status.code() == Some(1) && output.stderr.starts_with(b"senseflow: cannot write"), "{output:?}");
+        let output = Command::new("sh")
+            .args(["-c", &script, env!("CARGO_BIN_EXE_senseflow")])
+            .current_dir(sandbox.path(""))
+            .output()
+            .unwrap();
+        assert!(
+            output.status.code() == Some(1) && output.stderr.starts_with(b"senseflow: cannot write"),
+            "{output:?}"
+        );
         assert!(state == sandbox.read("state/state.json") && results == sandbox.files("out"));
     }
     sandbox.ok(&format!("update posts.jsonl {STATE}"));
@@ -184,8 +209,14 @@ fn a_killed_update_resumes_with_other_workers() {
     let sandbox = Sandbox::new();
     sandbox.generate("--posts 300000 --targets 2 --retweets 0.1");
     let update = "update posts.jsonl --targets-file targets.txt";
-    let mut child = sandbox.command(&format!("{update} --workers 2 --memory 128MiB {STATE}")).stdout(Stdio::null()).spawn().unwrap();
-    let is_note = |entry: fs::DirEntry| entry.path().extension().is_some_and(|kind| kind == "staged") && entry.metadata().unwrap().len() > 0;
+    let mut child = sandbox
+        .command(&format!("{update} --workers 2 --memory 128MiB {STATE}"))
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    let is_note = |entry: fs::DirEntry| {
+        entry.path().extension().is_some_and(|kind| kind == "staged") && entry.metadata().unwrap().len() > 0
+    };
     let deadline = Instant::now() + Duration::from_secs(120);
     while !fs::read_dir(sandbox.path("state/data")).into_iter().flatten().flatten().any(is_note) {
         assert!(Instant::now() < deadline && child.try_wait().unwrap().is_none(), "nothing was staged");

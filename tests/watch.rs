@@ -14,17 +14,25 @@ fn start(sandbox: &Sandbox, arguments: &str) -> Child {
 }
 
 fn signal(child: &Child, name: &str) {
-    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", child.id())]).status().unwrap().success());
+    assert!(
+        Command::new("sh").args(["-c", &format!("kill -{name} {}", child.id())]).status().unwrap().success()
+    );
 }
 
 #[test]
 fn a_stream_with_deletions_ends_like_one_run() {
-    let methods = ["refined", "aggregative --no-pca --max-nodes 150", "aggregative --depth 2 --max-nodes 400", "hyperlex"];
+    let methods = [
+        "refined",
+        "aggregative --no-pca --max-nodes 150",
+        "aggregative --depth 2 --max-nodes 400",
+        "hyperlex",
+    ];
     for method in methods {
         let sandbox = Sandbox::new();
         let records = sandbox.generate("--posts 3000 --targets 3 --retweets 0.1 --deletions 0.1");
         let options = format!("--targets-file targets.txt --method {method}");
-        let mut child = start(&sandbox, &format!("- {options} --workers 2 --refresh 1ms --commit-every 150ms"));
+        let mut child =
+            start(&sandbox, &format!("- {options} --workers 2 --refresh 1ms --commit-every 150ms"));
         let mut input = child.stdin.take().unwrap();
         let feeding = std::thread::spawn(move || {
             for batch in records.chunks(100) {
@@ -34,7 +42,10 @@ fn a_stream_with_deletions_ends_like_one_run() {
         });
         let output = child.wait_with_output().unwrap();
         feeding.join().unwrap();
-        assert!(output.status.success() && String::from_utf8_lossy(&output.stderr).contains("p99"), "{output:?}");
+        assert!(
+            output.status.success() && String::from_utf8_lossy(&output.stderr).contains("p99"),
+            "{output:?}"
+        );
         sandbox.ok(&format!("run posts.jsonl {options} --out once"));
         assert!(sandbox.partition("out") == sandbox.partition("once"), "{method}");
         assert!(output.stdout.lines().count() > sandbox.labels("out").len());

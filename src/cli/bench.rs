@@ -42,7 +42,8 @@ pub fn run(args: Args) -> Result<Outcome> {
     let Args { posts, workers, targets, share, archive_seed: seed, method } = args;
     method.build()?;
     let others_share = GenerateOptions::default().others_share.min(1.0 - share).max(0.0);
-    let archive = Archive::new(GenerateOptions { posts, targets, share, others_share, seed, ..Default::default() })?;
+    let archive =
+        Archive::new(GenerateOptions { posts, targets, share, others_share, seed, ..Default::default() })?;
     let folder = tempfile::tempdir().doing("make a folder in", std::env::temp_dir())?;
     let input = folder.path().join("posts.jsonl");
     let mut file = std::fs::File::create(&input).doing("create", &input)?;
@@ -62,14 +63,18 @@ pub fn run(args: Args) -> Result<Outcome> {
         let seconds = started.elapsed().as_secs_f64();
         let all = Meter::sum(&meters);
         let work = all.busy().as_secs_f64();
-        let busiest = meters.iter().map(Meter::busy).max().unwrap_or_default().as_secs_f64() * count as f64 / work;
+        let busiest =
+            meters.iter().map(Meter::busy).max().unwrap_or_default().as_secs_f64() * count as f64 / work;
         let bytes = |per_post: bool| {
-            let stages = all.0.iter().filter(|(stage, _)| PER_POST_STAGES.contains(&stage.as_str()) == per_post);
+            let stages =
+                all.0.iter().filter(|(stage, _)| PER_POST_STAGES.contains(&stage.as_str()) == per_post);
             stages.map(|(_, cost)| cost.bytes).sum::<u64>() as f64
         };
         let per_post = bytes(true) / posts.max(1) as f64 * count as f64 / (count - 1).max(1) as f64;
         let bounded = bytes(false) / 1e6;
-        print(format!("| {count} | {seconds:.2} | {work:.2} | {busiest:.2} | {per_post:.1} | {bounded:.0} |\n"))?;
+        print(format!(
+            "| {count} | {seconds:.2} | {work:.2} | {busiest:.2} | {per_post:.1} | {bounded:.0} |\n"
+        ))?;
     }
     Ok(Outcome::Done)
 }

@@ -15,7 +15,6 @@ use crate::Result;
 use crate::columns::{Flat, Lists};
 use crate::graph::Context;
 use crate::output::{LabelEncoder, LabelRow, Names, OutputOptions, Senses, merge_scores};
-use crate::text::{Token, Word};
 
 /// A merge holds one block of each run, so blocks bound its memory.
 const BLOCK_BYTES: usize = 1 << 17;
@@ -96,15 +95,18 @@ impl RowLabeller {
     ) -> Result<Vec<Block>> {
         let Senses { target, model, .. } = senses;
         let ids: Vec<u32> = senses.ids.iter().map(|id| self.names.merged(&target.name, *id)).collect();
-        let live: Vec<usize> =
-            rows.iter().map(|row| *row as usize).filter(|row| held.marks()[*row] & LIVE != 0).collect();
-        let (mut all, mut fetched) = (Block::default(), Fetched::default());
+        let live: Vec<u32> =
+            rows.iter().copied().filter(|row| held.marks()[*row as usize] & LIVE != 0).collect();
+        let mut all = Block::default();
         let (mut marked, mut scores, mut pairs) = (Vec::new(), Vec::new(), Vec::new());
         all.lines.values.reserve(live.len() * (32 + target.name.len()));
+        all.lines.ends.reserve(live.len());
+        all.stems.ends.reserve(live.len());
+        all.numbers.reserve(live.len());
         for batch in live.chunks(BATCH) {
-            fetched.fill(view, batch);
-            for (at, &row) in batch.iter().enumerate() {
-                target.mark(fetched.tokens.get(at), view.surface_words, view.words, &mut marked);
+            fetch(view, batch);
+            for row in view.prefetched(batch) {
+                target.mark(view.tokens_of(row), view.surface_words, view.words, &mut marked);
                 let label = model.label(Context { tokens: &marked, words: view.words }, &mut scores);
                 let sense = label.map_or(0, |label| ids[label.sense]);
                 tally.add(view, row, held.marks()[row] & LEADS != 0, sense, label)?;
@@ -132,27 +134,14 @@ impl RowLabeller {
     }
 }
 
-/// The scattered parts of a few rows, fetched in loops that do nothing else.
-#[derive(Default)]
-struct Fetched {
-    tokens: Lists<Token>,
-}
-
-impl Fetched {
-    fn fill(&mut self, view: &View<'_>, rows: &[usize]) {
-        let first = |row: &usize| {
-            let id = view.ids.bytes_of(*row).last().map_or(0, |byte| u64::from(*byte));
-            let tokens = view.tokens_of(*row);
-            let ends =
-                tokens.first().zip(tokens.last()).map_or(0, |(first, last)| u64::from(first.0 ^ last.0));
-            id ^ ends ^ view.times[*row] as u64
-        };
-        std::hint::black_box(rows.iter().map(first).fold(0, |all, one| all ^ one));
-        self.tokens.clear();
-        rows.iter().for_each(|row| self.tokens.push(view.tokens_of(*row)));
-        let words = self.tokens.values.iter().map(|token| view.words[token.index()]);
-        std::hint::black_box(words.fold(0, |all, Word(one)| all ^ one));
-    }
+/// Loads the scattered parts of some rows, in loops that do nothing else, so that the cache misses overlap.
+fn fetch(view: &View<'_>, rows: &[u32]) {
+    let scattered = |row: &u32| {
+        let id = view.ids.bytes_of(*row as usize);
+        let id = id.first().zip(id.last()).map_or(0, |(first, last)| first ^ last);
+        u64::from(id) ^ view.times[*row as usize] as u64
+    };
+    std::hint::black_box(rows.iter().map(scattered).fold(0, |all, one| all ^ one));
 }
 
 fn into_run(all: Block) -> Vec<Block> {

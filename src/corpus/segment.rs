@@ -201,7 +201,7 @@ impl Opened<'_> {
     pub fn view(&self) -> View<'_> {
         let mut columns = self.columns().into_iter();
         let mut next = || columns.next().expect("one for each field");
-        let mut texts = || Texts { ends: cast_slice(next()), bytes: next() };
+        let mut texts = || Texts { ends: cast_slice(next()), bytes: next(), checked: "" };
         let (surfaces, lemmas, target_names, ids) = (texts(), texts(), texts(), texts());
         let surface_words: &[Word] = cast_slice(next());
         let lemma_words: &[Word] = cast_slice(next());
@@ -222,7 +222,7 @@ impl Opened<'_> {
             targets: cast_slice(next()),
             token_ends: cast_slice(next()),
             tokens: cast_slice(next()),
-            texts: Texts { ends: cast_slice(next()), bytes: next() },
+            texts: Texts { ends: cast_slice(next()), bytes: next(), checked: "" },
             path: self.segment.path(),
         }
     }
@@ -233,13 +233,25 @@ impl Opened<'_> {
 pub struct Texts<'a> {
     ends: &'a [u32],
     bytes: &'a [u8],
+    /// All of `bytes`, if they were checked at once; else empty.
+    checked: &'a str,
 }
 
 impl<'a> Texts<'a> {
     /// The `index`th string.
     #[inline]
     pub fn get(&self, index: usize) -> &'a str {
-        simdutf8::basic::from_utf8(self.bytes_of(index)).unwrap_or_default()
+        let range = if index == 0 { 0 } else { self.ends[index - 1] as usize }..self.ends[index] as usize;
+        self.checked
+            .get(range.clone())
+            .unwrap_or_else(|| str::from_utf8(&self.bytes[range]).unwrap_or_default())
+    }
+
+    /// Checks all strings at once, if that is quicker than checking `reads` of them one by one.
+    pub fn expect_reads(&mut self, reads: usize) {
+        if reads * 256 > self.bytes.len() {
+            self.checked = simdutf8::basic::from_utf8(self.bytes).unwrap_or_default();
+        }
     }
 
     /// The `index`th string's bytes.

@@ -1,5 +1,6 @@
 //! What labelling learns about a target: shares, days and posts to show. Tallies merge in any order.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
@@ -10,7 +11,8 @@ use crate::Result;
 use crate::induce::Label;
 use crate::output::{DayCount, Example, Picture, Senses, TargetFindings};
 
-const EXAMPLES: usize = 5;
+/// More than are shown, as the most typical posts are often one reworded headline.
+const EXAMPLES: usize = 12;
 const LEAST_CERTAIN: usize = 10;
 /// Confidences are summed in fixed point, as a sum of floats would depend on its order.
 const CONFIDENCE_UNIT: f32 = 65_536.0;
@@ -37,15 +39,32 @@ impl Shortlist {
         row: usize,
         label: (u32, f32),
     ) -> Result<()> {
-        if self.0.get(most - 1).is_some_and(|last| last.cost < cost) {
-            return Ok(());
+        match self.0.get(most - 1) {
+            Some(last) if last.cost < cost || (last.cost == cost && last.text_key < view.text_keys[row]) => {
+                Ok(())
+            }
+            _ => self.consider(most, cost, view, row, label),
         }
+    }
+
+    #[cold]
+    fn consider(
+        &mut self,
+        most: usize,
+        cost: f32,
+        view: &View<'_>,
+        row: usize,
+        label: (u32, f32),
+    ) -> Result<()> {
         let (text_key, set_key, id) = (view.text_keys[row], view.set_keys[row], view.ids.get(row));
         let rival = self.0.iter().find(|other| other.set_key == set_key).or(self.0.get(most - 1));
         if rival.is_none_or(|rival| (cost, text_key, id) < rival.order()) {
             let (sense, confidence) = label;
             let example = Example { id: id.to_owned(), text: view.text(row)?.to_owned(), sense, confidence };
-            self.merge(most, [Candidate { cost, text_key, set_key, example }]);
+            self.0.retain(|other| other.set_key != set_key);
+            let at = self.0.partition_point(|other| other.order() < (cost, text_key, id));
+            self.0.insert(at, Candidate { cost, text_key, set_key, example });
+            self.0.truncate(most);
         }
         Ok(())
     }
@@ -76,8 +95,17 @@ impl Candidate {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct SenseTally {
+    /// The id that the sense goes by, once it has a post.
+    id: u32,
     posts: u64,
     examples: Shortlist,
+}
+
+impl SenseTally {
+    fn merge(&mut self, other: SenseTally) {
+        (self.id, self.posts) = (self.id.max(other.id), self.posts + other.posts);
+        self.examples.merge(EXAMPLES, other.examples.0);
+    }
 }
 
 /// The tally of one target.
@@ -85,8 +113,9 @@ struct SenseTally {
 pub struct Tally {
     distinct: u64,
     confidence: u64,
-    /// By sense id, with 0 for posts that have none.
-    senses: HashMap<u32, SenseTally>,
+    unlabelled: u64,
+    /// By the senses' positions in their model.
+    senses: Vec<SenseTally>,
     /// Posts and distinct posts, by day and sense id.
     days: HashMap<(i32, u32), [u64; 2]>,
     least_certain: Shortlist,
@@ -108,9 +137,15 @@ impl Tally {
             let day = self.days.entry((view.times[row].div_euclid(86_400) as i32, sense)).or_default();
             *day = [day[0] + 1, day[1] + u64::from(distinct)];
         }
-        let tally = self.senses.entry(sense).or_default();
-        tally.posts += 1;
-        let Some(Label { confidence, typicality, .. }) = label else { return Ok(()) };
+        let Some(Label { sense: position, confidence, typicality }) = label else {
+            self.unlabelled += 1;
+            return Ok(());
+        };
+        if position >= self.senses.len() {
+            self.senses.resize_with(position + 1, SenseTally::default);
+        }
+        let tally = &mut self.senses[position];
+        (tally.id, tally.posts) = (sense, tally.posts + 1);
         self.confidence += (confidence * CONFIDENCE_UNIT) as u64;
         tally.examples.offer(EXAMPLES, 0.0 - typicality, view, row, (sense, confidence))?;
         self.least_certain.offer(LEAST_CERTAIN, confidence, view, row, (sense, confidence))
@@ -118,18 +153,16 @@ impl Tally {
 
     /// Whether it has counted no post.
     pub fn is_empty(&self) -> bool {
-        self.senses.is_empty()
+        self.senses.is_empty() && self.unlabelled == 0
     }
 
     /// Adds another worker's.
     pub fn merge(&mut self, other: Tally) {
         self.distinct += other.distinct;
         self.confidence += other.confidence;
-        for (id, theirs) in other.senses {
-            let ours = self.senses.entry(id).or_default();
-            ours.posts += theirs.posts;
-            ours.examples.merge(EXAMPLES, theirs.examples.0);
-        }
+        self.unlabelled += other.unlabelled;
+        self.senses.resize_with(self.senses.len().max(other.senses.len()), SenseTally::default);
+        self.senses.iter_mut().zip(other.senses).for_each(|(ours, theirs)| ours.merge(theirs));
         for (key, theirs) in other.days {
             let ours = self.days.entry(key).or_default();
             *ours = [ours[0] + theirs[0], ours[1] + theirs[1]];
@@ -139,9 +172,10 @@ impl Tally {
 
     /// The findings, once every worker's tally is in.
     pub fn findings(self, senses: Arc<Senses>, picture: Picture) -> TargetFindings {
-        let posts = self.senses.values().map(|tally| tally.posts).sum();
-        let mut tallies: Vec<_> = self.senses.into_iter().filter(|(id, _)| *id != 0).collect();
-        tallies.sort_by_key(|(id, _)| *id);
+        let mut tallies = BTreeMap::<u32, SenseTally>::new();
+        for tally in self.senses.into_iter().filter(|tally| tally.posts > 0) {
+            tallies.entry(tally.id).or_default().merge(tally);
+        }
         let counts: Vec<_> = tallies.iter().map(|(id, tally)| (*id, tally.posts)).collect();
         let labelled: u64 = counts.iter().map(|(_, posts)| posts).sum();
         let day_count =
@@ -150,12 +184,12 @@ impl Tally {
         days.sort_unstable_by_key(|count| (count.day, count.sense));
         TargetFindings {
             senses,
-            posts,
+            posts: labelled + self.unlabelled,
             distinct: self.distinct,
             counts,
             confidence: (self.confidence / labelled.max(1)) as f32 / CONFIDENCE_UNIT,
             days,
-            examples: tallies.into_iter().flat_map(|(_, tally)| tally.examples.examples()).collect(),
+            examples: tallies.into_values().flat_map(|tally| tally.examples.examples()).collect(),
             least_certain: self.least_certain.examples().collect(),
             picture,
             near_spellings: Vec::new(),

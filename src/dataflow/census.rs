@@ -46,7 +46,8 @@ pub fn commonest<'s>(
     let counts = start.in_steps(name, plan, move |local, (segment, halvings): (usize, u32), out| {
         let held = &local.shard.held[segment];
         let opened = held.segment.open()?;
-        let view = opened.view();
+        let mut view = opened.view();
+        view.spellings.expect_reads(held.segment.rows() >> halvings);
         for rows in pool(held, &view, halvings).chunk_by(|a, b| a + 1 == *b) {
             counter.add(&view, view.tokens_between(rows[0] as usize, rows[rows.len() - 1] as usize));
         }

@@ -74,7 +74,7 @@ impl Local {
     /// Whether this worker's graphs are to keep their Jaccard intersections between epochs.
     pub fn keeps_intersections(&self) -> bool {
         let cells: usize = self.wave.owned.values().map(|owned| owned.nodes.words.len().pow(2)).sum();
-        self.shard.resident && !self.wave.one_of_many && cells * 14 <= 2 * self.shard.memory.scratch()
+        self.shard.resident && !self.wave.one_of_many && cells * 7 <= 2 * self.shard.memory.scratch()
     }
 }
 

@@ -87,7 +87,8 @@ fn count(
 ) -> Result<()> {
     let changes = &local.wave.changes[changes];
     let opened = local.shard.held[changes[0].segment].segment.open()?;
-    let view = opened.view();
+    let mut view = opened.view();
+    view.spellings.expect_reads(changes.iter().map(|change| change.rows.len()).sum());
     for change in changes {
         let (target, sign) = (&local.wave.targets.list[change.target], i64::from(change.sign));
         let mut counts = Counts { target: change.target, contexts: 0, words: WordCounts::default() };

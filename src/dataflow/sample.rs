@@ -84,7 +84,10 @@ fn fetch(local: &mut Local, mut winners: Vec<Winners>, out: &mut Outbox<(usize, 
     let mut pieces = vec![Piece::default(); winners.len()];
     for (segment, held) in local.shard.held.iter().enumerate().filter(|_| !winners.is_empty()) {
         let opened = held.segment.open()?;
-        let view = opened.view();
+        let mut view = opened.view();
+        view.spellings.expect_reads(
+            winners.iter().map(|winners| winners.1.len()).sum::<usize>() / local.shard.held.len(),
+        );
         for ((target, places), piece) in winners.iter().zip(&mut pieces) {
             let from = places.partition_point(|(place, _)| place.segment() < segment);
             let here = places[from..].iter().take_while(|(place, _)| place.segment() == segment);

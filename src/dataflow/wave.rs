@@ -45,7 +45,8 @@ impl Analysis {
     pub fn bytes_per_target(&self) -> usize {
         let graph = self.method.needs().graph.map_or(0, |graph| {
             let cells = (graph.max_nodes / if graph.pca { 2 } else { 1 }).pow(2);
-            if graph.edges == EdgeScope::Global { 2 * cells } else { cells / 4 }
+            // Distances take a byte a cell, and so do the workers' counts of global edges.
+            if graph.edges == EdgeScope::Global { 2 * cells } else { cells }
         });
         graph + self.draw().size.min(10_000) * 150 + (1 << 20)
     }

@@ -157,7 +157,8 @@ impl Plan {
         items.push(("the stop words or the tagger".into(), digest(&self.reading)));
         items.push(("--parts".into(), self.parts.to_string()));
         let commit = |state: &State| {
-            format!("commit {}, {}", state.store().manifest.commit, digest(&state.store().manifest))
+            let manifest = &state.store().manifest;
+            format!("commit {}, {}", manifest.commit, digest(manifest))
         };
         items.push(("the --state folder".into(), self.state.as_ref().map_or("none".into(), commit)));
         items

@@ -199,7 +199,7 @@ fn summarise(plan: &Plan, parts: &[Part], resumed_chunks: usize, report: &mut Re
     let mut posts = Map::new();
     posts.insert("live".into(), parts.iter().map(|part| part.live).sum::<u64>().into());
     posts.insert("distinct".into(), parts.iter().map(|part| part.distinct).sum::<u64>().into());
-    posts.extend(super::settings::set(&ledger));
+    posts.extend(crate::induce::given(&ledger));
     posts.shift_remove("undated");
     let timings = json!({
         "seconds": seconds(plan.started.elapsed()),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::corpus::window::Span;
-use crate::induce::MethodOptions;
+use crate::induce::{MethodOptions, given};
 use crate::input::{ReadOptions, read_lines};
 use crate::output::OutputOptions;
 use crate::text::TextOptions;
@@ -130,8 +130,13 @@ impl Settings {
 
     /// Those that are set, by their long names, as processes compare them.
     pub(super) fn given(&self) -> impl Iterator<Item = (String, Value)> {
-        let groups =
-            [set(&self.targets), set(&self.read), set(&self.text), set(&self.method), set(&self.output)];
+        let groups = [
+            given(&self.targets),
+            given(&self.read),
+            given(&self.text),
+            given(&self.method),
+            given(&self.output),
+        ];
         groups.into_iter().flatten().chain(self.window.map(|span| ("window".into(), span.to_string().into())))
     }
 }
@@ -142,16 +147,7 @@ fn contradiction(fact: &str, option: &str) -> Error {
     ))
 }
 
-/// The options of a group that are set.
-pub(super) fn set(options: &impl Serialize) -> serde_json::Map<String, Value> {
-    let Ok(Value::Object(mut fields)) = serde_json::to_value(options) else { return serde_json::Map::new() };
-    fields.retain(|_, value| {
-        !matches!(value, Value::Null | Value::Bool(false)) && value.as_array() != Some(&Vec::new())
-    });
-    fields
-}
-
 fn overlay<T: Serialize + DeserializeOwned>(under: &T, over: &T) -> T {
-    serde_json::from_value(set(under).into_iter().chain(set(over)).collect())
+    serde_json::from_value(given(under).into_iter().chain(given(over)).collect())
         .expect("every option has a default")
 }

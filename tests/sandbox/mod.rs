@@ -38,7 +38,8 @@ impl Sandbox {
 
     pub fn write(&self, name: &str, lines: impl IntoIterator<Item = impl ToString>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), lines.into_iter().map(|line| line.to_string() + "\n").collect::<String>()).unwrap();
+        fs::write(self.path(name), lines.into_iter().map(|line| line.to_string() + "\n").collect::<String>())
+            .unwrap();
     }
 
     /// The binary with these arguments, which are split at spaces.
@@ -93,15 +94,23 @@ impl Sandbox {
 
     pub fn assert_same_results(&self, a: &str, b: &str) {
         for name in ["labels.csv", "senses.json"] {
-            assert!(self.read(&format!("{a}/{name}")) == self.read(&format!("{b}/{name}")), "{name} differs in {a} and {b}");
+            assert!(
+                self.read(&format!("{a}/{name}")) == self.read(&format!("{b}/{name}")),
+                "{name} differs in {a} and {b}"
+            );
         }
     }
 
     /// Every file under a folder, with its bytes.
     pub fn files(&self, folder: &str) -> BTreeMap<PathBuf, Vec<u8>> {
         let root = self.path(folder);
-        let files = walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap).filter(|entry| entry.path().is_file());
-        files.map(|file| (file.path().strip_prefix(&root).unwrap().to_owned(), fs::read(file.path()).unwrap())).collect()
+        let files = walkdir::WalkDir::new(&root)
+            .into_iter()
+            .map(Result::unwrap)
+            .filter(|entry| entry.path().is_file());
+        files
+            .map(|file| (file.path().strip_prefix(&root).unwrap().to_owned(), fs::read(file.path()).unwrap()))
+            .collect()
     }
 
     pub fn copy(&self, from: &str, to: &str) {
