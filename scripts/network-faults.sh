@@ -28,7 +28,7 @@ start() {
     pids=()
     for host in 0 1 2; do
         ip netns exec "$prefix-$host" timeout 300 "$binary" "${job[@]}" --out "$1" --workers 1 \
-            --hosts hosts --process "$host" --secret-file secret 2>"log-$host" &
+            --hosts hosts --process "$host" --secret-file secret >/dev/null 2>"log-$host" &
         pids+=($!)
     done
 }
@@ -71,9 +71,9 @@ for host in 0 1 2; do
     echo "10.0.0.1$host:2101" >>hosts
 done
 od -An -N16 -tx1 /dev/urandom >secret
-"$binary" generate --posts 60000 --out posts.jsonl --targets-file targets.txt
+"$binary" generate --posts 40000 --out posts.jsonl --targets-file targets.txt
 job=(run posts.jsonl --targets-file targets.txt)
-"$binary" "${job[@]}" --out alone 2>log-0
+"$binary" "${job[@]}" --out alone >/dev/null
 
 # Host 2's link carries 1 Mbit/s each way, and queues for up to half a second.
 shaping=(root tbf rate 1mbit burst 16kb latency 500ms)

@@ -1,6 +1,7 @@
 //! Clusters of real processes, and what signals do to them.
 #![cfg(target_os = "linux")]
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
@@ -18,23 +19,50 @@ fn senseflow(folder: &Path, arguments: &str) -> Command {
     command
 }
 
+/// An archive, whole and in three batches, and in `alone` what one process makes of it.
 fn archive() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
-    let generate =
-        "generate --posts 5000 --retweets 0.1 --deletions 0.05 --out posts.jsonl --targets-file targets";
-    assert!(senseflow(folder.path(), generate).status().unwrap().success());
+    let generate = "generate --total 6000 --retweets 0.1 --deletions 0.05 --targets 3 --targets-file targets";
+    run(folder.path(), &format!("{generate} --posts 6000 --out posts.jsonl"));
+    for batch in 0..3 {
+        run(folder.path(), &format!("{generate} --posts 2000 --first {} --out {batch}.jsonl", batch * 2000));
+    }
+    run(folder.path(), "run posts.jsonl --targets-file targets --out alone");
     folder
 }
 
-/// Starts a process for each line of a new host file.
-fn start(folder: &Path, arguments: &str) -> (Vec<String>, Vec<Child>) {
-    let addresses = hosts::free_addresses(3);
+/// Starts a cluster with a process for each command line.
+fn start<const N: usize>(folder: &Path, commands: [impl AsRef<str>; N]) -> (Vec<String>, Vec<Child>) {
+    let addresses = hosts::free_addresses(N);
     std::fs::write(folder.join("hosts"), addresses.join("\n")).unwrap();
-    let start = |process| {
-        let arguments = format!("{arguments} --hosts hosts --process {process} --workers 1");
+    let start = |process: usize| {
+        let arguments =
+            format!("{} --hosts hosts --process {process} --workers 1", commands[process].as_ref());
         senseflow(folder, &arguments).stdin(Stdio::piped()).spawn().unwrap()
     };
-    (addresses, (0..3).map(start).collect())
+    (addresses, (0..N).map(start).collect())
+}
+
+fn assert_succeeds(process: Child) {
+    let output = process.wait_with_output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+fn run(folder: &Path, arguments: &str) {
+    assert_succeeds(senseflow(folder, arguments).spawn().unwrap());
+}
+
+fn read(folder: &Path, file: &str) -> String {
+    std::fs::read_to_string(folder.join(file)).unwrap()
+}
+
+/// The posts of each sense, whatever its id.
+fn partition(labels: &str) -> BTreeSet<BTreeSet<(&str, &str)>> {
+    let mut senses = BTreeMap::<_, BTreeSet<_>>::new();
+    for row in labels.lines().skip(1).map(|line| line.split(',').collect::<Vec<_>>()) {
+        assert!(senses.entry((row[1], row[2])).or_default().insert((row[0], row[1])));
+    }
+    senses.into_values().collect()
 }
 
 fn signal(name: &str, process: u32) {
@@ -75,18 +103,96 @@ fn assert_fails_with(process: Child, words: &str) {
 
 #[test]
 fn clusters_write_the_bytes_of_one_process() {
-    let folder = archive();
-    let job = "run posts.jsonl --targets-file targets --out";
-    for rest in ["alone", "local --processes 3"] {
-        assert!(senseflow(folder.path(), &format!("{job} {rest}")).output().unwrap().status.success());
+    let archive = archive();
+    let folder = archive.path();
+    run(folder, "run posts.jsonl --targets-file targets --out children --processes 3");
+    let shared = ["run 0.jsonl 1.jsonl 2.jsonl --targets-file targets --out shared"; 3].map(String::from);
+    let local =
+        [2, 0, 1].map(|batch| format!("run {batch}.jsonl --local-input --targets-file targets --out local"));
+    for commands in [shared, local] {
+        start(folder, commands).1.into_iter().for_each(assert_succeeds);
     }
-    for process in start(folder.path(), &format!("{job} hosts-out")).1 {
-        assert!(process.wait_with_output().unwrap().status.success());
+    for out in ["children", "shared", "local"] {
+        for file in ["labels.csv", "senses.json"] {
+            assert!(
+                read(folder, &format!("alone/{file}")) == read(folder, &format!("{out}/{file}")),
+                "{out}/{file}"
+            );
+        }
     }
-    for file in ["labels.csv", "senses.json"] {
-        let read = |out: &str| std::fs::read(folder.path().join(out).join(file)).unwrap();
-        assert!(read("alone") == read("local") && read("alone") == read("hosts-out"), "{file}");
+}
+
+#[test]
+fn parts_hold_every_label_once() {
+    let archive = archive();
+    let folder = archive.path();
+    run(folder, "run 0.jsonl 1.jsonl 2.jsonl --targets-file targets --out out --processes 3 --parts");
+    let files = std::fs::read_dir(folder.join("out"))
+        .unwrap()
+        .map(|file| file.unwrap().file_name().into_string().unwrap());
+    let parts: Vec<String> = files
+        .filter(|name| name.starts_with("labels"))
+        .map(|name| read(folder, &format!("out/{name}")))
+        .collect();
+    let sorted_rows = |files: &[String]| {
+        let mut rows: Vec<String> =
+            files.iter().flat_map(|file| file.lines().skip(1)).map(String::from).collect();
+        rows.sort();
+        rows
+    };
+    assert_eq!(parts.len(), 3);
+    assert!(sorted_rows(&parts) == sorted_rows(&[read(folder, "alone/labels.csv")]));
+}
+
+#[test]
+fn processes_that_disagree_say_about_what() {
+    let archive = archive();
+    let job = "run posts.jsonl --targets-file targets --out out";
+    for (odd, words) in [(job.replace("posts", "1"), "1.jsonl"), (format!("{job} --method maxmax"), "maxmax")]
+    {
+        start(archive.path(), [job, job, &odd])
+            .1
+            .into_iter()
+            .for_each(|process| assert_fails_with(process, words));
     }
+}
+
+#[test]
+fn updates_may_change_the_number_of_processes() {
+    let archive = archive();
+    let folder = archive.path();
+    for (batch, processes) in [(0, 3), (1, 1), (2, 2)] {
+        run(
+            folder,
+            &format!(
+                "update {batch}.jsonl --targets-file targets --state state --out out --processes {processes}"
+            ),
+        );
+    }
+    assert!(partition(&read(folder, "out/labels.csv")) == partition(&read(folder, "alone/labels.csv")));
+}
+
+#[test]
+fn a_killed_update_resumes_on_fewer_processes() {
+    let archive = archive();
+    let folder = archive.path();
+    let update =
+        |input| format!("update {input} --local-input --targets-file targets --state state --out out");
+    // The last process waits for input that never comes, so the update cannot end before the kill.
+    let (addresses, mut processes) = start(folder, ["0.jsonl", "1.jsonl", "-"].map(update));
+    let is_staged = |file: &walkdir::DirEntry| file.path().extension().is_some_and(|kind| kind == "staged");
+    await_that(|| {
+        walkdir::WalkDir::new(folder.join("state")).into_iter().flatten().filter(is_staged).count() >= 2
+    });
+    let mut victim = processes.pop().unwrap();
+    victim.kill().and_then(|()| victim.wait()).unwrap();
+    processes.into_iter().for_each(|process| assert_fails_with(process, &addresses[2]));
+    start(folder, ["0.jsonl", "1.jsonl 2.jsonl"].map(update)).1.into_iter().for_each(assert_succeeds);
+    assert!(partition(&read(folder, "out/labels.csv")) == partition(&read(folder, "alone/labels.csv")));
+    let summary = |file| serde_json::from_str::<serde_json::Value>(&read(folder, file)).unwrap();
+    let (resumed, whole) = (summary("out/summary.json"), summary("alone/summary.json"));
+    assert!(resumed["timings"]["resumed_chunks"].as_u64().unwrap() > 0);
+    assert_eq!(resumed["input"]["read"].as_u64().unwrap(), whole["input"]["read"]);
 }
 
 #[test]
@@ -94,7 +200,7 @@ fn a_killed_or_frozen_process_is_named_by_the_others() {
     for fault in ["KILL", "STOP"] {
         let folder = archive();
         let (addresses, mut processes) =
-            start(folder.path(), "run - --targets-file targets --out out --peer-timeout 2");
+            start(folder.path(), ["run - --targets-file targets --out out --peer-timeout 2"; 3]);
         let _open: Vec<_> = processes.iter_mut().map(|process| process.stdin.take()).collect();
         let mut victim = processes.pop().unwrap();
         await_workers(victim.id());
