@@ -1,4 +1,31 @@
 //! Finds the senses of words in archives of posts, and labels every post.
+//!
+//! Two types do what the `senseflow` command does: a [`Job`] finds senses, and an
+//! [`output::Labeller`] labels new text with them.
+//!
+//! ```
+//! use senseflow::Job;
+//! use senseflow::output::Labeller;
+//!
+//! let out = tempfile::tempdir().unwrap();
+//! let mut job = Job::new(["jobs/demo/posts.jsonl"]);
+//! job.settings.targets.target = vec!["jaguar".into()];
+//! job.out = Some(out.path().to_owned());
+//! job.run()?;
+//!
+//! let labeller = Labeller::open(out.path())?;
+//! let mut senses = Vec::new();
+//! for text in ["the new Jaguar is an electric car", "a jaguar hunts by the river in the rainforest"] {
+//!     labeller.worker().label_text(text, |label| senses.push(label.sense));
+//! }
+//! assert_ne!(senses[0], senses[1]);
+//! # Ok::<(), senseflow::Error>(())
+//! ```
+//!
+//! The other modules are the stages that these are made of, public so that each can be tested and
+//! timed alone. They may change between versions.
+
+#![warn(missing_docs)]
 
 pub mod cli;
 pub mod cluster;

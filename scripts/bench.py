@@ -1,0 +1,127 @@
+"""Times every command, method and input format, beside a peer and the floor of only reading and tokenising.
+
+Prints Markdown tables. Build with `cargo build --release`, and install scripts/requirements.txt for the peers.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from timing import BINARY, Cost, Word, header, median, once, row
+
+HERE = Path(__file__).resolve().parent
+PAPER = "--method aggregative --filter stopwords --no-pca --max-nodes 1000".split()
+METHODS = ["aggregative", "hyperlex", "pagerank", "chinese-whispers", "maxmax"]
+GENERATED = {
+    "1,000 posts": "--posts 1000 --targets 3",
+    "1M posts": "--posts 1000000",
+    "10M posts": "--posts 10000000",
+    "100k paragraphs of 150 words": "--posts 100000 --words 150",
+    "1M Cyrillic posts": "--posts 1000000 --script cyrillic",
+    "1M Japanese posts": "--posts 1000000 --script japanese",
+    "1M posts, a target in 80%": "--posts 1000000 --share 0.8",
+    "1M posts, half retweets": "--posts 1000000 --retweets 0.5 --deletions 0.02",
+}
+
+
+@dataclass
+class Corpus:
+    files: list[Path]
+    targets: Path
+    scratch: Path
+    repeats: int
+
+    def time(self, command: str, *options: Word) -> Cost:
+        return median(self.repeats, BINARY, command, *self.files, *options)
+
+    def run(self, *options: Word) -> Cost:
+        return self.time("run", "--targets-file", self.targets, "--out", self.scratch / "out", *options)
+
+    def floor(self) -> float:
+        """The seconds that each worker of the last run spent reading and tokenising."""
+        timings = json.loads((self.scratch / "out/summary.json").read_text())["timings"]
+        return float(timings["processor_seconds"]["reading"] / timings["workers"])
+
+    def peer(self, script: str, *arguments: Word) -> Cost:
+        command: list[Word] = [sys.executable, HERE / "peers" / script, *arguments, self.scratch / "peer.csv"]
+        once(*command, self.files[0])  # Numba compiles on its first run.
+        return median(self.repeats, *command, *self.files)
+
+
+def generate(scratch: Path, name: str, options: str, seed: int) -> tuple[Path, Path]:
+    posts, targets = scratch / f"{name}.jsonl", scratch / "targets.txt"
+    many = [] if "--targets" in options else ["--targets", "100"]
+    once(BINARY, "generate", "--seed", seed, *many, *options.split(), "--out", posts, "--targets-file", targets)
+    return posts, targets
+
+
+def commands(corpus: Corpus) -> None:
+    def show(name: str, ours: Cost, peer: Cost | None = None, floor: float | None = None) -> None:
+        against = f"{peer.seconds:.1f} s, {peer.mebibytes:.0f} MiB: {peer.seconds / ours.seconds:.1f}x" if peer else ""
+        row(name, f"{ours.seconds:.2f}", f"{ours.mebibytes:.0f}", f"{floor:.2f}" if floor else "", against)
+
+    header("Command", "Seconds", "MiB", "Floor, s", "Peer")
+    paper = corpus.run(*PAPER)
+    floor, scipy = corpus.floor(), corpus.peer("senses_scipy.py", corpus.targets)
+    show(f"`run {' '.join(PAPER)}`", paper, scipy, floor)
+    show("The same with `--workers 1`", corpus.run(*PAPER, "--workers", 1), floor=corpus.floor())
+    for method in METHODS:
+        show(f"`run --method {method}`", corpus.run("--method", method), floor=corpus.floor())
+    show("`run --workers 1`", corpus.run("--workers", 1), floor=corpus.floor())
+    show("`run --processes 2 --workers 1`", corpus.run("--processes", 2, "--workers", 1), floor=corpus.floor())
+    show("`run`", corpus.run(), scipy, corpus.floor())
+    show("`label`", corpus.time("label", "--model", corpus.scratch / "out"))
+    graph = corpus.time("graph", "--min-weight", 5, "--out", corpus.scratch / "graph.csv")
+    show("`graph --min-weight 5`", graph, corpus.peer("graph_duckdb.py", 5))
+    show("`posts`", corpus.time("posts"))
+    top = once(BINARY, "run", *corpus.files, "--top", 10_000, "--out", corpus.scratch / "out")
+    show("`run --top 10000`", top, floor=corpus.floor())
+
+
+def shapes(scratch: Path, seed: int, repeats: int) -> None:
+    header("Generated input", "Floor, s", "`run`", "The paper's method", "`label`", "`graph`", "`update`, 1% more")
+    for name, options in GENERATED.items():
+        posts, targets = generate(scratch, "posts", options, seed)
+        count = int(options.split()[1])
+        corpus = Corpus([posts], targets, scratch, repeats if count < 10**7 else 1)
+        paper, default = corpus.run(*PAPER), corpus.run()
+        floor, label = corpus.floor(), corpus.time("label", "--model", scratch / "out")
+        graph = corpus.time("graph", "--min-weight", 5, "--out", scratch / "graph.csv")
+        more = options.replace(f"--posts {count}", f"--posts {count // 100} --first {count}")
+        with tempfile.TemporaryDirectory(dir=scratch) as state:
+            update: list[Word] = ["--targets-file", targets, "--state", state, "--out", scratch / "out"]
+            once(BINARY, "update", posts, *update)
+            step = once(BINARY, "update", generate(scratch, "more", more, seed)[0], *update)
+        row(name, f"{floor:.2f}", *(f"{cost.seconds:.2f}" for cost in (default, paper, label, graph, step)))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("posts", nargs="*", type=Path, help="JSON lines with id and text [default: generated]")
+    parser.add_argument("--targets-file", type=Path, help="the targets of those posts")
+    parser.add_argument("--only", choices=["commands", "shapes", "formats"], action="append", help="tables to make")
+    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+    if bool(arguments.posts) != bool(arguments.targets_file):
+        parser.error("posts and --targets-file go together")
+    tables = arguments.only or ["commands", "shapes", "formats"]
+    with tempfile.TemporaryDirectory() as folder:
+        scratch, files, targets = Path(folder), arguments.posts, arguments.targets_file
+        if not files:
+            posts, targets = generate(scratch, "archive", "--posts 1500000", arguments.seed)
+            files = [posts]
+        if "commands" in tables:
+            commands(Corpus(files, targets, scratch, arguments.repeats))
+        if "formats" in tables:
+            subprocess.run([sys.executable, HERE / "bench_inputs.py", files[0]], check=True)
+        if "shapes" in tables:
+            shapes(scratch, arguments.seed, arguments.repeats)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+"""Timing a command, for the benchmark scripts."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+Word = str | int | float | Path
+BINARY = Path(__file__).resolve().parents[1] / "target/release/senseflow"
+
+
+@dataclass
+class Cost:
+    seconds: float
+    mebibytes: float
+
+
+def once(*command: Word) -> Cost:
+    """The wall time and peak memory of a command that must succeed."""
+    started = time.perf_counter()
+    child = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status != 0:
+        sys.exit(f"failed: {' '.join(map(str, command))}")
+    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
+
+
+def median(repeats: int, *command: Word) -> Cost:
+    costs = [once(*command) for _ in range(repeats)]
+    return Cost(statistics.median(cost.seconds for cost in costs), max(cost.mebibytes for cost in costs))
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def header(*cells: str) -> None:
+    print()
+    row(*cells)
+    print("|---" * len(cells) + "|")
