@@ -7,7 +7,7 @@ use clap::{Args, FromArgMatches, ValueEnum};
 
 use super::medoids::Space;
 use super::*;
-use crate::graph::tests::{as_edges, example_one, graph_of, random_matrix, sample_of};
+use crate::graph::tests::{as_edges, example_one, graph_of, node, nodes_of, random_matrix, sample_of};
 use crate::graph::{Distances, EgoGraph, Weights};
 
 fn options(arguments: &str) -> MethodOptions {
@@ -143,6 +143,36 @@ fn maxmax_shares_a_word_only_when_its_strongest_edges_tie() {
     assert_eq!(senses(&soft), ["car: car engine road fast", "cat: cat jungle prey fast"]);
     assert_eq!(label(&soft, "fast prey"), (Some(1), vec![1.0 / 5.0, 2.0 / 4.0]));
     assert_eq!(bincode::deserialize::<Model>(&bincode::serialize(&soft).unwrap()).unwrap(), soft);
+}
+
+#[test]
+fn scores_are_the_sums_of_the_words_votes() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let spellings: Vec<String> = (0..400).map(|number| format!("w{number}")).collect();
+    let nodes = nodes_of(spellings[..300].iter().map(|spelling| (&**spelling, 1)));
+    let group = |head: u16| {
+        let members = (0..300).filter(|&node| node == head || random.u8(..20) == 0);
+        votes::Group {
+            head,
+            members: members.map(|node| (node, 1.0 / f32::from(1_u8 << (node % 3)))).collect(),
+        }
+    };
+    let groups: Vec<_> = (0..30).map(group).collect();
+    let model = votes::model(&nodes, groups.clone(), votes::Rule::Sum, "");
+    for _ in 0..300 {
+        let post: Vec<&str> = (0..random.usize(..40)).map(|_| &*spellings[random.usize(..400)]).collect();
+        let sum = |sense: &Sense| -> f32 {
+            let members = groups[node(&nodes, &sense.medoids[0])].members.iter();
+            members
+                .filter(|member| post.contains(&nodes.spellings.get(member.0.into())))
+                .map(|member| member.1)
+                .sum()
+        };
+        let expected: Vec<f32> = model.senses.iter().map(sum).collect();
+        let (sense, scores) = label(&model, &post.join(" "));
+        assert_eq!(scores, expected);
+        assert_eq!(sense.map_or(0.0, |sense| scores[sense]), expected.into_iter().fold(0.0, f32::max));
+    }
 }
 
 #[test]

@@ -5,13 +5,14 @@ use std::cmp::Reverse;
 use serde::{Deserialize, Serialize};
 
 use super::{Label, Model, Scorer, Sense};
-use crate::columns::Lists;
-use crate::graph::adjacency::group;
+use crate::columns::Flat;
 use crate::graph::{Context, Nodes};
-use crate::text::{Word, WordMap};
+use crate::text::Word;
 
 /// How many words describe a sense.
 const TELLING_WORDS: usize = 20;
+/// How many of a post's tokens are looked up together.
+const RUN: usize = 32;
 
 /// How a post's words are weighed against a sense.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,10 +79,11 @@ pub fn model(nodes: &Nodes, mut groups: Vec<Group>, rule: Rule, advice: &str) ->
         senses[sense] = Standing { words: groups[sense].members.len() as u32, rank };
     }
     let votes = groups.iter().zip(0..).flat_map(|(group, sense)| {
-        group.members.iter().map(move |&(node, score)| (usize::from(node), Vote { sense, score }))
+        let vote =
+            move |&(node, score): &(u16, f32)| Vote { word: nodes.words[usize::from(node)], sense, score };
+        group.members.iter().map(vote)
     });
-    let ballots =
-        Ballots { words: nodes.words.clone(), votes: group(nodes.words.len(), votes), senses, rule };
+    let scorer = Scorer::Votes(Votes::new(votes.collect(), senses, rule));
     let note = match (nodes.words.len(), groups.len()) {
         (0, _) => {
             Some("no context word passed the filters; add posts, or loosen the filters on words".to_owned())
@@ -91,13 +93,14 @@ pub fn model(nodes: &Nodes, mut groups: Vec<Group>, rule: Rule, advice: &str) ->
         _ => None,
     };
     let senses = groups.iter().map(|group| group.describe(nodes)).collect();
-    Model { senses, note, scorer: Scorer::Votes(ballots.into()) }
+    Model { senses, note, scorer }
 }
 
 /// What a word gives to one sense.
 #[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 struct Vote {
+    word: Word,
     sense: u32,
     score: f32,
 }
@@ -110,70 +113,84 @@ struct Standing {
     rank: u32,
 }
 
-/// The stored part of [`Votes`].
+/// Labels posts by the votes of their words.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Ballots {
-    words: Vec<Word>,
-    /// Each word's votes.
-    votes: Lists<Vote>,
+pub struct Votes {
+    /// Sorted by word. The last is for no word and no sense, and stops every search.
+    votes: Flat<Vote>,
+    /// For each of some equal ranges of hashes, the first vote that is not before it.
+    starts: Flat<u32>,
+    /// The most votes of one word.
+    most_votes: usize,
     senses: Vec<Standing>,
     rule: Rule,
 }
 
-/// Labels posts by the votes of their words.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(from = "Ballots", into = "Ballots")]
-pub struct Votes {
-    ballots: Ballots,
-    /// Where the votes of each word that has any start and end.
-    spans: WordMap<(u32, u32)>,
-}
-
-impl From<Ballots> for Votes {
-    fn from(ballots: Ballots) -> Votes {
-        let ends = ballots.votes.ends.iter().copied();
-        let spans = ballots.words.iter().copied().zip(std::iter::once(0).chain(ends.clone()).zip(ends));
-        let mut known = WordMap::with_capacity(ballots.words.len());
-        known.extend(spans.filter(|(_, (start, end))| start < end));
-        Votes { spans: known, ballots }
-    }
-}
-
-impl From<Votes> for Ballots {
-    fn from(votes: Votes) -> Ballots {
-        votes.ballots
-    }
+/// Which of `ranges` equal ranges of hashes has the word.
+#[inline]
+fn range_of(word: Word, ranges: usize) -> usize {
+    ((u128::from(word.0) * ranges as u128) >> 64) as usize
 }
 
 impl Votes {
+    fn new(mut votes: Vec<Vote>, senses: Vec<Standing>, rule: Rule) -> Votes {
+        votes.push(Vote { word: Word(u64::MAX), sense: senses.len() as u32, score: 0.0 });
+        votes.sort_unstable_by_key(|vote| (vote.word, vote.sense));
+        let runs = votes.chunk_by(|a, b| a.word == b.word).map(<[Vote]>::len);
+        // With four ranges a word, a search hardly ever has to step over two.
+        let (ranges, most_votes) = (4 * runs.clone().count(), runs.max().unwrap_or(1));
+        let mut starts = Flat::default();
+        for (vote, index) in votes.iter().zip(0..) {
+            starts.resize(range_of(vote.word, ranges) + 1, index);
+        }
+        Votes { votes: Flat(votes), starts, most_votes, senses, rule }
+    }
+
+    /// Where the word's first vote is, or would be.
     #[inline]
-    fn of(&self, word: Word) -> &[Vote] {
-        self.spans
-            .get(&word)
-            .map_or(&[], |&(start, end)| &self.ballots.votes.values[start as usize..end as usize])
+    fn search(&self, word: Word) -> usize {
+        let mut index = self.starts[range_of(word, self.starts.len())] as usize;
+        index += usize::from(self.votes[index].word < word);
+        while self.votes[index].word < word {
+            index += 1;
+        }
+        index
     }
 
     /// See [`Model::label`].
     pub fn label(&self, context: Context<'_>, scores: &mut Vec<f32>) -> Option<Label> {
-        let senses = &self.ballots.senses;
+        let senses = &self.senses;
+        // Behind the scores is a list of the senses with votes, so that hundreds of others cost nothing.
         scores.clear();
-        scores.resize(senses.len(), 0.0);
-        // The senses with votes are listed behind the scores, so that hundreds of others cost nothing.
-        let mut words = 0;
-        for word in context.kept() {
-            words += 1;
-            for vote in self.of(word) {
-                if scores[vote.sense as usize] == 0.0 {
-                    scores.push(vote.sense as f32);
+        scores.resize(senses.len() + senses.len().min(context.tokens.len() * self.most_votes) + 1, 0.0);
+        let (sums, voted) = scores.split_at_mut(senses.len());
+        let (mut words, mut listed) = (0, 0);
+        // No branch could predict which tokens are kept, or have votes, so each list is written
+        // at its end whatever comes, and grows only if that belongs.
+        for tokens in context.tokens.chunks(RUN) {
+            let (mut firsts, mut found) = ([0; RUN], 0);
+            for token in tokens {
+                let word = context.words[token.index()];
+                let first = self.search(word);
+                firsts[found] = first as u32;
+                found += usize::from(token.kept() & (self.votes[first].word == word));
+                words += u32::from(token.kept());
+            }
+            for &first in &firsts[..found] {
+                let votes = &self.votes[first as usize..];
+                for vote in votes.iter().take_while(|vote| vote.word == votes[0].word) {
+                    if let Some(sum) = sums.get_mut(vote.sense as usize) {
+                        voted[listed] = vote.sense as f32;
+                        listed += usize::from(*sum == 0.0);
+                        *sum += vote.score;
+                    }
                 }
-                scores[vote.sense as usize] += vote.score;
             }
         }
-        let (sums, voted) = scores.split_at_mut(senses.len());
         let (mut total, mut best) = (0.0, None::<(usize, f32)>);
-        for sense in voted.iter().map(|&sense| sense as usize) {
+        for sense in voted[..listed].iter().map(|&sense| sense as usize) {
             let votes = sums[sense];
-            if self.ballots.rule == Rule::Overlap {
+            if self.rule == Rule::Overlap {
                 sums[sense] = votes / ((words + senses[sense].words) as f32 - votes);
             }
             total += sums[sense];
@@ -193,8 +210,9 @@ impl Votes {
     pub fn explain(&self, context: Context<'_>, sense: usize) -> Vec<(usize, f32)> {
         let kept = context.tokens.iter().enumerate().filter(|(_, token)| token.kept());
         kept.filter_map(|(position, token)| {
-            let vote =
-                self.of(context.words[token.index()]).iter().find(|vote| vote.sense as usize == sense)?;
+            let word = context.words[token.index()];
+            let mut votes = self.votes[self.search(word)..].iter().take_while(|vote| vote.word == word);
+            let vote = votes.find(|vote| vote.sense as usize == sense)?;
             Some((position, vote.score))
         })
         .collect()
