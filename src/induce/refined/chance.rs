@@ -9,13 +9,11 @@ use crate::columns::Lists;
 
 /// How often the words are dealt out, unless the answer is plain sooner.
 const DEALS: usize = 16;
-/// How many standard deviations above chance [`AMPLE`] posts or more must be. Fewer posts need
-/// less in proportion, because real senses could not lift them that far.
+/// How many standard deviations above chance the real posts must be.
 const SURPRISE: f32 = 3.0;
-const AMPLE: usize = 600;
+
 /// The most words of a post that are counted.
 const WORDS: usize = 32;
-const GAP: usize = 1;
 
 /// Whether the panel's words keep company more than they would by chance.
 pub fn has_structure(terms: &Terms, panel: &Panel) -> bool {
@@ -26,7 +24,7 @@ pub fn has_structure(terms: &Terms, panel: &Panel) -> bool {
         owners.resize(posts.values.len(), seat);
     }
     let (seen, _) = repeats(&posts, &panel.counts);
-    let bar = SURPRISE * (posts.len().min(AMPLE) as f32 / AMPLE as f32).sqrt();
+
     // The variance starts at that of one repeat, so that deals without any prove nothing.
     let (mut random, mut sum, mut variances, mut surprise) = (fastrand::Rng::with_seed(0), 0.0, 1.0, 0.0);
     for deals in (1..=DEALS).map(|deals| deals as f32) {
@@ -38,7 +36,7 @@ pub fn has_structure(terms: &Terms, panel: &Panel) -> bool {
             break;
         }
     }
-    surprise >= bar
+    surprise >= SURPRISE
 }
 
 /// Swaps words between posts at random. `owners` has the post of each of their slots.
@@ -59,8 +57,8 @@ fn repeats(posts: &Lists<u32>, counts: &[u16]) -> (f32, f32) {
     let (mut pairs, mut repeated) = (Vec::new(), Vec::new());
     for post in posts.iter() {
         repeated.clear();
-        repeated.extend(post.iter().copied().enumerate().filter(|&(_, term)| counts[term as usize] > 1));
-        for (index, &(position, term)) in repeated.iter().enumerate() {
+        repeated.extend(post.iter().filter(|&&term| counts[term as usize] > 1).map(|&term| u64::from(term)));
+        for (index, &term) in repeated.iter().enumerate() {
             // Words side by side are a name or a phrase, which says nothing about senses.
             let others = repeated[..index].iter().filter(|&&(earlier, _)| earlier + GAP < position);
             pairs.extend(

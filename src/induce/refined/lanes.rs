@@ -18,6 +18,8 @@ impl Lanes {
     /// `value` in every lane.
     #[inline(always)]
     pub fn all(value: f32) -> Lanes {
+        // Keeps the compiler from vectorising a loop over rows across the rows, with slow shuffles.
+        std::hint::black_box(());
         Lanes([value; LANES])
     }
 
