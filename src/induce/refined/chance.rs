@@ -59,11 +59,7 @@ fn repeats(posts: &Lists<u32>, counts: &[u16]) -> (f32, f32) {
         repeated.clear();
         repeated.extend(post.iter().filter(|&&term| counts[term as usize] > 1).map(|&term| u64::from(term)));
         for (index, &term) in repeated.iter().enumerate() {
-            // Words side by side are a name or a phrase, which says nothing about senses.
-            let others = repeated[..index].iter().filter(|&&(earlier, _)| earlier + GAP < position);
-            pairs.extend(
-                others.map(|&(_, other)| u64::from(term.max(other)) << 32 | u64::from(term.min(other))),
-            );
+            pairs.extend(repeated[..index].iter().map(|&other| term.max(other) << 32 | term.min(other)));
         }
     }
     pairs.sort_unstable();
