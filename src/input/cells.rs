@@ -33,6 +33,7 @@ pub struct Cell<'a> {
 
 impl<'a> Cell<'a> {
     /// The cell's text. `scratch` is used only if it has doubled quotes.
+    #[inline]
     pub fn text_in<'s>(self, scratch: &'s mut String) -> &'s str
     where
         'a: 's,

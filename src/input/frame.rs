@@ -1,5 +1,7 @@
 //! Finds where records begin and end, without reading them.
 
+use std::ops::Range;
+
 use super::cells::{Dialect, Quoted};
 use super::json::{self, Unclosed};
 use super::{limits, simd};
@@ -25,7 +27,7 @@ pub struct Span {
 }
 
 impl Span {
-    pub fn new(range: std::ops::Range<usize>, line: u64) -> Span {
+    pub fn new(range: Range<usize>, line: u64) -> Span {
         Span { start: range.start as u32, end: range.end as u32, line }
     }
 
@@ -35,7 +37,7 @@ impl Span {
         valid.get(self.range()).or_else(|| simdutf8::basic::from_utf8(&bytes[self.range()]).ok())
     }
 
-    pub fn range(self) -> std::ops::Range<usize> {
+    pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
 }
@@ -67,25 +69,35 @@ impl Framer {
     pub fn cut(&mut self, bytes: &[u8], last: bool, spans: &mut Vec<Span>) -> usize {
         spans.clear();
         let mut start = 0;
+        if self.framing == Framing::Lines {
+            simd::each_place(bytes, self.line_end, |at| start = self.pass(bytes, start..at + 1, 1, spans));
+        }
         while start < bytes.len() {
             let found = match self.framing {
-                Framing::Lines => memchr::memchr(self.line_end, &bytes[start..]).map(|n| (start + n + 1, 1)),
+                Framing::Lines => None,
                 Framing::Rows(dialect) => self.row_end(dialect, bytes, start, last),
                 Framing::Objects => self.object_end(bytes, start, last),
             };
             let Some((end, lines)) = found.or(last.then_some((bytes.len(), 1))) else { break };
-            if !bytes[start..end].iter().all(|&byte| self.is_filler(byte)) {
-                let trailing =
-                    bytes[start..end].iter().rev().take_while(|byte| matches!(byte, b'\n' | b'\r'));
-                spans.push(Span::new(start..end - trailing.count(), self.lines + 1));
-            }
-            self.lines += lines;
-            start = end;
+            start = self.pass(bytes, start..end, lines, spans);
         }
         self.records += spans.len() as u64;
         start
     }
 
+    /// Lists the record at `range` unless it is blank, and returns where the next starts.
+    #[inline(always)]
+    fn pass(&mut self, bytes: &[u8], range: Range<usize>, lines: u64, spans: &mut Vec<Span>) -> usize {
+        let record = &bytes[range.clone()];
+        if !record.iter().all(|&byte| self.is_filler(byte)) {
+            let trailing = record.iter().rev().take_while(|byte| matches!(byte, b'\n' | b'\r')).count();
+            spans.push(Span::new(range.start..range.end - trailing, self.lines + 1));
+        }
+        self.lines += lines;
+        range.end
+    }
+
+    #[inline(always)]
     fn is_filler(&self, byte: u8) -> bool {
         byte <= b' '
             || match self.framing {

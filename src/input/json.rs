@@ -59,13 +59,20 @@ impl<'a> Value<'a> {
     }
 
     /// As [`Value::text_in`], for fields that seldom have escapes.
-    #[inline]
+    #[inline(always)]
     pub fn text(self) -> Cow<'a, str> {
         match self.kind {
             Kind::String | Kind::Number => Cow::Borrowed(self.raw),
-            Kind::Escaped => Cow::Owned(self.text_in(&mut String::new()).to_owned()),
+            Kind::Escaped => Cow::Owned(self.unescaped()),
             _ => Cow::Borrowed(""),
         }
+    }
+
+    #[cold]
+    fn unescaped(self) -> String {
+        let mut text = String::new();
+        unescape(self.raw, &mut text);
+        text
     }
 
     /// An object's field; null if there is none.
@@ -119,27 +126,45 @@ impl<'a> Value<'a> {
 /// Hands each field of the object that opens `json` to `visit`, and returns its end; none if it is malformed.
 #[inline(always)]
 pub fn scan_object<'a>(json: &'a str, mut visit: impl FnMut(&'a str, Value<'a>)) -> Option<usize> {
-    let bytes = json.as_bytes();
-    let expect = |at: usize, byte: u8| (*bytes.get(at)? == byte).then_some(at + 1);
-    let mut at = skip_space(bytes, expect(0, b'{')?);
-    if let Some(end) = expect(at, b'}') {
-        return Some(end);
-    }
+    let mut at = 0;
     loop {
-        let (key, end) = scan_string(json, expect(at, b'"')?)?;
-        let (value, end) = scan_value(json, skip_space(bytes, expect(skip_space(bytes, end), b':')?))?;
-        visit(key.raw, value);
-        at = skip_space(bytes, end);
-        match bytes.get(at)? {
-            b',' => at = skip_space(bytes, at + 1),
-            b'}' => return Some(at + 1),
-            _ => return None,
+        match scan_key(json, at)? {
+            Next::End(end) => return Some(end),
+            Next::Field(key, start) => {
+                let value;
+                (value, at) = scan_value(json, start)?;
+                visit(key, value);
+            }
         }
     }
 }
 
+/// What follows the start of an object or one of its values.
+pub enum Next<'a> {
+    /// A field's key, and where its value starts.
+    Field(&'a str, usize),
+    /// The place after the object.
+    End(usize),
+}
+
+/// Goes on from `at`: the start of the object that opens `json`, or the place after one of its values.
 #[inline(always)]
-fn skip_space(bytes: &[u8], mut at: usize) -> usize {
+pub fn scan_key(json: &str, at: usize) -> Option<Next<'_>> {
+    let bytes = json.as_bytes();
+    let after = |at: usize, byte: u8| {
+        let at = skip_space(bytes, at);
+        (*bytes.get(at)? == byte).then_some(at + 1)
+    };
+    let opened = if at == 0 { after(0, b'{')? } else { at };
+    if let Some(end) = after(opened, b'}') {
+        return Some(Next::End(end));
+    }
+    let (key, end) = scan_string(json, after(if at == 0 { opened } else { after(at, b',')? }, b'"')?)?;
+    Some(Next::Field(key.raw, skip_space(bytes, after(end, b':')?)))
+}
+
+#[inline(always)]
+pub fn skip_space(bytes: &[u8], mut at: usize) -> usize {
     while bytes.get(at).is_some_and(|&byte| byte <= b' ') {
         at += 1;
     }

@@ -16,9 +16,17 @@ use super::source::{Company, Origin, Place, Source, Stripe, unread};
 use crate::error::Doing;
 use crate::{Error, Result};
 
-/// What an earlier run left in its `--out` folder.
-const RESULTS: [&str; 7] =
-    ["labels.csv", "senses.json", "summary.json", "model.bin", "events.jsonl", "trends.csv", "report.html"];
+/// What an earlier run left in its `--out` folder, besides its labels.
+const RESULTS: [&str; 8] = [
+    "senses.json",
+    "summary.json",
+    "model.bin",
+    "events.jsonl",
+    "trends.csv",
+    "shifts.csv",
+    "ambiguity.csv",
+    "report.html",
+];
 
 /// Files smaller than this are not worth dividing among processes.
 const DIVISIBLE_BYTES: u64 = 1 << 20;
@@ -152,7 +160,7 @@ pub(super) fn walk(folder: &Path, exclude: &[PathBuf]) -> Result<Vec<Entry>> {
         let (path, name) = (entry.path(), entry.file_name().to_string_lossy());
         let is_own = match entry.file_type().is_dir() {
             true => node(path).is_some_and(|node| excluded.contains(&node)),
-            false => RESULTS.contains(&&*name) && path.with_file_name("senses.json").exists(),
+            false => is_own_file(path, &name),
         };
         entry.depth() == 0 || !(is_own || container::is_hidden(&name))
     };
@@ -175,6 +183,19 @@ pub(super) fn walk(folder: &Path, exclude: &[PathBuf]) -> Result<Vec<Entry>> {
     }
     entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
     Ok(entries)
+}
+
+/// Whether a file is part of an earlier `--out` or `--state` folder.
+fn is_own_file(path: &Path, name: &str) -> bool {
+    let beside = |name| path.with_file_name(name).exists();
+    match name {
+        "state.json" | "lock" => beside("state.json") && beside("lock"),
+        _ if name.ends_with(".segment") => beside("../state.json"),
+        _ => {
+            (RESULTS.contains(&name) || name.starts_with("labels.") || name.starts_with("labels-"))
+                && beside("senses.json")
+        }
+    }
 }
 
 /// Whether a folder holds structured posts or plain text.

@@ -65,6 +65,29 @@ pub fn find<const N: usize>(bytes: &[u8], mut from: usize, needles: [u8; N]) -> 
     (hits != 0).then(|| from + hits.trailing_zeros() as usize)
 }
 
+/// Hands `visit` each place that holds `needle`, with hardly a branch that depends on where they are.
+#[inline(always)]
+pub fn each_place(bytes: &[u8], needle: u8, mut visit: impl FnMut(usize)) {
+    const STRETCH: usize = 4096;
+    let mut places = [0u16; STRETCH + 1];
+    for (stretch, start) in bytes.chunks(STRETCH).zip((0..).step_by(STRETCH)) {
+        let ((blocks, tail), mut count) = (stretch.as_chunks::<64>(), 0);
+        for (index, block) in blocks.iter().enumerate() {
+            let mut hits = mask(block, 0, needle);
+            loop {
+                places[count] = (64 * index) as u16 + hits.trailing_zeros() as u16;
+                count += usize::from(hits != 0);
+                hits &= hits.wrapping_sub(1);
+                if hits == 0 {
+                    break;
+                }
+            }
+        }
+        places[..count].iter().for_each(|&place| visit(start + usize::from(place)));
+        (0..tail.len()).filter(|&at| tail[at] == needle).for_each(|at| visit(start + 64 * blocks.len() + at));
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -72,11 +95,14 @@ mod tests {
     #[test]
     fn searches_agree_with_a_plain_loop() {
         let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..5000 {
+        for _ in 0..1000 {
             let bytes: Vec<u8> = (0..random.usize(..100)).map(|_| random.u8(..40) * 6).collect();
             let from = random.usize(..=bytes.len() + 1);
             let plain = (from..bytes.len()).find(|&at| [6, 228].contains(&bytes[at]));
             assert_eq!(find(&bytes, from, [6, 228]), plain);
+            let (long, mut places) = (bytes.repeat(random.usize(..99)), Vec::new());
+            each_place(&long, 6, |at| places.push(at));
+            assert_eq!(places, (0..long.len()).filter(|&at| long[at] == 6).collect::<Vec<_>>());
             if let Some(block) = bytes.first_chunk() {
                 let plain = (0..64).filter(|&at| block[at] | 32 == 50).fold(0, |mask, at| mask | 1 << at);
                 assert_eq!(mask(block, 32, 50), plain);

@@ -34,8 +34,8 @@ pub struct Start {
     pub preamble: usize,
     /// Ready to go on after the preamble.
     pub framer: Framer,
-    /// Whether its dates put the day or the month first, and no date so far shows which.
-    pub dates_undecided: bool,
+    /// Whether more of it should be looked at: it is blank so far, or its dates do not show their order yet.
+    pub is_undecided: bool,
 }
 
 impl Sniffed {
@@ -111,7 +111,8 @@ pub fn sniff(head: &[u8], whole: bool, place: &Place) -> Sniffed {
             let (date_order, dates_undecided) =
                 date_order(&format, framer.clone(), &head[preamble..], whole, rules);
             let layout = Layout { format, date_order };
-            Sniffed::Records(Start { layout, preamble, framer, dates_undecided })
+            let is_undecided = dates_undecided || !whole && trim(head).is_empty();
+            Sniffed::Records(Start { layout, preamble, framer, is_undecided })
         }
     }
 }
@@ -132,7 +133,7 @@ pub fn json_framing(head: &[u8], extension: &str) -> Option<Framing> {
     let lines = first_lines(head);
     let opens_object =
         |bytes: &[u8]| matches!(trim(bytes), [b'{', rest @ ..] if matches!(trim(rest), [b'"' | b'}', ..]));
-    let first = trim(lines.first()?);
+    let Some(first) = lines.first().map(|line| trim(line)) else { return Some(Framing::Lines) };
     if let [b'[', rest @ ..] = trim(head)
         && (opens_object(rest) || trim(rest) == b"]")
     {

@@ -128,7 +128,7 @@ fn api_time(bytes: &[u8]) -> Option<i64> {
 fn midnight(year: i64, month: i64, day: i64) -> Option<i64> {
     let date =
         jiff::civil::Date::new(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?).ok()?;
-    Some(date.duration_since(jiff::civil::date(1970, 1, 1)).as_secs())
+    Some(jiff::tz::Offset::UTC.to_timestamp(date.into()).ok()?.as_second())
 }
 
 fn clock(hour: i64, minute: i64, second: i64) -> Option<i64> {

@@ -34,7 +34,7 @@ pub fn sniff_text(text: &mut Content, place: &Place) -> Sniffed {
     };
     match look(sniff::HEAD_BYTES) {
         // In a file sorted by time, the first thirteenth of a month may be far down.
-        Sniffed::Records(start) if start.dates_undecided => look(limits::RECORD_BYTES),
+        Sniffed::Records(start) if start.is_undecided => look(limits::RECORD_BYTES),
         sniffed => sniffed,
     }
 }
@@ -45,11 +45,17 @@ pub fn open(content: Content, place: Arc<Place>) -> Result<Box<dyn Source>> {
     if matches!(sniffed, Sniffed::Senseval) {
         return Ok(Box::new(senseval::Document::new(text.into_stream(), place)));
     }
-    let start = match sniffed.admit(&place)? {
+    let (mut stream, admitted) = (text.into_stream(), sniffed.admit(&place));
+    // A file that breaks off in its first lines only looks like something else.
+    if !matches!(admitted, Ok(Ok(_)))
+        && let Err(error) = io::copy(&mut (&mut stream).take(sniff::HEAD_BYTES as u64), &mut io::sink())
+    {
+        return Ok(unread(&place, cause_of(&error), error));
+    }
+    let start = match admitted? {
         Ok(start) => start,
         Err((cause, detail)) => return Ok(unread(&place, cause, detail)),
     };
-    let mut stream = text.into_stream();
     // These bytes were peeked at, so they are there.
     let _ = io::copy(&mut (&mut stream).take(start.preamble as u64), &mut io::sink());
     Ok(Box::new(TextSource::new(stream, start.framer, Arc::new(start.layout), place)))

@@ -179,7 +179,9 @@ pub fn emit(row: &ByRole<&str>, seconds: Option<i64>, exported: bool, out: &mut 
         }
     };
     let time = match (value(row[Role::Time]), row[Role::Clock]) {
-        (date, clock) if !date.is_empty() && !date.contains(':') && clock.contains(':') => {
+        (date, clock)
+            if !clock.is_empty() && !date.is_empty() && clock.contains(':') && !date.contains(':') =>
+        {
             timed = [date, clock, row[Role::Zone]].join(" ");
             &timed
         }
@@ -207,7 +209,7 @@ pub fn emit(row: &ByRole<&str>, seconds: Option<i64>, exported: bool, out: &mut 
 }
 
 /// Empty for the words that R, pandas and SQL write for a missing value.
-#[inline]
+#[inline(always)]
 fn value(cell: &str) -> &str {
     match cell.trim_ascii() {
         "NA" | "N/A" | "#N/A" | "NaN" | "nan" | "NaT" | "None" | "null" | "NULL" | "\\N" => "",

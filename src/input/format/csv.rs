@@ -172,9 +172,9 @@ pub fn find_table(
         )));
     }
     // Lines of prose have commas too, but not so evenly, and not between single words.
-    let is_label = |cell: &String| cell.len() <= 32 && !cell.contains(' ');
+    let is_labels = !head[..sample.ends[0]].contains(&b' ') && first.iter().all(|cell| cell.len() <= 32);
     let is_even = first.len() > 1 && sample.rows.len() > 1 && sample.agreeing(0) == sample.rows.len() - 1;
-    let is_table = named || extension != "txt" && is_even && first.iter().all(is_label);
+    let is_table = named || extension != "txt" && is_even && is_labels;
     let complaint = || Columns::find(first, options).complaint(first, options);
     is_table.then(|| Err(Sniffed::NoColumn(complaint().unwrap_or_else(|| "it has no header row".into()))))
 }

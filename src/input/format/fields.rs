@@ -1,6 +1,8 @@
 //! The fields of one JSON object that some format knows, found in a single pass.
 
-use crate::input::json::{Kind, Value, scan_object};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::input::json::{Kind, Next, Value, scan_key, scan_object, scan_value, skip_space};
 
 macro_rules! keys {
     ($($key:ident $name:literal)*) => {
@@ -48,6 +50,54 @@ pub const fn set_of(keys: &[Key]) -> u64 {
     }
 }
 
+/// The bytes between two values, such as `, "text": `.
+#[derive(Clone, Copy)]
+struct Gap {
+    bytes: [u64; 4],
+    /// The bits of `bytes` that count.
+    mask: [u64; 4],
+    length: u8,
+    key: Key,
+    /// The slot of the gap that is expected after it.
+    next: u8,
+}
+
+impl Gap {
+    /// It matches nothing, as it asks for a bit that its mask hides.
+    const NONE: Gap = Gap { bytes: [1; 4], mask: [0; 4], length: 0, key: Key::Other, next: 1 };
+
+    fn new(gap: &[u8], name: &str) -> Gap {
+        let (key, next) = (Key::of(name), (xxh3_64(name.as_bytes()) as u8).max(Forecast::START + 1));
+        let (mut bytes, mut mask) = ([0; 32], [0; 32]);
+        if gap.len() > bytes.len() {
+            return Gap { key, next, ..Gap::NONE };
+        }
+        bytes[..gap.len()].copy_from_slice(gap);
+        mask[..gap.len()].fill(u8::MAX);
+        Gap { bytes: bytemuck::cast(bytes), mask: bytemuck::cast(mask), length: gap.len() as u8, key, next }
+    }
+
+    #[inline(always)]
+    fn opens(&self, bytes: &[u8]) -> bool {
+        bytes.first_chunk::<32>().is_some_and(|&start| {
+            let words: [u64; 4] = bytemuck::cast(start);
+            (0..4).fold(0, |differing, at| differing | words[at] & self.mask[at] ^ self.bytes[at]) == 0
+        })
+    }
+}
+
+/// Which key followed each key last time. A file's records mostly repeat their keys, and checking a forecast
+/// takes one comparison where reading a key takes a search and a look-up.
+pub struct Forecast(Box<[Gap; 256]>);
+
+impl Forecast {
+    const START: u8 = 0;
+
+    pub fn new() -> Forecast {
+        Forecast(Box::new([Gap::NONE; 256]))
+    }
+}
+
 /// An object's known fields. One that is null counts as absent.
 pub struct Fields<'a> {
     present: u64,
@@ -59,25 +109,47 @@ pub struct Fields<'a> {
 impl<'a> Fields<'a> {
     /// The fields of `value`; none if it is no object.
     pub fn of(value: Value<'a>) -> Fields<'a> {
-        let mut fields = Fields { present: 0, values: [Value::default(); _], object: Value::default() };
-        if value.kind == Kind::Object {
-            fields.scan(value.raw);
+        let mut fields = Fields { present: 0, values: [Value::default(); _], object: value };
+        if value.kind != Kind::Object
+            || scan_object(value.raw, |name, value| fields.set(Key::of(name), value)).is_none()
+        {
+            fields.present = 0;
         }
         fields
     }
 
+    #[inline(always)]
+    fn set(&mut self, key: Key, value: Value<'a>) {
+        self.values[key as usize] = value;
+        self.present |= u64::from(value.kind != Kind::Null) << key as u32;
+    }
+
     /// Takes the fields of the object that opens `json`, and returns its end; none if it is malformed.
     #[inline]
-    pub fn scan(&mut self, json: &'a str) -> Option<usize> {
-        let mut present = 0;
+    pub fn scan(&mut self, json: &'a str, forecast: &mut Forecast) -> Option<usize> {
+        let (bytes, mut at, mut slot) = (json.as_bytes(), 0, Forecast::START);
         self.present = 0;
-        let end = scan_object(json, |name, value| {
-            let key = Key::of(name);
-            self.values[key as usize] = value;
-            present |= u64::from(value.kind != Kind::Null) << key as u32;
-        })?;
-        (self.present, self.object) = (present, Value { kind: Kind::Object, raw: &json[..end] });
-        Some(end)
+        loop {
+            let expected = &forecast.0[usize::from(slot)];
+            let start = if expected.opens(&bytes[at..]) {
+                skip_space(bytes, at + usize::from(expected.length))
+            } else {
+                match scan_key(json, at)? {
+                    Next::Field(name, start) => {
+                        forecast.0[usize::from(slot)] = Gap::new(&bytes[at..start], name);
+                        start
+                    }
+                    Next::End(end) => {
+                        self.object = Value { kind: Kind::Object, raw: &json[..end] };
+                        return Some(end);
+                    }
+                }
+            };
+            let (gap, value);
+            (gap, (value, at)) = (&forecast.0[usize::from(slot)], scan_value(json, start)?);
+            self.set(gap.key, value);
+            slot = gap.next;
+        }
     }
 
     #[inline]
@@ -102,5 +174,38 @@ impl<'a> Fields<'a> {
     /// The first of `keys` that it has.
     pub fn first(&self, keys: &[Key]) -> Value<'a> {
         keys.iter().find(|&&key| self.has(key)).map(|&key| self.get(key)).unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_forecast_never_changes_what_is_found() {
+        let mut random = fastrand::Rng::with_seed(9);
+        let names = ["id", "id_str", "text", "tex", "user", "a_name_that_is_longer_than_a_forecast_holds"];
+        let field = |random: &mut fastrand::Rng| {
+            let value = ["1", " null", "  \"a text that is long enough\"", "{\"id\":2}", "[] ", "oops"]
+                [random.usize(..31) / 6];
+            format!("\"{}\":{value}", names[random.usize(..names.len())])
+        };
+        let record = |_| {
+            format!(
+                "{{{}}}",
+                (0..random.usize(..7)).map(|_| field(&mut random)).collect::<Vec<_>>().join(",")
+            )
+        };
+        let records: Vec<String> = (0..5000).map(record).collect();
+        let (mut fields, mut forecast) = (Fields::of(Value::default()), Forecast::new());
+        for raw in &records {
+            let (end, plain) =
+                (fields.scan(raw, &mut forecast), Fields::of(Value { kind: Kind::Object, raw }));
+            assert_eq!(end, scan_object(raw, |_, _| ()), "{raw}");
+            let found = |fields: &Fields<'_>| {
+                [Key::Id, Key::IdStr, Key::Text, Key::User].map(|key| fields.get(key).raw.to_owned())
+            };
+            assert!(end.is_none() || found(&fields) == found(&plain), "{raw}");
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Hands each JSON record to the format whose fields it has, so that one file may mix them.
 
 use super::columns::{self, Columns, Role};
-use super::fields::{Fields, Key, set_of};
+use super::fields::{Fields, Forecast, Key, set_of};
 use super::plain::Plain;
 use super::{bluesky, mastodon, personal, reddit, snscrape, twitter_v1, twitter_v2};
 use crate::input::account::Cause;
@@ -35,6 +35,7 @@ pub struct Context<'a> {
 /// Reads the records of one chunk.
 pub struct Reader<'a> {
     fields: Fields<'a>,
+    forecast: Forecast,
     context: Context<'a>,
     plain: Plain<'a>,
     has_choices: bool,
@@ -46,6 +47,7 @@ impl<'a> Reader<'a> {
             (Fields::of(Value::default()), columns::chosen(&rules.given).next().is_some());
         Reader {
             fields,
+            forecast: Forecast::new(),
             context: Context { long_texts, ..Context::default() },
             plain: Plain::default(),
             has_choices,
@@ -59,7 +61,7 @@ impl<'a> Reader<'a> {
         out.item = 0;
         loop {
             line = if line.starts_with('{') { line } else { line.trim_start_matches(is_filler) };
-            let Some(end) = self.fields.scan(line) else {
+            let Some(end) = self.fields.scan(line, &mut self.forecast) else {
                 let too_deep =
                     line.starts_with('{') && json::nested_length(line.as_bytes()) == Err(Unclosed::TooDeep);
                 return out.note(if too_deep { Cause::Deep } else { Cause::Json });
@@ -118,7 +120,7 @@ impl<'a> Reader<'a> {
         match list_of_posts(object, out.rules).filter(|_| outermost) {
             Some(list) => list.items().for_each(|item| {
                 out.item += 1;
-                match self.fields.scan(item.raw).filter(|_| item.kind == Kind::Object) {
+                match self.fields.scan(item.raw, &mut self.forecast).filter(|_| item.kind == Kind::Object) {
                     Some(_) => self.read_object(false, out),
                     None => out.note(Cause::Json),
                 }
