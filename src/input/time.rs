@@ -21,6 +21,8 @@ pub(super) enum Flaw {
     Ambiguous,
 }
 
+/// A spreadsheet counts days from 30 December 1899, this many before 1970.
+const SPREADSHEET_DAYS: i64 = 25_569;
 const MONTHS: [&str; 12] = [
     "january",
     "february",
@@ -144,6 +146,9 @@ fn any_time(text: &str, order: Option<DateOrder>) -> Result<i64, Flaw> {
         (Some(month), [year @ (_, 4), (day, 1..=2), (_, 0)] | [(day, 1..=2), year, (_, 0)]) => {
             (year, month, day)
         }
+        (None, [(days, 5), (_, 0), _]) if parts.clock.is_some() => {
+            return Ok((days - SPREADSHEET_DAYS) * 86_400 + parts.since_midnight());
+        }
         (None, [(date, 8), (_, 0), _]) => ((date / 10_000, 4), date / 100 % 100, date % 100),
         (None, [year @ (_, 4), (_, 0), _]) => (year, 1, 1),
         (None, [year @ (_, 4), (month, _), (_, 0)]) => (year, month, 1),
@@ -164,7 +169,7 @@ fn any_time(text: &str, order: Option<DateOrder>) -> Result<i64, Flaw> {
         (year, 2) => year + if year < 69 { 2000 } else { 1900 },
         _ => return Err(Flaw::Unreadable),
     };
-    Ok(midnight(year, month, day).ok_or(Flaw::Unreadable)? + parts.clock.unwrap_or(0) - parts.offset * 60)
+    Ok(midnight(year, month, day).ok_or(Flaw::Unreadable)? + parts.since_midnight())
 }
 
 /// A bare number, whose unit its size gives away.
@@ -175,9 +180,11 @@ fn count_of_units(text: &str) -> Option<i64> {
     }
     let count = i64::try_from(whole.parse::<u64>().ok()?).ok()?;
     match whole.len() {
-        // A spreadsheet's days since 30 December 1899.
-        5 => Some(((text.replace(',', ".").parse::<f64>().ok()? - 25_569.0) * 86_400.0).round() as i64)
-            .filter(|time| (0..1 << 32).contains(time)),
+        5 => {
+            Some(((text.replace(',', ".").parse::<f64>().ok()? - SPREADSHEET_DAYS as f64) * 86_400.0).round()
+                as i64)
+            .filter(|time| (0..1 << 32).contains(time))
+        }
         9 | 10 => Some(count),
         12 | 13 => Some(count / 1000),
         14 => any_time(&format!("{}T{}", &whole[..8], &whole[8..]), None).ok(),
@@ -219,6 +226,10 @@ impl Parts {
             }
         }
         Some(parts)
+    }
+
+    fn since_midnight(&self) -> i64 {
+        self.clock.unwrap_or(0) - self.offset * 60
     }
 
     fn take_number(&mut self, rest: &mut &[u8]) -> Option<()> {
@@ -288,7 +299,7 @@ mod tests {
             2022-11-28 20:46:00+05:30|2022-11-28T10:16-0500|Mon Nov 28 15:16:00 +0000 2022|\
             Mon Nov 28 07:16:00 PST 2022|Mon, 28 Nov 2022 15:16:00 GMT|11/28/2022 3:16 PM|28/11/22 15:16|\
             28.11.2022 15:16:00|2022/11/28 15:16|November 28th, 2022 at 3:16pm|3:16 PM - 28 Nov 2022|\
-            28-Nov-22 15:16|1669648560|1669648560.0|1669648560000|1669648560000000|44893.63611111|\
+            28-Nov-22 15:16|1669648560|1669648560.0|1669648560000|1669648560000000|44893.63611111|44893 15:16|\
             20221128T151600Z|20221128151600|Mon Nov 28 2022 16:16:00 GMT+0100 (Central European Time)";
         for spelling in spellings.split('|') {
             assert_eq!(parse(spelling, None), Ok(1_669_648_560), "{spelling}");

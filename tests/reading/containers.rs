@@ -62,6 +62,9 @@ fn damage_costs_only_its_member() {
 fn plain_text_is_read_only_where_there_is_nothing_structured() {
     let prose = [("README.md", b"about\n".to_vec()), ("day1.txt", b"a post\n".to_vec())];
     assert_eq!(read_as("posts.zip", zip(&prose)).names(), ["posts.zip/day1.txt:1"]);
+    let beside =
+        |other: &str| read_as("posts.zip", zip(&[prose[1].clone(), ("other", other.into())])).records.len();
+    assert_eq!((beside(""), beside("<lexelt></lexelt>")), (1, 0));
     let mixed = read_as("posts.zip", zip(&[prose[1].clone(), ("z", json_lines(0..1).into())]));
     assert_eq!((mixed.names(), mixed.count("skipped_files", "plain_text")), (vec!["0"], 1));
 }

@@ -28,18 +28,15 @@ fn spreadsheet_and_windows_variants_read_the_same() {
         clean.replace("2024-02-01", "01/02/2024").replace("2024-02-13", "13/02/2024"),
         clean.replace("2024-02-01", "2/1/24").replace("2024-02-13", "2/13/24"),
         clean.replace("\n1,", "\n=\"1\",").replace("\n2,", "\n'2,"),
+        clean.replace("\n2,", "\nID,Text,When\n2,"),
+        clean.replace("date", "created_at,date,time,timezone").replace("10:00", "15:30:00 IST,,,+0530"),
         clean.replace("date", "date,time").replace(" 10:00", ",10:00"),
     ];
     let expected = read_as("posts.csv", clean).records;
     assert_eq!((&*expected[1].text, expected[0].time), ("two, \"2\"", Some(1_706_781_600)));
     for variant in variants.iter().map(|text| text.clone().into_bytes()).chain([utf16(&separated("\t"))]) {
         for name in ["posts.csv", "posts"] {
-            let outcome = read_as(name, &variant);
-            let found: Vec<_> = outcome
-                .records
-                .into_iter()
-                .map(|seen| Seen { text: seen.text.trim().into(), ..seen })
-                .collect();
+            let found = read_as(name, &variant).records;
             assert_eq!(found, expected, "{name}: {:?}", String::from_utf8_lossy(&variant));
         }
     }

@@ -140,7 +140,13 @@ pub fn company<'a>(
     let is_structured = |(content, mut place): (Content, Place)| match decompress(content, &mut place) {
         Ok((Magic::Text, content)) => {
             let mut text = Content::Stream(decode(content.into_stream(), &place.rules));
-            matches!(sniff_text(&mut text, &place), Sniffed::Records(start) if !start.layout.is_prose())
+            match sniff_text(&mut text, &place) {
+                // An empty file says nothing about its neighbours.
+                Sniffed::Records(start) => {
+                    !start.layout.is_prose() && !text.peek(Magic::BYTES).trim_ascii().is_empty()
+                }
+                other => matches!(other, Sniffed::Senseval),
+            }
         }
         other => matches!(other, Ok((Magic::Parquet, _))),
     };

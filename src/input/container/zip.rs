@@ -9,11 +9,14 @@ use super::members::{Data, Member, Members};
 
 pub fn members(blob: Blob) -> io::Result<Members> {
     let mut archive = ZipArchive::new(BufReader::with_capacity(512, blob.clone()))?;
-    let indices = 0..archive.len();
+    let (indices, mut room) = (0..archive.len(), blob.size);
     let mut member = move |index| -> io::Result<Option<Member>> {
         let file = archive.by_index_raw(index)?;
         let packed = blob.slice(file.data_start().ok_or(io::ErrorKind::InvalidData)?, file.compressed_size());
+        let overlaps = packed.size > room;
+        room = room.saturating_sub(packed.size);
         let data = match file.compression() {
+            _ if overlaps => Data::Unreadable("the members overlap, as in a zip bomb"),
             _ if file.encrypted() => Data::Unreadable("it is encrypted; unpack it first"),
             Method::DEFLATE => Data::Deflated(packed, file.crc32()),
             Method::STORE | Method::BZIP2 | Method::ZSTD | Method::XZ => Data::Stored(packed),

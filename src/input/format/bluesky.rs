@@ -9,7 +9,9 @@ use crate::input::json::{Value, scan_object};
 const POSTS: &str = "app.bsky.feed.post";
 
 pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>) -> bool {
-    if fields.has(Key::Text) || !fields.has_any(&[Key::Did, Key::Lexicon]) {
+    let is_event = fields.has(Key::Lexicon)
+        || fields.has(Key::Did) && (fields.has(Key::Commit) || fields.object.get("kind").is_string());
+    if !is_event || fields.has(Key::Text) {
         return false;
     }
     let commit = Fields::of(fields.first(&[Key::Commit, Key::Payload]));

@@ -99,11 +99,8 @@ impl Columns {
             (text, ..) if text == at("selftext") => columns.set(Role::Title, text.and(at("title"))),
             _ => {}
         }
-        // twint's `created_at` names its zone in letters, which can be ambiguous.
-        let by_parts = at("timezone").is_some() || columns.place(Role::Time) == at("date");
-        if by_parts && options.time_column.is_none() && at("date").and(at("time")).is_some() {
-            columns.set(Role::Time, at("date"));
-            columns.set(Role::Clock, at("time"));
+        if options.time_column.is_none() && at("date").and(at("time")).is_some() {
+            columns.set(Role::Clock, at("time").filter(|_| columns.place(Role::Time) == at("date")));
             columns.set(Role::Zone, at("timezone"));
         }
         for (role, _, name) in chosen(options) {
@@ -183,6 +180,11 @@ pub fn emit(row: &ByRole<&str>, seconds: Option<i64>, exported: bool, out: &mut 
             if !clock.is_empty() && !date.is_empty() && clock.contains(':') && !date.contains(':') =>
         {
             timed = [date, clock, row[Role::Zone]].join(" ");
+            &timed
+        }
+        // twint names the zone in letters, which can be ambiguous, and gives its offset in a column.
+        (time, _) if row[Role::Zone].starts_with(['+', '-']) && time.contains(':') && time.ends_with('T') => {
+            timed = [time.trim_end_matches(char::is_alphabetic), row[Role::Zone]].concat();
             &timed
         }
         (time, _) => time,

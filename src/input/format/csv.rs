@@ -26,6 +26,8 @@ pub struct Table {
     header: Vec<String>,
     /// twarc-csv writes a line end as `\n`.
     escaped_line_ends: bool,
+    /// Whether a space follows each separator.
+    spaced: bool,
 }
 
 /// The first rows of a text, if it is taken to have one separator.
@@ -117,7 +119,13 @@ impl Sample {
         let escaped_line_ends = names.iter().any(|name| plain_name(name).starts_with("referencedtweets"));
         let width = self.rows[header.unwrap_or(0)].len();
         let (framer, preamble) = self.after(header.map_or(0, |at| at + 1), head);
-        (Table { dialect: self.dialect, columns, width, header: names, escaped_line_ends }, framer, preamble)
+        let header_line = head[..preamble].rsplit(|&byte| byte == framer.line_end).next().unwrap_or_default();
+        let spaced = header_line.windows(2).any(|pair| pair == [self.dialect.separator, b' ']);
+        (
+            Table { dialect: self.dialect, columns, width, header: names, escaped_line_ends, spaced },
+            framer,
+            preamble,
+        )
     }
 }
 
@@ -217,13 +225,20 @@ impl<'a> Reader<'a> {
             return out
                 .note_with(Cause::Columns, || format!("{} cells instead of {}", cells.len(), table.width));
         }
-        let is_name = |(cell, name): (&Cell<'_>, &String)| cell.raw.trim_ascii().eq_ignore_ascii_case(name);
-        if table.header.len() > 1 && cells.iter().zip(&table.header).all(is_name) {
+        let is_name = |at: usize| {
+            cells.get(at).is_some_and(|cell| cell.raw.trim_ascii().eq_ignore_ascii_case(&table.header[at]))
+        };
+        // A post may say just "text", but not beside a second column's name.
+        if table.header.len() > 1 && is_name(*text) && (0..table.width).filter(|&at| is_name(at)).count() > 1
+        {
             return out.note(Cause::Header);
         }
         let mut values = ByRole::default();
         for (&(role, at), scratch) in table.columns.0.iter().zip(scratch) {
             values[role] = cells.get(at).map_or("", |cell| cell.text_in(scratch));
+        }
+        if table.spaced {
+            values[Role::Text] = values[Role::Text].trim_start_matches(' ');
         }
         let unescaped;
         if table.escaped_line_ends && values[Role::Text].contains("\\n") {

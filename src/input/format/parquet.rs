@@ -1,7 +1,9 @@
 //! Parquet: each row group is a source of its own, and only the columns in use are read.
 
+use std::cell::Cell;
 use std::io::{BufReader, Read};
-use std::sync::Arc;
+use std::panic;
+use std::sync::{Arc, Once};
 
 use bytes::Bytes;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
@@ -50,9 +52,21 @@ impl ChunkReader for Blob {
     }
 }
 
-/// The library panics on some damaged files, where it should fail.
+/// The library panics on some damaged files, where it should fail. Such a panic becomes an error, unprinted.
 fn contained<T>(decode: impl FnOnce() -> Decoded<T>) -> Decoded<T> {
-    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(decode));
+    thread_local!(static DECODING: Cell<bool> = const { Cell::new(false) });
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if !DECODING.get() {
+                report(info)
+            }
+        }));
+    });
+    DECODING.set(true);
+    let outcome = panic::catch_unwind(panic::AssertUnwindSafe(decode));
+    DECODING.set(false);
     outcome.unwrap_or_else(|_| Err(ParquetError::General("its pages are damaged".into())))
 }
 
