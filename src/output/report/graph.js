@@ -85,4 +85,8 @@ function arrange(nodes, edges, width, height) {
       node.y = within(node.y + heat * 0.04 * (node.home.y - node.y), LABEL_HEIGHT * 0.7, height);
     }
   }
+  // Stretching fills the box, and cannot make labels overlap.
+  const [top, bottom] = [Math.min, Math.max].map((end) => end(...nodes.map((node) => node.y)));
+  const stretch = Math.min(1.7, Math.max(1, (height - 2 * LABEL_HEIGHT) / (bottom - top)));
+  for (const node of nodes) node.y = height / 2 + stretch * (node.y - (top + bottom) / 2);
 }
