@@ -53,7 +53,12 @@ PUBLISHED_CLUSTERS = {
 PUBLISHED_ACCURACY = {"0.97": 0.696, "chinese-whispers": 0.601}
 
 # Each criterion of `tune`, and its name in `eval`.
-CRITERIA = {"recall": "supervised_recall", "entropy": "entropy", "purity": "purity", "f-score": "f_score"}
+CRITERIA = {
+    "recall": "supervised_recall",
+    "entropy": "entropy",
+    "purity": "purity",
+    "f-score": "f_score",
+}
 VERONIS = ("--config", str(ROOT / "configs/veronis.toml"))
 # The tuned variants of Agirre et al., by the options that choose their grid.
 GRIDS = {
@@ -61,8 +66,18 @@ GRIDS = {
     "PageRank, threshold": "--method=pagerank",
     "PageRank, fixed": f"--config={ROOT / 'configs/tune-pagerank-fixed.toml'}",
 }
-BASELINES = {"most frequent sense": "most_frequent_sense", "one cluster an instance": "one_cluster_per_post"}
-RIVALS = ("aggregative", "chinese-whispers", "maxmax", "hyperlex", "pagerank", "refined")
+BASELINES = {
+    "most frequent sense": "most_frequent_sense",
+    "one cluster an instance": "one_cluster_per_post",
+}
+RIVALS = (
+    "aggregative",
+    "chinese-whispers",
+    "maxmax",
+    "hyperlex",
+    "pagerank",
+    "refined",
+)
 
 
 @dataclass(frozen=True)
@@ -74,16 +89,22 @@ class Lab:
     scratch: Path
 
     def call(self, *arguments: str | Path) -> str:
-        done = subprocess.run([self.binary, *arguments], capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            [self.binary, *arguments], capture_output=True, text=True, check=False
+        )
         if done.returncode:
-            raise SystemExit(f"senseflow {' '.join(map(str, arguments))} failed:\n{done.stderr}")
+            raise SystemExit(
+                f"senseflow {' '.join(map(str, arguments))} failed:\n{done.stderr}"
+            )
         return done.stdout
 
     def gold(self, name: str) -> Path:
         return self.data / "senses" / f"{name}.jsonl.gz"
 
     def score(self, gold: Path, labels: Path, *options: str | Path) -> Json:
-        report: Json = json.loads(self.call("eval", "--gold", gold, "--labels", labels, "--json", *options))
+        report: Json = json.loads(
+            self.call("eval", "--gold", gold, "--labels", labels, "--json", *options)
+        )
         return report
 
     def trial(self, name: str, *options: str) -> Json:
@@ -103,13 +124,25 @@ def tune(lab: Lab, variant: str) -> Json:
     """Searches a variant's grid on Senseval-3's training split, and reports on its test split."""
     gold = lab.gold("senseval3")
     tuned: Json = json.loads(
-        lab.call("tune", gold, "--test", gold, GRIDS[variant], "--by", ",".join(CRITERIA), "--json")
+        lab.call(
+            "tune",
+            gold,
+            "--test",
+            gold,
+            GRIDS[variant],
+            "--by",
+            ",".join(CRITERIA),
+            "--json",
+        )
     )
     return tuned
 
 
 def tuned_options(lab: Lab, variant: str) -> list[str]:
-    return [f"--{name}={value}" for name, value in tune(lab, variant)["best"]["recall"]["options"].items()]
+    return [
+        f"--{name}={value}"
+        for name, value in tune(lab, variant)["best"]["recall"]["options"].items()
+    ]
 
 
 def mean_clusters(report: Json) -> str:
@@ -118,14 +151,30 @@ def mean_clusters(report: Json) -> str:
 
 def sweep(lab: Lab) -> Rows:
     """Tables 2 and 3 of Cecchini et al., over all words."""
-    yield ["Method", "Tweets: AMI", "Global accuracy", "Clusters a word", "SemEval-2010 nouns: AMI"]
+    yield [
+        "Method",
+        "Tweets: AMI",
+        "Global accuracy",
+        "Clusters a word",
+        "SemEval-2010 nouns: AMI",
+    ]
     sigmas = [sigma for sigma in PUBLISHED_CLUSTERS if sigma[0].isdigit()]
-    systems = {sigma: [f"sigma {sigma}", "--method=aggregative", f"--sigma={sigma}"] for sigma in sigmas}
+    systems = {
+        sigma: [f"sigma {sigma}", "--method=aggregative", f"--sigma={sigma}"]
+        for sigma in sigmas
+    }
     systems |= {method: [method, f"--method={method}"] for method in RIVALS[1:]}
     for key, (name, *options) in systems.items():
-        tweets, nouns = lab.trial("replab", *options), lab.trial("semeval2010", *options)
+        tweets, nouns = (
+            lab.trial("replab", *options),
+            lab.trial("semeval2010", *options),
+        )
         ami = PUBLISHED_AMI.get(key, (None, None))
-        clusters = f" ({PUBLISHED_CLUSTERS[key] / 11:.1f})" if key in PUBLISHED_CLUSTERS else ""
+        clusters = (
+            f" ({PUBLISHED_CLUSTERS[key] / 11:.1f})"
+            if key in PUBLISHED_CLUSTERS
+            else ""
+        )
         yield [
             name,
             beside(tweets["mean"]["ami"], ami[0]),
@@ -137,27 +186,60 @@ def sweep(lab: Lab) -> Rows:
 
 def words(lab: Lab) -> Rows:
     """Table 2 of Cecchini et al., word by word."""
-    systems = {f"sigma {sigma}": ["--method=aggregative", f"--sigma={sigma}"] for sigma in ("0.9", "0.97", "0.99")}
-    systems |= {method: [f"--method={method}"] for method in ("chinese-whispers", "refined")}
+    systems = {
+        f"sigma {sigma}": ["--method=aggregative", f"--sigma={sigma}"]
+        for sigma in ("0.9", "0.97", "0.99")
+    }
+    systems |= {
+        method: [f"--method={method}"] for method in ("chinese-whispers", "refined")
+    }
     yield ["Word", *systems]
     reports = [lab.trial("replab", *options)["targets"] for options in systems.values()]
     for word in reports[0]:
-        yield [word, *(f"{report[word]['local_accuracy']:.3f} / {report[word]['clusters']}" for report in reports)]
+        yield [
+            word,
+            *(
+                f"{report[word]['local_accuracy']:.3f} / {report[word]['clusters']}"
+                for report in reports
+            ),
+        ]
 
 
 def senseval(lab: Lab) -> Rows:
     """Table 2 of Agirre et al.: each column of a tuned row has the setting that was best by that criterion."""
     yield ["System", "Settings", "Recall", "Entropy", "Purity", "F-score"]
     veronis = lab.trial("senseval3", "--scores", *VERONIS)
-    yield ["HyperLex, Véronis's values", 1, *(veronis["weighted"][name] for name in CRITERIA.values())]
+    yield [
+        "HyperLex, Véronis's values",
+        1,
+        *(veronis["weighted"][name] for name in CRITERIA.values()),
+    ]
     for variant in GRIDS:
         tuned = tune(lab, variant)
-        yield [f"{variant}, tuned", len(tuned["settings"]), *(tuned["best"][by]["held_out"][by] for by in CRITERIA)]
-    for options in [*([f"--method={method}"] for method in RIVALS), ["--senses=16"]]:
+        yield [
+            f"{variant}, tuned",
+            len(tuned["settings"]),
+            *(tuned["best"][by]["held_out"][by] for by in CRITERIA),
+        ]
+    for options in [
+        *([f"--method={method}"] for method in RIVALS),
+        ["--granularity=fine"],
+    ]:
         scores = lab.trial("senseval3", "--scores", *options)["weighted"]
-        yield [f"`{options[0].replace('=', ' ')}`", 1, *(scores[name] for name in CRITERIA.values())]
+        yield [
+            f"`{options[0].replace('=', ' ')}`",
+            1,
+            *(scores[name] for name in CRITERIA.values()),
+        ]
     for title, baseline in BASELINES.items():
-        yield [title, "", *(veronis["baselines"][baseline]["weighted"][name] for name in CRITERIA.values())]
+        yield [
+            title,
+            "",
+            *(
+                veronis["baselines"][baseline]["weighted"][name]
+                for name in CRITERIA.values()
+            ),
+        ]
 
 
 def criteria(lab: Lab) -> Rows:
@@ -180,8 +262,15 @@ def significance(lab: Lab) -> Rows:
     gold, systems = lab.gold("senseval3"), compared(lab)
     hyperlex = label(lab, gold, "--scores", *systems.pop("HyperLex"))
     for name, options in systems.items():
-        test = lab.score(gold, hyperlex, "--compare", label(lab, gold, "--scores", *options))["mcnemar"]
-        yield [name, test["only_labels_right"], test["only_other_right"], test["p_value"]]
+        test = lab.score(
+            gold, hyperlex, "--compare", label(lab, gold, "--scores", *options)
+        )["mcnemar"]
+        yield [
+            name,
+            test["only_labels_right"],
+            test["only_other_right"],
+            test["p_value"],
+        ]
 
 
 def all_words(lab: Lab) -> Rows:
@@ -190,24 +279,46 @@ def all_words(lab: Lab) -> Rows:
     for name, options in compared(lab).items():
         report = lab.trial("senseval3-allwords", "--scores", *options)
         yield [name, report["weighted"]["supervised_recall"]]
-    yield ["most frequent sense", report["baselines"]["most_frequent_sense"]["weighted"]["supervised_recall"]]
+    yield [
+        "most frequent sense",
+        report["baselines"]["most_frequent_sense"]["weighted"]["supervised_recall"],
+    ]
 
 
 def semeval(lab: Lab) -> Rows:
     """The measures of SemEval-2010 task 14 on its nouns, with its five 80/20 splits."""
-    yield ["System", "V-measure", "Paired F", "Supervised recall", "AMI", "Clusters a word"]
+    yield [
+        "System",
+        "V-measure",
+        "Paired F",
+        "Supervised recall",
+        "AMI",
+        "Clusters a word",
+    ]
     with tarfile.open(lab.data / "official/semeval2010.tar.gz") as bundle:
         bundle.extractall(lab.scratch, filter="data")
     task, gold = lab.scratch / "semeval2010", lab.scratch / "nouns.key"
     lines = (task / "gold.key").read_text(encoding="utf-8").splitlines(keepends=True)
-    gold.write_text("".join(line for line in lines if line.split(" ")[0].endswith(".n")), encoding="utf-8")
+    gold.write_text(
+        "".join(line for line in lines if line.split(" ")[0].endswith(".n")),
+        encoding="utf-8",
+    )
     splits = [f"--mapping={path}" for path in sorted(task.glob("80_20/mapping.*.key"))]
-    systems = {method: label(lab, task / "nouns", f"--method={method}") for method in RIVALS}
-    systems |= {f"{path.stem} (participant)": path for path in sorted(task.glob("systems/*.key"))}
+    systems = {
+        method: label(lab, task / "nouns", f"--method={method}") for method in RIVALS
+    }
+    systems |= {
+        f"{path.stem} (participant)": path
+        for path in sorted(task.glob("systems/*.key"))
+    }
     measures = ("v_measure", "paired_f", "supervised_recall", "ami")
     for name, labels in systems.items():
         report = lab.score(gold, labels, *splits)
-        yield [name, *(report["weighted"][measure] for measure in measures), mean_clusters(report)]
+        yield [
+            name,
+            *(report["weighted"][measure] for measure in measures),
+            mean_clusters(report),
+        ]
     baseline = report["baselines"]["most_frequent_sense"]["weighted"]
     yield ["most frequent sense", *(baseline[measure] for measure in measures), "1.0"]
 
@@ -223,21 +334,36 @@ def beside(ours: float, published: float | None) -> str:
 
 
 def markdown(rows: Rows) -> str:
-    head, *body = ([f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows)
-    return "".join(f"| {' | '.join(row)} |\n" for row in (head, ["---"] * len(head), *body))
+    head, *body = (
+        [f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row]
+        for row in rows
+    )
+    return "".join(
+        f"| {' | '.join(row)} |\n" for row in (head, ["---"] * len(head), *body)
+    )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("data", type=Path, help="the folder with senses/ and official/")
-    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(TABLES)} (default: all)")
-    parser.add_argument("--binary", type=Path, default=ROOT / "target/release/senseflow")
-    parser.add_argument("--page", type=Path, default=ROOT / "docs/papers.md", help="the page to rewrite")
+    parser.add_argument(
+        "tables", nargs="*", help=f"any of {', '.join(TABLES)} (default: all)"
+    )
+    parser.add_argument(
+        "--binary", type=Path, default=ROOT / "target/release/senseflow"
+    )
+    parser.add_argument(
+        "--page", type=Path, default=ROOT / "docs/papers.md", help="the page to rewrite"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.tables) - set(TABLES):
         parser.error(f"no table is called {', '.join(sorted(unknown))}")
     if not arguments.binary.is_file():
-        parser.error(f"{arguments.binary} is missing; run `cargo build --release`, or give --binary")
+        parser.error(
+            f"{arguments.binary} is missing; run `cargo build --release`, or give --binary"
+        )
     with tempfile.TemporaryDirectory() as scratch:
         lab = Lab(arguments.binary.resolve(), arguments.data, Path(scratch))
         for name in arguments.tables or TABLES:
@@ -246,8 +372,12 @@ def main() -> None:
             page = arguments.page.read_text(encoding="utf-8")
             place = re.search(f"<!-- {name} -->\n(.*?)<!-- end -->", page, re.DOTALL)
             if place is None:
-                raise SystemExit(f"{arguments.page} has no `<!-- {name} -->` line followed by `<!-- end -->`")
-            arguments.page.write_text(page[: place.start(1)] + table + page[place.end(1) :], encoding="utf-8")
+                raise SystemExit(
+                    f"{arguments.page} has no `<!-- {name} -->` line followed by `<!-- end -->`"
+                )
+            arguments.page.write_text(
+                page[: place.start(1)] + table + page[place.end(1) :], encoding="utf-8"
+            )
 
 
 if __name__ == "__main__":
