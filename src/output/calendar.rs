@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use jiff::SignedDuration;
 use jiff::civil::Date;
-use jiff::{SignedDuration, ToSpan};
 
 use super::{DayCount, Period, TargetFindings};
 
@@ -14,25 +14,26 @@ pub fn date(day: i32) -> Date {
     EPOCH.saturating_add(SignedDuration::from_hours(24 * i64::from(day)))
 }
 
-fn day_of(date: Date) -> i32 {
-    (date.duration_since(EPOCH).as_hours() / 24) as i32
-}
-
 impl Period {
     /// The days of the period that holds `day`.
     pub(super) fn around(self, day: i32) -> Range<i32> {
-        let (start, length) = match self {
-            Period::Day => (day, 1),
+        let months = match self {
+            Period::Day => return day..day + 1,
             // 1970 began on a Thursday.
-            Period::Week => (day - (day + 3).rem_euclid(7), 7),
-            Period::Month => (day_of(date(day).first_of_month()), date(day).days_in_month().into()),
-            Period::Quarter => {
-                let start = date(day).first_of_month().saturating_sub(((date(day).month() - 1) % 3).months());
-                (day_of(start), day_of(start.saturating_add(3.months())) - day_of(start))
+            Period::Week => {
+                let monday = day - (day + 3).rem_euclid(7);
+                return monday..monday + 7;
             }
-            Period::Year => (day_of(date(day).first_of_year()), date(day).days_in_year().into()),
+            Period::Month => 1,
+            Period::Quarter => 3,
+            Period::Year => 12,
         };
-        start..(start + length).max(day + 1)
+        let today = date(day);
+        let month = today.month() - (today.month() - 1) % months;
+        let first = jiff::civil::date(today.year(), month, 1);
+        let last = jiff::civil::date(today.year(), month + months - 1, 1).last_of_month();
+        let day_of = |date: Date| day + i32::from(date.day_of_year() - today.day_of_year());
+        day_of(first)..day_of(last) + 1
     }
 
     /// About how many days it has.
@@ -88,7 +89,8 @@ mod tests {
 
     #[test]
     fn periods_start_where_the_calendar_says() {
-        let day = day_of(Date::constant(2024, 2, 29));
+        let day = 19_782;
+        assert_eq!(date(day).to_string(), "2024-02-29");
         let span = |period: Period, day| {
             let days = period.around(day);
             format!("{} {}", date(days.start), date(days.end))

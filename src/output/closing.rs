@@ -14,7 +14,7 @@ const MOST_REMARKS: usize = 20;
 /// Each target's senses with their shares and words, safe for a terminal and bounded in length.
 pub fn closing_table(results: &Results<'_>) -> String {
     let ranking = Ranking::new(results.targets);
-    let mut order = ranking.by_ambiguity;
+    let mut order = ranking.by_ambiguity.clone();
     if !results.ranked && order.len() <= MOST_TARGETS {
         order.sort_unstable();
     }
@@ -31,7 +31,7 @@ pub fn closing_table(results: &Results<'_>) -> String {
             present.len() - MOST_TARGETS
         ));
     }
-    for (target, shift) in ranking.shifts.iter().take(MOST_SHIFTS) {
+    for (target, shift) in ranking.large_shifts().take(MOST_SHIFTS) {
         let (entry, [before, after]) =
             (entry(&results.targets[*target]), shift.shares.map(|share| 100.0 * share));
         lines.push(format!(

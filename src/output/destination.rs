@@ -5,18 +5,21 @@ use std::io::{self, IsTerminal, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use tempfile::TempPath;
+use tempfile::NamedTempFile;
 
 use super::escape::for_terminal;
-use crate::Result;
 use crate::error::Doing;
+use crate::{Error, Result};
+
+/// Endings that promise a compressed file.
+const PACKED: [&str; 6] = ["gz", "zst", "bz2", "xz", "zip", "xlsx"];
 
 /// Where a stream of output ends up. Dropped before [`Destination::commit`], it leaves an earlier file as it was.
 #[derive(Debug)]
 pub struct Destination {
     /// The file, or "standard output".
     pub name: PathBuf,
-    draft: Option<TempPath>,
+    draft: Option<NamedTempFile>,
 }
 
 impl Destination {
@@ -37,19 +40,43 @@ impl Destination {
         }
         let name =
             if path.is_symlink() { path.canonicalize().doing("follow", path)? } else { path.to_owned() };
-        let folder = name.parent().unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder).doing("create the folder", folder)?;
-        let permissions = name.metadata().map_or(PermissionsExt::from_mode(0o666), |old| old.permissions());
-        let draft =
-            tempfile::Builder::new().prefix(".senseflow-").permissions(permissions).tempfile_in(folder);
-        let (file, draft) = draft.doing("write", path)?.into_parts();
+        if name.extension().is_some_and(|end| PACKED.iter().any(|packed| end.eq_ignore_ascii_case(packed))) {
+            return Err(Error::Usage(format!(
+                "{} would not be what its name says; choose another name, or pipe `--out -` into a compressor",
+                path.display()
+            )));
+        }
+        let draft = draft_of(&name).doing("write", path)?;
+        let file = draft.as_file().try_clone().doing("write", path)?;
         Ok((Destination { name, draft: Some(draft) }, Box::new(file)))
     }
 
     /// Puts the file in place. Everything must have been written and flushed.
     pub fn commit(self) -> Result<()> {
-        self.draft.map_or(Ok(()), |draft| draft.persist(&self.name)).doing("write", &self.name)
+        self.draft.map_or(Ok(()), |draft| draft.persist(&self.name).map(drop)).doing("write", &self.name)
     }
+}
+
+/// A hidden file beside `path`, locked while this process lives. Drafts that killed processes left go first.
+fn draft_of(path: &Path) -> io::Result<NamedTempFile> {
+    let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+    std::fs::create_dir_all(folder)?;
+    // The hash keeps the name short, and other files' drafts out of reach.
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    let prefix = format!(".senseflow-draft-{:08x}-", crc32fast::hash(name));
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        if entry.file_name().as_encoded_bytes().starts_with(prefix.as_bytes())
+            && entry.file_type().is_ok_and(|kind| kind.is_file())
+            && File::open(entry.path()).is_ok_and(|draft| draft.try_lock_shared().is_ok())
+        {
+            // Another user's leftover is no reason to stop.
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
+    let permissions = path.metadata().map_or(PermissionsExt::from_mode(0o666), |old| old.permissions());
+    let draft = tempfile::Builder::new().prefix(&prefix).permissions(permissions).tempfile_in(folder)?;
+    draft.as_file().lock()?;
+    Ok(draft)
 }
 
 /// Standard output on a terminal, where a post's escape codes are shown and not obeyed.
@@ -75,5 +102,24 @@ impl Write for Terminal {
     fn flush(&mut self) -> io::Result<()> {
         self.show(self.unfinished_line.len())?;
         io::stdout().flush()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_dead_draft_is_cleared_and_a_live_one_is_not() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("labels.csv");
+        let (live, mut out) = Destination::open(&path).unwrap();
+        let dead = draft_of(&path).unwrap().into_temp_path().keep().unwrap();
+        out.write_all(b"whole").unwrap();
+        drop(Destination::open(&path).unwrap());
+        assert!(!dead.exists() && !path.exists());
+        live.commit().unwrap();
+        assert_eq!(std::fs::read(&path).unwrap(), b"whole");
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
     }
 }

@@ -58,7 +58,8 @@ impl SavedModel {
         if crc32fast::hash(model) != u32::from_le_bytes(*checksum) {
             return Err(damaged());
         }
-        bincode::deserialize(model).map_err(|_| damaged())
+        bincode::deserialize(model)
+            .map_err(|_| "another version of senseflow wrote this model; repeat the run".into())
     }
 
     pub(super) fn write(&self, out: &mut impl Write) -> io::Result<()> {

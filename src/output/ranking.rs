@@ -5,6 +5,8 @@ use super::shift::Shift;
 
 /// A target with this many distinct posts gets half the score that its senses would give it.
 const HALF_TRUST: f64 = 50.0;
+/// The least change that the report and the closing table speak of.
+const LARGE_SHIFT: f64 = 0.05;
 
 /// How the targets compare. Each is known by its place among the findings, and ties keep that order.
 pub struct Ranking {
@@ -32,6 +34,11 @@ impl Ranking {
             .collect();
         shifts.sort_by(|a, b| b.1.change.total_cmp(&a.1.change));
         Ranking { ambiguity, by_ambiguity, shifts }
+    }
+
+    /// The shifts that are worth a reader's attention. Among many posts, even a slight one is beyond chance.
+    pub fn large_shifts(&self) -> impl Iterator<Item = &(usize, Shift)> {
+        self.shifts.iter().take_while(|(_, shift)| shift.change >= LARGE_SHIFT)
     }
 }
 

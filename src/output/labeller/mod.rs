@@ -23,11 +23,20 @@ const MOST_WORDS: usize = 1 << 19;
 
 /// The senses of some targets, ready to label posts on any number of threads.
 ///
-/// ```no_run
-/// let labeller = senseflow::output::Labeller::open("out/demo".as_ref())?;
-/// labeller.worker().label_text("A jaguar swam across the river", |found| {
-///     println!("{}: sense {:?}, because of {:?}", found.target, found.sense, found.because());
-/// });
+/// ```
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let out = folder.path();
+/// let mut job = senseflow::Job::new(["jobs/demo/posts.jsonl"]);
+/// job.settings.targets.target = vec!["jaguar".into()];
+/// job.out = Some(out.into());
+/// job.run()?;
+///
+/// let labeller = senseflow::output::Labeller::open(out)?;
+/// let (mut worker, mut senses) = (labeller.worker(), Vec::new());
+/// for text in ["A wild jaguar swam across the river", "My Jaguar is an electric car"] {
+///     worker.label_text(text, |label| senses.push(label.sense));
+/// }
+/// assert_ne!(senses[0], senses[1]);
 /// # Ok::<(), senseflow::Error>(())
 /// ```
 #[derive(Debug)]

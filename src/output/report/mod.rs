@@ -72,7 +72,7 @@ pub fn write(
     out: &mut impl Write,
 ) -> io::Result<()> {
     let mut full = vec![false; results.targets.len()];
-    let changed = ranking.shifts.iter().map(|(target, _)| target).take(FULL_TARGETS / 10);
+    let changed = ranking.large_shifts().map(|(target, _)| target).take(FULL_TARGETS / 10);
     ranking.by_ambiguity.iter().take(FULL_TARGETS).chain(changed).for_each(|&target| full[target] = true);
     let describe = |(at, found): (usize, &TargetFindings)| {
         let entry = TargetEntry::new(found, results.names, if full[at] { Detail::FULL } else { OUTLINE });
@@ -86,7 +86,7 @@ pub fn write(
         }
     };
     let mut targets: Vec<_> = results.targets.iter().enumerate().map(describe).collect();
-    for (target, Shift { change, day, sense, shares, .. }) in &ranking.shifts {
+    for (target, Shift { change, day, sense, shares, .. }) in ranking.large_shifts() {
         let (change, date) = (rounded(*change), date(*day).to_string());
         targets[*target].shift =
             Some(json!({ "change": change, "date": date, "sense": sense, "shares": shares }));

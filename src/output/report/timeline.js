@@ -17,7 +17,7 @@ function timelineCard(target) {
     const shares = step && senses.map((sense, index) => step.posts[index] > 0 &&
       html("span", { class: "together" }, sense.id ? badge(sense) : "other", " ", percent(step.posts[index] / step.total)));
     readout.replaceChildren(html("span", {}, step ? [html("b", {}, step.name), ` ${plural(step.total, "post")} `, shares]
-      : target.shift ? shiftSentence(target) : "No lasting shift beyond chance."));
+      : target.shift ? shiftSentence(target) : "No large and lasting shift."));
   };
   tell(null);
   const undated = target.posts - target.unlabelled - sum(steps.map((step) => step.total));
