@@ -118,7 +118,7 @@ def main() -> None:
         if "commands" in tables:
             commands(Corpus(files, targets, scratch, arguments.repeats))
         if "formats" in tables:
-            subprocess.run([sys.executable, HERE / "bench_inputs.py", files[0]], check=True)
+            subprocess.run([sys.executable, HERE / "bench_inputs.py", files[0], targets], check=True)
         if "shapes" in tables:
             shapes(scratch, arguments.seed, arguments.repeats)
 

@@ -79,6 +79,31 @@ pub fn list<'a, T>(values: &'a [T], ends: &[u32], index: usize) -> &'a [T] {
     &values[start as usize..ends[index] as usize]
 }
 
+/// Lays these spans of `values` end to end in `room`. Most should be no longer than `WIDTH`.
+///
+/// Copying a fixed width takes no branch on a span's length, so the cache misses of many spans overlap.
+#[inline]
+pub fn gather<'a, T: Pod, const WIDTH: usize>(
+    values: &[T],
+    spans: &[[u32; 2]],
+    room: &'a mut Vec<T>,
+) -> &'a mut [T] {
+    let total: usize = spans.iter().map(|[start, end]| (end - start) as usize).sum();
+    if room.len() < total + WIDTH {
+        room.resize(total + WIDTH, T::zeroed());
+    }
+    let mut used = 0;
+    for &[start, end] in spans {
+        let (start, length) = (start as usize, (end - start) as usize);
+        match values.get(start..start + WIDTH) {
+            Some(wide) if length <= WIDTH => room[used..used + WIDTH].copy_from_slice(wide),
+            _ => room[used..used + length].copy_from_slice(&values[start..start + length]),
+        }
+        used += length;
+    }
+    &mut room[..used]
+}
+
 impl<T: Copy> Lists<T> {
     /// The number of lists.
     pub fn len(&self) -> usize {

@@ -87,29 +87,39 @@ impl Target {
         self.forms.iter().filter(starts).map(Vec::len).max()
     }
 
-    /// Writes to `marked` the post's tokens as a [`crate::graph::Context`] of this target wants them.
+    /// Flags the tokens of some posts, which end at `ends`, as a [`crate::graph::Context`] of this target wants them.
     ///
     /// `surfaces` and `words` are the vocabulary's words as written and as counted.
     #[inline]
-    pub fn mark(&self, tokens: &[Token], surfaces: &[Word], words: &[Word], marked: &mut Vec<Token>) {
-        marked.clear();
+    pub fn mark_all(&self, tokens: &mut [Token], ends: &[u32], surfaces: &[Word], words: &[Word]) {
         if let ([own], [form]) = (&self.own_words[..], &self.forms[..])
             && form.len() == 1
         {
             // Most targets are one word, and can be marked with no branch on where they stand.
-            return marked.extend(tokens.iter().map(|token| {
+            for token in tokens {
                 let (owned, named) = (words[token.index()] == *own, surfaces[token.index()] == *own);
-                Token((token.0 & !(u32::from(owned) * Token::KEPT)) | (u32::from(named) * Token::TARGET))
-            }));
+                token.0 = (token.0 & !(u32::from(owned) * Token::KEPT)) | (u32::from(named) * Token::TARGET);
+            }
+            return;
         }
-        marked.extend_from_slice(tokens);
-        for at in 0..tokens.len() {
-            if self.owns(words[tokens[at].index()]) {
-                marked[at].0 &= !Token::KEPT;
-                let length = self.length_at(&tokens[at..], surfaces).unwrap_or(0);
-                marked[at..at + length].iter_mut().for_each(|token| token.0 |= Token::TARGET);
+        for (start, end) in std::iter::once(&0).chain(ends).zip(ends) {
+            let post = &mut tokens[*start as usize..*end as usize];
+            for at in 0..post.len() {
+                if self.owns(words[post[at].index()]) {
+                    post[at].0 &= !Token::KEPT;
+                    let length = self.length_at(&post[at..], surfaces).unwrap_or(0);
+                    post[at..at + length].iter_mut().for_each(|token| token.0 |= Token::TARGET);
+                }
             }
         }
+    }
+
+    /// Writes to `marked` one post's tokens, flagged as by [`Target::mark_all`].
+    #[inline]
+    pub fn mark(&self, tokens: &[Token], surfaces: &[Word], words: &[Word], marked: &mut Vec<Token>) {
+        marked.clear();
+        marked.extend_from_slice(tokens);
+        self.mark_all(marked, &[tokens.len() as u32], surfaces, words);
     }
 }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::View;
 use crate::columns::{Flat, Strings};
-use crate::text::{Token, Word, WordMap};
+use crate::text::{Word, WordMap};
 
 /// Words with counts, or with changes to counts.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -50,19 +50,22 @@ pub struct TokenCounter {
 }
 
 impl TokenCounter {
-    /// Counts the kept ones of these tokens of `view`.
-    #[inline]
-    pub fn add(&mut self, view: &View<'_>, tokens: &[Token]) {
+    /// Counts the kept tokens of these rows.
+    pub fn add(&mut self, view: &View<'_>, rows: &[u32]) {
         if self.counts.len() < view.words.len() {
             self.counts.resize(view.words.len(), 0);
             self.touched.resize(view.words.len() + 1, 0);
         }
-        for token in tokens {
-            let count = &mut self.counts[token.index()];
-            self.touched[self.used] = token.index() as u32;
-            self.used += usize::from(*count == 0 && token.kept());
-            *count += u32::from(token.kept());
-        }
+        let (counts, touched, mut used) = (&mut self.counts[..], &mut self.touched[..], self.used);
+        view.in_batches(rows, |_, tokens, _| {
+            for token in tokens {
+                let count = &mut counts[token.index()];
+                touched[used] = token.index() as u32;
+                used += usize::from((*count == 0) & token.kept());
+                *count += u32::from(token.kept());
+            }
+        });
+        self.used = used;
     }
 
     /// Hands each counted word to `sink`, with its count and spelling, and starts again.

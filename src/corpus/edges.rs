@@ -132,7 +132,7 @@ impl Group {
         let sign = if let Counting::Standing(sign) = counting { sign } else { 1 };
         let mut cells = vec![Vec::new(); self.graphs.len()];
         let mut rows = vec![None; self.graphs.len()];
-        let wanted = |id: u16| self.members.get(id.at()).iter().any(|member| counts_row(&member));
+        let wanted = |id: usize| self.members.get(id).iter().any(|member| counts_row(&member));
         for_each_row(posts, self.ids.len(), Reach::All, wanted, |id, neighbours| {
             let members = self.members.get(id);
             members.iter().filter(counts_row).for_each(|&[graph, row]| rows[graph.at()] = Some(row));

@@ -12,14 +12,13 @@ use serde::{Deserialize, Serialize};
 use super::tally::Tally;
 use super::{Held, LEADS, LIVE, NO_TIME, Parked, Stash, View};
 use crate::Result;
-use crate::columns::{Flat, Lists};
+use crate::columns::{Flat, Lists, list};
 use crate::graph::Context;
 use crate::output::{LabelEncoder, LabelRow, Names, OutputOptions, Senses, merge_scores};
+use crate::text::Token;
 
 /// A merge holds one block of each run, so blocks bound its memory.
 const BLOCK_BYTES: usize = 1 << 17;
-/// Rows are fetched this many at a time, so that their cache misses overlap.
-const BATCH: usize = 64;
 
 /// Consecutive rows of a sorted run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -98,39 +97,47 @@ impl RowLabeller {
         let live: Vec<u32> =
             rows.iter().copied().filter(|row| held.marks()[*row as usize] & LIVE != 0).collect();
         let mut all = Block::default();
-        let (mut marked, mut scores, mut pairs) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut scores, mut pairs) = (Vec::new(), Vec::new());
         all.lines.values.reserve(live.len() * (32 + target.name.len()));
         all.lines.ends.reserve(live.len());
         all.stems.ends.reserve(live.len());
         all.numbers.reserve(live.len());
-        for batch in live.chunks(BATCH) {
-            fetch(view, batch);
-            for row in view.prefetched(batch) {
-                target.mark(view.tokens_of(row), view.surface_words, view.words, &mut marked);
-                let label = model.label(Context { tokens: &marked, words: view.words }, &mut scores);
-                let sense = label.map_or(0, |label| ids[label.sense]);
-                tally.add(view, row, held.marks()[row] & LEADS != 0, sense, label)?;
-                pairs.clear();
-                if self.options.scores && label.is_some() {
-                    merge_scores(&ids, &scores, &mut pairs);
-                }
-                let label_row = LabelRow {
-                    id: view.ids.get(row),
-                    target: &target.name,
-                    sense,
-                    confidence: label.map_or(0.0, |label| label.confidence),
-                    time: Some(view.times[row]).filter(|time| *time != NO_TIME),
-                    scores: &pairs,
-                    text: if self.options.with_text { view.text(row)? } else { "" },
-                };
-                self.encoder.encode(&label_row, &mut all.lines.values);
-                all.lines.close();
-                let (stem, number) = split_id(label_row.id.as_bytes());
-                all.stems.push(stem);
-                all.numbers.push(number);
+        let mut label_row = |row: usize, tokens: &[Token]| {
+            let label = model.label(Context { tokens, words: view.words }, &mut scores);
+            let sense = label.map_or(0, |label| ids[label.sense]);
+            tally.add(view, row, held.marks()[row] & LEADS != 0, sense, label)?;
+            pairs.clear();
+            if self.options.scores && label.is_some() {
+                merge_scores(&ids, &scores, &mut pairs);
             }
-        }
-        Ok(into_run(all))
+            let line = LabelRow {
+                id: view.ids.get(row),
+                target: &target.name,
+                sense,
+                confidence: label.map_or(0.0, |label| label.confidence),
+                time: Some(view.times[row]).filter(|time| *time != NO_TIME),
+                scores: &pairs,
+                text: if self.options.with_text { view.text(row)? } else { "" },
+            };
+            self.encoder.encode(&line, &mut all.lines.values);
+            all.lines.close();
+            let (stem, number) = split_id(line.id.as_bytes());
+            all.stems.push(stem);
+            all.numbers.push(number);
+            Ok(())
+        };
+        let mut outcome = Ok(());
+        view.in_batches(&live, |rows, tokens, ends| {
+            fetch(view, rows);
+            target.mark_all(tokens, ends, view.surface_words, view.words);
+            if outcome.is_ok() {
+                outcome = rows
+                    .iter()
+                    .enumerate()
+                    .try_for_each(|(at, row)| label_row(*row as usize, list(tokens, ends, at)));
+            }
+        });
+        outcome.map(|()| into_run(all))
     }
 }
 

@@ -45,6 +45,11 @@ impl Memory {
         Arc::new(Memory { limit, workers, leased: AtomicUsize::new(0), folder })
     }
 
+    /// How many workers share it.
+    pub fn workers(&self) -> usize {
+        self.workers
+    }
+
     /// What one worker may use for one passing task, such as the segment that it is filling.
     pub fn scratch(&self) -> usize {
         self.limit / 8 / self.workers

@@ -5,8 +5,8 @@
 use bytemuck::Pod;
 
 use super::View;
-use crate::columns::Lists;
-use crate::text::{Token, Word};
+use crate::columns::{Lists, gather};
+use crate::text::Word;
 
 /// A dense number for a word.
 pub trait Id: Pod + Ord + Into<u32> {
@@ -44,33 +44,32 @@ impl<'a, I: Id, F: Fn(Word) -> Option<I>> Translation<'a, I, F> {
         Translation { words: view.words, number, table }
     }
 
-    /// Appends the numbers of those kept tokens that have one.
-    #[inline]
-    pub fn extend(&self, tokens: &[Token], ids: &mut Vec<I>) {
-        if self.table.is_empty() {
-            ids.extend(
-                tokens.iter().filter(|t| t.kept()).filter_map(|t| (self.number)(self.words[t.index()])),
-            );
-            return;
-        }
-        let start = ids.len();
-        ids.resize(start + tokens.len(), I::NONE);
-        let (room, mut used) = (&mut ids[start..], 0);
-        for token in tokens {
-            let id = self.table[token.index()];
-            room[used] = id;
-            used += usize::from(token.kept() & (id != I::NONE));
-        }
-        ids.truncate(start + used);
-    }
-
-    /// Adds these rows to `posts`, leaving out those with no pair of numbered words.
-    pub fn add_posts(&self, view: &View<'_>, rows: impl Iterator<Item = usize>, posts: &mut Lists<I>) {
-        for row in rows {
-            let start = posts.values.len();
-            self.extend(view.tokens_of(row), &mut posts.values);
-            if posts.values.len() > start + 1 { posts.close() } else { posts.values.truncate(start) }
-        }
+    /// Adds to `posts`, for each of `rows`, the numbers of those kept words that have one.
+    pub fn add_posts(&self, view: &View<'_>, rows: &[u32], posts: &mut Lists<I>) {
+        let (mut ids, mut before) = (Vec::new(), Vec::new());
+        view.in_batches(rows, |_, tokens, ends| {
+            if ids.len() <= tokens.len() {
+                ids.resize(tokens.len() + 1, I::NONE);
+                before.resize(tokens.len() + 1, 0);
+            }
+            let mut used = 0;
+            for (token, before) in tokens.iter().zip(&mut before[1..]) {
+                let id = match self.table.get(token.index()) {
+                    Some(id) => *id,
+                    None => token
+                        .kept()
+                        .then(|| (self.number)(self.words[token.index()]))
+                        .flatten()
+                        .unwrap_or(I::NONE),
+                };
+                ids[used] = id;
+                used += usize::from(token.kept() & (id != I::NONE));
+                *before = used as u32;
+            }
+            let start = u32::try_from(posts.values.len() + used).expect("batches are bounded") - used as u32;
+            posts.values.extend_from_slice(&ids[..used]);
+            posts.ends.extend(ends.iter().map(|end| start + before[*end as usize]));
+        });
     }
 }
 
@@ -147,49 +146,38 @@ pub fn for_each_row<I: Id>(
     posts: &Lists<I>,
     words: usize,
     reach: Reach,
-    wanted: impl Fn(I) -> bool,
+    wanted: impl Fn(usize) -> bool,
     mut visit: impl FnMut(usize, &mut Neighbours<'_, I>) -> bool,
 ) {
-    let (values, wanted) = (&posts.values[..], &wanted);
-    let spans = std::iter::once(&0).chain(posts.ends.iter()).zip(posts.ends.iter());
-    let postings = spans.flat_map(|(&start, &end)| {
-        (start..end)
-            .zip(&values[start as usize..end as usize])
-            .filter(|(_, id)| wanted(**id))
-            .map(move |(at, id)| (id.at(), [start, if reach == Reach::All { end } else { at }]))
-    });
-    let postings = Lists::grouped(words, postings);
+    let values = &posts.values[..];
+    // Unwanted words all post to one spare slot, which costs less than a branch on each.
+    let steps: Vec<u32> = (0..words).map(|word| u32::from(wanted(word))).collect();
+    let mut cursors = vec![0u32; words];
+    values.iter().for_each(|id| cursors[id.at()] += 1);
+    let total = cursors.iter().zip(&steps).map(|(count, step)| count * step).sum::<u32>();
+    let mut next = 0;
+    for (cursor, step) in cursors.iter_mut().zip(&steps) {
+        let count = std::mem::replace(cursor, if *step == 0 { total } else { next });
+        next += count * step;
+    }
+    let starts = cursors.clone();
+    let mut all = vec![[0u32; 2]; total as usize + 1];
+    for (&start, &end) in std::iter::once(&0).chain(posts.ends.iter()).zip(posts.ends.iter()) {
+        for (at, id) in (start..end).zip(&values[start as usize..end as usize]) {
+            all[cursors[id.at()] as usize] = [start, if reach == Reach::All { end } else { at }];
+            cursors[id.at()] += steps[id.at()];
+        }
+    }
+    let postings = starts.iter().zip(&cursors).map(|(start, end)| &all[*start as usize..*end as usize]);
     let mut counts = vec![0u32; words];
     let mut gathered = Vec::new();
-    for (word, postings) in postings.iter().enumerate().filter(|(_, postings)| !postings.is_empty()) {
+    for (word, postings) in postings.enumerate().filter(|(_, postings)| !postings.is_empty()) {
         for block in postings.chunks(256) {
-            gather(values, block, &mut gathered).iter().for_each(|id| counts[id.at()] += 1);
+            gather::<_, 16>(values, block, &mut gathered).iter().for_each(|id| counts[id.at()] += 1);
         }
         let mut neighbours = Neighbours { counts: &mut counts, values, postings };
         if !visit(word, &mut neighbours) {
             if postings.len() * 200 < words { neighbours.drain(|_, _| ()) } else { counts.fill(0) }
         }
     }
-}
-
-/// Lays these spans of `values` end to end.
-///
-/// Copying a fixed width takes no branch on a span's length, so the cache misses of many spans overlap.
-#[inline]
-fn gather<'a, I: Id>(values: &[I], spans: &[[u32; 2]], room: &'a mut Vec<I>) -> &'a [I] {
-    const WIDTH: usize = 16;
-    let total: usize = spans.iter().map(|[start, end]| (end - start) as usize).sum();
-    if room.len() < total + WIDTH {
-        room.resize(total + WIDTH, I::NONE);
-    }
-    let mut used = 0;
-    for &[start, end] in spans {
-        let (start, length) = (start as usize, (end - start) as usize);
-        match values.get(start..start + WIDTH) {
-            Some(wide) if length <= WIDTH => room[used..used + WIDTH].copy_from_slice(wide),
-            _ => room[used..used + length].copy_from_slice(&values[start..start + length]),
-        }
-        used += length;
-    }
-    &room[..used]
 }

@@ -94,11 +94,12 @@ pub struct Piece {
 impl Piece {
     /// Adds rows of one segment, each with its position in the sample.
     pub fn add(&mut self, target: &Target, view: &View<'_>, rows: &[u32], positions: &[u32]) {
-        let mut marked = Vec::new();
         self.positions.extend(positions);
-        for row in view.prefetched(rows) {
-            target.mark(view.tokens_of(row), view.surface_words, view.words, &mut marked);
-            self.posts.values.extend(marked.iter().map(|token| {
+        view.in_batches(rows, |_, tokens, ends| {
+            target.mark_all(tokens, ends, view.surface_words, view.words);
+            let start = self.posts.values.len() as u32;
+            self.posts.ends.extend(ends.iter().map(|end| start + end));
+            self.posts.values.extend(tokens.iter().map(|token| {
                 let word = view.words[token.index()];
                 let entry = *self.entries.entry(word).or_insert_with(|| {
                     self.words.push(word);
@@ -107,8 +108,7 @@ impl Piece {
                 });
                 Token::new(entry as usize, token.flags())
             }));
-            self.posts.close();
-        }
+        });
     }
 
     /// Lets go of what only adding needs.

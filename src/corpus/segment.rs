@@ -14,7 +14,7 @@ use memmap2::{Mmap, MmapOptions};
 
 use super::memory::{Lease, Memory};
 use super::row::{Row, key_of};
-use crate::columns::list;
+use crate::columns::{gather, list};
 use crate::error::Doing;
 use crate::text::{Token, Word};
 use crate::{Error, Result};
@@ -312,28 +312,27 @@ impl<'a> View<'a> {
         list(self.tokens, self.token_ends, row)
     }
 
-    /// The tokens of the rows from `first` to `last`.
-    #[inline]
-    pub fn tokens_between(&self, first: usize, last: usize) -> &'a [Token] {
-        &self.tokens
-            [self.token_ends[first] as usize - self.tokens_of(first).len()..self.token_ends[last] as usize]
-    }
-
-    /// These rows in turn, with their tokens brought into the cache a few dozen rows ahead of use.
+    /// Hands `visit` these rows a few dozen at a time, with a copy of their tokens end to end.
     ///
-    /// A loop that only loads lets the processor overlap the misses that scattered rows cause.
+    /// Loops over such a batch take no branch on the length of a post, and their cache misses overlap.
     #[inline]
-    pub fn prefetched<'r>(&'r self, rows: &'r [u32]) -> impl Iterator<Item = usize> + 'r {
-        rows.chunks(64).flat_map(|batch| {
-            if (batch[batch.len() - 1].wrapping_sub(batch[0])) as usize > 2 * batch.len() {
-                let ends = |row: &u32| {
-                    let tokens = self.tokens_of(*row as usize);
-                    tokens.first().zip(tokens.last()).map_or(0, |(first, last)| first.0 ^ last.0)
-                };
-                std::hint::black_box(batch.iter().map(ends).fold(0, |all, one| all ^ one));
-            }
-            batch.iter().map(|row| *row as usize)
-        })
+    pub fn in_batches(&self, rows: &[u32], mut visit: impl FnMut(&[u32], &mut [Token], &[u32])) {
+        let (mut room, mut spans, mut ends) = (Vec::new(), Vec::new(), Vec::new());
+        for batch in rows.chunks(64) {
+            spans.clear();
+            spans.extend(batch.iter().map(|&row| {
+                [
+                    row.checked_sub(1).map_or(0, |above| self.token_ends[above as usize]),
+                    self.token_ends[row as usize],
+                ]
+            }));
+            ends.clear();
+            ends.extend(spans.iter().scan(0, |end, [from, to]| {
+                *end += to - from;
+                Some(*end)
+            }));
+            visit(batch, gather::<_, 32>(self.tokens, &spans, &mut room), &ends);
+        }
     }
 
     /// The index in `target_names` of the target that a row names.

@@ -48,9 +48,7 @@ pub fn commonest<'s>(
         let opened = held.segment.open()?;
         let mut view = opened.view();
         view.spellings.expect_reads(held.segment.rows() >> halvings);
-        for rows in pool(held, &view, halvings).chunk_by(|a, b| a + 1 == *b) {
-            counter.add(&view, view.tokens_between(rows[0] as usize, rows[rows.len() - 1] as usize));
-        }
+        counter.add(&view, &pool(held, &view, halvings));
         let mut counts = vec![WordCounts::default(); local.peers];
         counter.drain(&view, |word, count, spelling| {
             counts[part_of(word.0, local.peers)].push(word, count, spelling)

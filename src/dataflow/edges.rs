@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::ego::{NodeWords, is_context};
+use super::ego::{NodeWords, contexts};
 use super::engine::Local;
 use super::stage::{Mail, Outbox, Signal};
 use super::wave::Owned;
@@ -168,16 +168,15 @@ fn count(
             EdgeScope::Global => global_rows(local, held, &view, counting, &joined),
             EdgeScope::Local => {
                 let number = group.targets().next().expect("local edges are counted a target at a time");
-                let mut rows = local_rows(local, segment, number, counting);
-                rows.retain(|row| is_context(&view, *row as usize, &local.wave.targets.list[number], needs));
-                rows
+                contexts(
+                    &view,
+                    local_rows(local, segment, number, counting),
+                    &local.wave.targets.list[number],
+                    needs,
+                )
             }
         };
-        Translation::new(&view, rows.len(), |word| group.id(word)).add_posts(
-            &view,
-            view.prefetched(&rows),
-            &mut posts,
-        );
+        Translation::new(&view, rows.len(), |word| group.id(word)).add_posts(&view, &rows, &mut posts);
     }
     for (target, edges) in group.count(lists, &posts, counting) {
         out.send(local.owner(target), (target, edges));

@@ -14,7 +14,7 @@ use crate::corpus::{COUNTED, View};
 use crate::graph::{Nodes, pca};
 use crate::induce::GraphNeeds;
 use crate::target::Target;
-use crate::text::{Word, WordSet};
+use crate::text::{Token, Word, WordSet};
 
 /// A change to how many of a target's posts there are, and to how many have each word.
 #[derive(Clone, Serialize, Deserialize)]
@@ -27,12 +27,13 @@ struct Counts {
 /// A target and the nodes of its graph, in order.
 pub type NodeWords = (usize, Arc<Flat<Word>>);
 
-/// Whether a row has enough context words to count for `target`.
-#[inline]
-pub fn is_context(view: &View<'_>, row: usize, target: &Target, needs: &GraphNeeds) -> bool {
-    let mut words =
-        view.tokens_of(row).iter().filter(|token| token.kept() && !target.owns(view.words[token.index()]));
-    needs.min_context == 0 || words.nth(needs.min_context - 1).is_some()
+/// Those of `rows` that have enough context words to count for `target`.
+pub fn contexts(view: &View<'_>, mut rows: Vec<u32>, target: &Target, needs: &GraphNeeds) -> Vec<u32> {
+    if let Some(last) = needs.min_context.checked_sub(1) {
+        let is_context_word = |token: &&Token| token.kept() && !target.owns(view.words[token.index()]);
+        rows.retain(|row| view.tokens_of(*row as usize).iter().filter(is_context_word).nth(last).is_some());
+    }
+    rows
 }
 
 /// Tells every worker the nodes of each graph whose nodes changed. The PCA filter waits for `sampled`.
@@ -91,11 +92,13 @@ fn count(
     view.spellings.expect_reads(changes.iter().map(|change| change.rows.len()).sum());
     for change in changes {
         let (target, sign) = (&local.wave.targets.list[change.target], i64::from(change.sign));
-        let mut counts = Counts { target: change.target, contexts: 0, words: WordCounts::default() };
-        for row in view.prefetched(&change.rows).filter(|row| is_context(&view, *row, target, needs)) {
-            counts.contexts += sign;
-            counter.add(&view, view.tokens_of(row));
-        }
+        let rows = contexts(&view, change.rows.clone(), target, needs);
+        let mut counts = Counts {
+            target: change.target,
+            contexts: sign * rows.len() as i64,
+            words: WordCounts::default(),
+        };
+        counter.add(&view, &rows);
         counter.drain(&view, |word, count, spelling| counts.words.push(word, sign * count, spelling));
         out.send(local.owner(change.target), counts);
     }
@@ -136,11 +139,10 @@ fn widen(nodes: Mail<'_, NodeWords>, needs: GraphNeeds) -> Mail<'_, NodeWords> {
             let opened = held.segment.open()?;
             let view = opened.view();
             let is_node: Vec<bool> = view.words.iter().map(|word| words.contains(word)).collect();
-            for tokens in held.rows(COUNTED).map(|row| view.tokens_of(row)) {
-                if tokens.iter().any(|token| token.kept() && is_node[token.index()]) {
-                    counter.add(&view, tokens);
-                }
-            }
+            let has_node =
+                |row: &usize| view.tokens_of(*row).iter().any(|token| token.kept() && is_node[token.index()]);
+            counter
+                .add(&view, &held.rows(COUNTED).filter(has_node).map(|row| row as u32).collect::<Vec<_>>());
             let mut counts = WordCounts::default();
             counter.drain(&view, |word, count, spelling| counts.push(word, count, spelling));
             out.send(local.owner(target), (target, counts));

@@ -6,8 +6,6 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use timely::container::CapacityContainerBuilder;
 use timely::dataflow::operators::{Input, Probe};
 use timely::dataflow::{InputHandle, ProbeHandle};
@@ -18,11 +16,11 @@ use super::global::{self, GraphPlan, GraphRows};
 use super::label::{self, Labels};
 use super::meter::Meter;
 use super::settle::{self, Ledger, Totals};
-use super::stage::{Mail, Shared, Signal};
+use super::stage::{Letter, Mail, Message, Parcel, Shared, Signal};
 use super::thesaurus::Meanings;
 use super::wave::{Analysis, Labelling, Wave};
 use crate::cluster::Abort;
-use crate::columns::Flat;
+
 use crate::corpus::census::WordCounts;
 use crate::corpus::instances::Targets;
 use crate::corpus::tally::Tally;
@@ -87,23 +85,21 @@ pub struct Local {
     pub(super) tallies: Vec<Tally>,
 }
 
-type Speech = Arc<Flat<u8>>;
-
 /// An input that carries addressed messages, and the probe at the far end of its dataflow.
-struct Ends<M: Clone + 'static> {
-    input: InputHandle<u64, CapacityContainerBuilder<Vec<(usize, M)>>>,
+struct Ends {
+    input: InputHandle<u64, CapacityContainerBuilder<Vec<Letter>>>,
     probe: ProbeHandle<u64>,
 }
 
-impl<M: Clone + 'static> Ends<M> {
-    fn build(
+impl Ends {
+    fn build<M: Message>(
         worker: &mut Worker,
         shared: &Shared,
         stages: impl for<'s> FnOnce(Mail<'s, M>) -> Signal<'s>,
-    ) -> Ends<M> {
+    ) -> Ends {
         worker.dataflow(|scope| {
             let (input, stream) = scope.new_input();
-            Ends { input, probe: stages(Mail { stream, shared: shared.clone() }).stream.probe().0 }
+            Ends { input, probe: stages(Mail::new(stream, shared.clone())).stream.probe().0 }
         })
     }
 
@@ -122,11 +118,11 @@ pub struct Engine<'w> {
     worker: &'w mut Worker,
     abort: Abort,
     shared: Shared,
-    epochs: Ends<()>,
+    epochs: Ends,
     /// A second, tiny dataflow, by which the drivers tell each other things between epochs.
-    talks: Ends<(usize, Speech)>,
+    talks: Ends,
     /// A queue for each speaker, as a quick one may speak again before this worker has moved on.
-    heard: Rc<RefCell<Vec<VecDeque<Speech>>>>,
+    heard: Rc<RefCell<Vec<VecDeque<Parcel>>>>,
 }
 
 impl<'w> Engine<'w> {
@@ -143,7 +139,7 @@ impl<'w> Engine<'w> {
         let heard = Rc::new(RefCell::new(vec![VecDeque::new(); worker.peers()]));
         let ears = heard.clone();
         let talks = Ends::build(worker, &shared, |mail| {
-            mail.apply("coordination", move |_, (speaker, words): (usize, Speech)| {
+            mail.apply("coordination", move |_, (speaker, words): Letter| {
                 ears.borrow_mut()[speaker].push_back(words);
                 Ok(())
             })
@@ -188,28 +184,23 @@ impl<'w> Engine<'w> {
     }
 
     /// Every worker's `value`, in the order of the workers.
-    pub fn share<T: Serialize + DeserializeOwned>(&mut self, value: &T) -> Result<Vec<T>> {
+    pub fn share<T: Message>(&mut self, value: &T) -> Result<Vec<T>> {
         self.tell(0..self.worker.peers(), value)
     }
 
     /// At worker 0, every worker's `value`; elsewhere nothing.
-    pub fn report<T: Serialize + DeserializeOwned>(&mut self, value: &T) -> Result<Vec<T>> {
+    pub fn report<T: Message>(&mut self, value: &T) -> Result<Vec<T>> {
         self.tell(0..1, value)
     }
 
-    fn tell<T: Serialize + DeserializeOwned>(
-        &mut self,
-        listeners: std::ops::Range<usize>,
-        value: &T,
-    ) -> Result<Vec<T>> {
-        let words = Arc::new(Flat(bincode::serialize(value).expect("plain data")));
+    fn tell<T: Message>(&mut self, listeners: std::ops::Range<usize>, value: &T) -> Result<Vec<T>> {
+        let speech = Parcel::encode(&(self.worker.index(), Parcel::encode(value)));
         let speakers = if listeners.contains(&self.worker.index()) { self.worker.peers() } else { 0 };
-        listeners
-            .for_each(|listener| self.talks.input.send((listener, (self.worker.index(), words.clone()))));
+        listeners.for_each(|listener| self.talks.input.send((listener, speech.clone())));
         self.talks.advance(self.worker, &self.abort, &self.shared)?;
         let mut heard = self.heard.borrow_mut();
         let speeches = heard[..speakers].iter_mut().filter_map(VecDeque::pop_front);
-        Ok(speeches.map(|words| bincode::deserialize(&words).expect("peers run the same version")).collect())
+        Ok(speeches.map(Parcel::open).collect())
     }
 }
 

@@ -6,11 +6,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::census::pool;
 use super::engine::Local;
 use super::stage::{Flow, Outbox, Signal};
 use crate::Result;
 use crate::columns::{Flat, Lists};
-use crate::corpus::COUNTED;
 use crate::corpus::pairs::{Id, Reach, Translation, for_each_row};
 use crate::text::WordMap;
 
@@ -58,11 +58,10 @@ fn route(local: &mut Local, segment: usize, out: &mut Outbox<Lists<u32>>) -> Res
     let owners: Vec<u16> =
         (0..rows.end.div_ceil(STRIPE)).map(|stripe| (stripe % local.peers) as u16).collect();
     let mut posts = vec![Lists::default(); local.peers];
-    let (mut ids, mut sorted, mut lengths) = (Vec::new(), Vec::new(), vec![0; local.peers]);
-    for row in held.rows(COUNTED) {
-        ids.clear();
-        translation.extend(view.tokens_of(row), &mut ids);
-        sort_distinct(&ids, &mut sorted);
+    let (mut numbered, mut sorted, mut lengths) = (Lists::default(), Vec::new(), vec![0; local.peers]);
+    translation.add_posts(&view, &pool(held, &view, 0), &mut numbered);
+    for ids in numbered.iter() {
+        sort_distinct(ids, &mut sorted);
         let first = sorted.partition_point(|id| id.at() < rows.start).max(1);
         // A worker needs the post only as far as the last word that it owns.
         for (at, id) in sorted.iter().enumerate().skip(first) {
@@ -99,24 +98,16 @@ fn sort_distinct(ids: &[u32], sorted: &mut Vec<u32>) {
 
 fn count(local: &mut Local, posts: &mut Lists<u32>, out: &mut Outbox<GraphRows>) -> Result<Flow> {
     let Some(GraphPlan { rows, min_weight, .. }) = &local.graph_plan else { return Ok(Flow::Done) };
-    let ours: Vec<bool> =
-        (0..rows.end).map(|row| row >= rows.start && row / STRIPE % local.peers == local.index).collect();
+    let ours = |row: usize| row >= rows.start && row / STRIPE % local.peers == local.index;
     let mut stripes: Vec<GraphRows> = Vec::new();
-    for_each_row(
-        &std::mem::take(posts),
-        rows.end,
-        Reach::Earlier,
-        |id| ours[id.at()],
-        |row, neighbours| {
-            if stripes.last().is_none_or(|stripe| stripe.0 != row / STRIPE) {
-                stripes.push((row / STRIPE, Flat::default()));
-            }
-            let edges = &mut stripes.last_mut().expect("just made").1;
-            neighbours
-                .drain_heavy(row, *min_weight, |column, weight| edges.push([column, row as u32, weight]));
-            true
-        },
-    );
+    for_each_row(&std::mem::take(posts), rows.end, Reach::Earlier, ours, |row, neighbours| {
+        if stripes.last().is_none_or(|stripe| stripe.0 != row / STRIPE) {
+            stripes.push((row / STRIPE, Flat::default()));
+        }
+        let edges = &mut stripes.last_mut().expect("just made").1;
+        neighbours.drain_heavy(row, *min_weight, |column, weight| edges.push([column, row as u32, weight]));
+        true
+    });
     stripes.into_iter().for_each(|stripe| out.send(0, stripe));
     Ok(Flow::Done)
 }

@@ -4,6 +4,8 @@
 //! and gets the result that a fresh run would. The others make no trips at all. Distances stay with
 //! their owner, outside the records, so the loop's operators exchange nothing but progress.
 
+use std::sync::Arc;
+
 use differential_dataflow::operators::arrange::arrangement::arrange_core;
 use differential_dataflow::operators::iterate::Variable;
 use differential_dataflow::trace::implementations::{ValBatcher, ValBuilder, ValSpine};
@@ -14,7 +16,7 @@ use timely::dataflow::operators::vec::Map;
 use timely::order::Product;
 
 use super::meter::Meter;
-use super::stage::{Mail, Shared};
+use super::stage::{Mail, Parcel, Shared};
 use crate::induce::medoids::Clusters;
 
 /// A target's number, and which of its spaces.
@@ -34,15 +36,17 @@ pub struct SpaceUpdate {
 
 /// The final clusters of each space that an epoch inserted, addressed to the worker that inserted it.
 pub fn cluster(updates: Mail<'_, SpaceUpdate>) -> Mail<'_, (SpaceKey, Clusters)> {
-    let Mail { stream, shared } = updates;
+    let Mail { stream, shared, .. } = updates;
     let worker = shared.borrow().index;
-    let starts =
-        stream.map(|(_, update)| ((update.key, update.start), update.epoch, update.diff)).as_collection();
-    let stream =
-        fixpoint(starts, shared.clone()).inner.flat_map(move |((key, (version, clusters)), epoch, diff)| {
-            (version == epoch && diff > 0).then_some((worker, (key, clusters)))
-        });
-    Mail { stream, shared }
+    let starts = stream.map(|(_, parcel)| {
+        let SpaceUpdate { key, start, epoch, diff } = parcel.open();
+        ((key, start), epoch, diff)
+    });
+    let ends = fixpoint(starts.as_collection(), shared.clone()).inner;
+    let letters = ends.flat_map(move |((key, (version, clusters)), epoch, diff)| {
+        (version == epoch && diff > 0).then(|| (worker, Parcel::Shared(Arc::new((key, clusters)))))
+    });
+    Mail::new(letters, shared)
 }
 
 fn fixpoint(

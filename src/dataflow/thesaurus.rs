@@ -125,22 +125,22 @@ fn route(local: &mut Local, (segment, routes): (usize, Rc<Routes>), out: &mut Ou
     let view = opened.view();
     let rows = census::pool(held, &view, halvings(local));
     let translation = Translation::new(&view, rows.len(), |word| local.meanings.ids.get(&word).copied());
+    let mut posts = Lists::default();
+    translation.add_posts(&view, &rows, &mut posts);
+    let draws: Vec<u32> = rows.iter().map(|row| (view.text_keys[*row as usize] >> 32) as u32).collect();
     let mut drawn = vec![Drawn::default(); local.peers];
-    let (mut ids, mut workers, mut last_sent) = (Vec::new(), Vec::new(), vec![usize::MAX; local.peers]);
-    for row in view.prefetched(&rows) {
-        let draw = (view.text_keys[row] >> 32) as u32;
-        ids.clear();
-        translation.extend(view.tokens_of(row), &mut ids);
+    let (mut workers, mut last_sent) = (Vec::new(), vec![usize::MAX; local.peers]);
+    for (row, (ids, draw)) in posts.iter().zip(draws).enumerate() {
         workers.resize(workers.len().max(ids.len()), 0);
         let mut takers = 0;
-        for id in &ids {
+        for id in ids {
             let (worker, bar) = routes[id.at()];
             workers[takers] = worker;
             takers += usize::from(u64::from(draw) < bar);
         }
         for worker in workers[..takers].iter().map(|worker| worker.at()) {
             if std::mem::replace(&mut last_sent[worker], row) != row {
-                drawn[worker].posts.push(&ids);
+                drawn[worker].posts.push(ids);
                 drawn[worker].draws.push(draw);
             }
         }

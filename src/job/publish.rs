@@ -29,7 +29,7 @@ pub struct Occasion {
 }
 
 /// What one worker contributes.
-#[derive(serde::Serialize, serde::Deserialize)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 struct Part {
     segments: Vec<SegmentEntry>,
     live: u64,
