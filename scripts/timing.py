@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 Word = str | int | float | Path
-BINARY = Path(__file__).resolve().parents[1] / "target/release/senseflow"
+BINARY = Path(os.environ.get("SENSEFLOW", Path(__file__).resolve().parents[1] / "target/release/senseflow"))
 
 
 @dataclass

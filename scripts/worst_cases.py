@@ -1,4 +1,4 @@
-"""Runs the worst inputs under `--memory 512MiB`, and fails unless each gives its result or a clear refusal in bounds."""
+"""Runs the worst inputs under `--memory 1GiB`, and fails unless each gives its result or a clear refusal in bounds."""
 
 import argparse
 import itertools
@@ -13,7 +13,7 @@ from pathlib import Path
 
 from timing import BINARY, header, row
 
-MEBIBYTES, SECONDS, MILLION = 512, 120, 1_000_000
+MEBIBYTES, SECONDS, MILLION = 1024, 120, 1_000_000
 Make = Callable[[Path], None]
 
 

@@ -92,7 +92,19 @@ pub struct Census {
 impl Census {
     /// Adds counts or changes to them.
     pub fn add(&mut self, counts: &WordCounts) {
+        self.add_some(counts, |_| true);
+    }
+
+    /// Adds those of `counts` whose word is `wanted`.
+    #[inline]
+    pub fn add_some(&mut self, counts: &WordCounts, wanted: impl Fn(Word) -> bool) {
+        if self.entries.is_empty() {
+            self.entries.reserve(2 * counts.words.len());
+        }
         for (at, (&word, &count)) in counts.words.iter().zip(counts.counts.iter()).enumerate() {
+            if !wanted(word) {
+                continue;
+            }
             let entry = *self.entries.entry(word).or_insert_with(|| {
                 self.totals.push(word, 0, counts.spellings.get(at));
                 self.totals.words.len() as u32 - 1

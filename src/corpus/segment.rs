@@ -134,8 +134,14 @@ impl Segment {
             return Ok(false);
         }
         let checked = if thorough { COLUMNS } else { TEXTS };
+        let padding = |extent: &Extent| {
+            let end = extent.offset as usize + extent.length as usize;
+            &file[end..end.next_multiple_of(16)]
+        };
         let mut columns = opened.columns().into_iter().zip(header_of(file)).take(checked);
-        Ok(columns.all(|(column, extent)| crc32fast::hash(column) == extent.checksum))
+        Ok(columns.all(|(column, extent)| {
+            crc32fast::hash(column) == extent.checksum && padding(extent).iter().all(|byte| *byte == 0)
+        }))
     }
 
     /// Makes the columns readable.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{NO_TIME, View};
@@ -30,25 +30,16 @@ struct Candidate {
 struct Shortlist(Vec<Candidate>);
 
 impl Shortlist {
+    /// Whether a row of this cost could get on the list. Nearly none can.
     #[inline]
-    fn offer(
-        &mut self,
-        most: usize,
-        cost: f32,
-        view: &View<'_>,
-        row: usize,
-        label: (u32, f32),
-    ) -> Result<()> {
-        match self.0.get(most - 1) {
-            Some(last) if last.cost < cost || (last.cost == cost && last.text_key < view.text_keys[row]) => {
-                Ok(())
-            }
-            _ => self.consider(most, cost, view, row, label),
-        }
+    fn is_open_to(&self, most: usize, cost: f32, view: &View<'_>, row: usize) -> bool {
+        self.0.get(most - 1).is_none_or(|last| {
+            cost < last.cost || (cost == last.cost && view.text_keys[row] <= last.text_key)
+        })
     }
 
     #[cold]
-    fn consider(
+    fn offer(
         &mut self,
         most: usize,
         cost: f32,
@@ -76,9 +67,8 @@ impl Shortlist {
                 .total_cmp(&b.cost)
                 .then_with(|| (a.text_key, &a.example.id).cmp(&(b.text_key, &b.example.id)))
         });
-        let mut seen = Vec::new();
-        self.0
-            .retain(|candidate| !seen.contains(&candidate.set_key) && (seen.push(candidate.set_key), true).1);
+        let mut seen = HashSet::new();
+        self.0.retain(|candidate| seen.insert(candidate.set_key));
         self.0.truncate(most);
     }
 
@@ -147,8 +137,15 @@ impl Tally {
         let tally = &mut self.senses[position];
         (tally.id, tally.posts) = (sense, tally.posts + 1);
         self.confidence += (confidence * CONFIDENCE_UNIT) as u64;
-        tally.examples.offer(EXAMPLES, 0.0 - typicality, view, row, (sense, confidence))?;
-        self.least_certain.offer(LEAST_CERTAIN, confidence, view, row, (sense, confidence))
+        for (list, most, cost) in [
+            (&mut tally.examples, EXAMPLES, 0.0 - typicality),
+            (&mut self.least_certain, LEAST_CERTAIN, confidence),
+        ] {
+            if list.is_open_to(most, cost, view, row) {
+                list.offer(most, cost, view, row, (sense, confidence))?;
+            }
+        }
+        Ok(())
     }
 
     /// Whether it has counted no post.

@@ -3,10 +3,14 @@
 use std::sync::Arc;
 
 use super::engine::Local;
-use super::stage::{Flow, Mail, Signal};
+use super::pile::Pile;
+use super::stage::{Mail, Signal};
 use crate::corpus::census::{Census, TokenCounter, WordCounts};
 use crate::corpus::keys::part_of;
 use crate::corpus::{COUNTED, Held, View};
+
+/// The bytes that a word takes in a census.
+const WORD_WEIGHT: usize = 96;
 
 /// Which words are wanted.
 #[derive(Clone, Copy, Debug)]
@@ -30,7 +34,7 @@ pub fn pool(held: &Held, view: &View<'_>, halvings: u32) -> Vec<u32> {
     rows
 }
 
-/// In each epoch in which `ask` wants them, sends every worker each worker's share of the commonest words.
+/// In each epoch in which `ask` wants them, sends every worker shares that hold the commonest words between them.
 pub fn commonest<'s>(
     start: Signal<'s>,
     name: &'static str,
@@ -56,23 +60,29 @@ pub fn commonest<'s>(
         counts.into_iter().enumerate().for_each(|(worker, counts)| out.send(worker, counts));
         Ok(())
     });
-    let receive = |_: &mut Local, census: &mut Census, counts: WordCounts| {
-        census.add(&counts);
-        Ok(())
+    let receive = |local: &mut Local, pile: &mut Pile<WordCounts>, counts: WordCounts| {
+        pile.add(local, counts.words.len() * WORD_WEIGHT, counts)
     };
-    counts.fold(name, Census::default(), receive, move |local, census, out| {
+    counts.fold(name, Pile::default(), receive, move |local, pile, out| {
         if let Some(ask) = ask(local) {
+            let (in_slice, mut census) = (pile.slice(local), Census::default());
+            pile.for_each(|counts| census.add_some(counts, |word| in_slice(word.0)))?;
             let chosen = census.commonest(ask.most, |_, count| count >= ask.min_count);
             out.broadcast(Arc::new(chosen.into_iter().collect()));
         }
-        *census = Census::default();
-        Ok(Flow::Done)
+        Ok(pile.next_slice(local))
     })
 }
 
 /// The `most` commonest words of the workers' shares, commonest first; equals go by their bytes.
 pub fn ranked(shares: &[Arc<WordCounts>], most: usize) -> WordCounts {
-    let mut words: Vec<_> = shares.iter().flat_map(|share| share.iter()).collect();
-    words.sort_unstable_by_key(|&(_, count, spelling)| (std::cmp::Reverse(count), spelling));
-    words.into_iter().take(most).collect()
+    let mut all = Census::default();
+    shares.iter().for_each(|share| all.add(share));
+    let mut words = all.commonest(most, |_, _| true);
+    // Most comparisons are between equal counts, and are settled by the first bytes.
+    words.sort_by_cached_key(|&(_, count, spelling)| {
+        let head: [u8; 8] = std::array::from_fn(|at| spelling.as_bytes().get(at).copied().unwrap_or(0));
+        (std::cmp::Reverse(count), u64::from_be_bytes(head), spelling)
+    });
+    words.into_iter().collect()
 }

@@ -9,14 +9,17 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::engine::Local;
-use super::stage::{Flow, Mail, Outbox, Signal};
+use super::pile::Pile;
+use super::stage::{Mail, Outbox, Signal};
 use crate::Result;
 use crate::columns::Flat;
 use crate::corpus::keys::{Entry, KeyFilter, Keying, part_of, prize};
-use crate::corpus::{COUNTED, Held, LEADS, LIVE, Parked, Place, Stash};
+use crate::corpus::{COUNTED, Held, LEADS, LIVE, Place};
 
 /// A worker with more new rows than this asks for all keys, which is cheaper than telling everyone its own.
 const MOST_PROBES: usize = 1 << 20;
+/// The bytes that an entry takes while it is worked on, should it collide.
+const ENTRY_WEIGHT: usize = 3 * size_of::<Entry>();
 
 /// Which keys of older rows are wanted.
 #[derive(Clone, Serialize, Deserialize)]
@@ -48,7 +51,7 @@ pub fn collisions<'s>(
         .fold(
             name,
             Pile::default(),
-            |local, pile, entries| pile.add(local, entries.len() * 48, entries),
+            |local, pile, entries| pile.add(local, entries.len() * ENTRY_WEIGHT, entries),
             move |local, pile, out| {
                 let mut chosen = vec![Flat::default(); local.peers];
                 let mut suspects = suspects(pile, local)?;
@@ -164,7 +167,7 @@ fn enter(
 /// The entries of the pile's current slice that may share their key.
 fn suspects(pile: &Pile<Flat<Entry>>, local: &Local) -> Result<Vec<Entry>> {
     let in_slice = pile.slice(local);
-    let mut seen = KeyFilter::new(pile.weight / 48 / pile.slices(local));
+    let mut seen = KeyFilter::new(pile.weight / ENTRY_WEIGHT / pile.slices(local));
     let mut repeated = Vec::new();
     pile.for_each(|entries| {
         repeated
@@ -176,52 +179,4 @@ fn suspects(pile: &Pile<Flat<Entry>>, local: &Local) -> Result<Vec<Entry>> {
         suspects.extend(entries.iter().filter(|entry| repeated.contains(entry.key) && in_slice(entry.key)))
     })?;
     Ok(suspects)
-}
-
-/// An epoch's keyed batches. They are worked through in as many slices by key as memory demands.
-pub struct Pile<T> {
-    stash: Option<Stash>,
-    batches: Vec<Parked<T>>,
-    /// The memory that working on all of it at once might take.
-    weight: usize,
-    slices_done: usize,
-}
-
-impl<T> Default for Pile<T> {
-    fn default() -> Self {
-        Pile { stash: None, batches: Vec::new(), weight: 0, slices_done: 0 }
-    }
-}
-
-impl<T: Serialize + serde::de::DeserializeOwned> Pile<T> {
-    pub fn add(&mut self, local: &Local, weight: usize, batch: T) -> Result<()> {
-        self.weight += weight;
-        self.batches.push(self.stash.get_or_insert_with(|| Stash::new(&local.shard.memory)).park(batch)?);
-        Ok(())
-    }
-
-    fn slices(&self, local: &Local) -> usize {
-        self.weight / (2 * local.shard.memory.scratch()) + 1
-    }
-
-    /// Tells whether a key is in the current slice.
-    pub fn slice(&self, local: &Local) -> impl Fn(u64) -> bool + use<T> {
-        let (slices, current) = (self.slices(local), self.slices_done);
-        move |key| slices == 1 || part_of(key.wrapping_mul(0x9e37_79b9_7f4a_7c15), slices) == current
-    }
-
-    pub fn for_each(&self, mut visit: impl FnMut(&T)) -> Result<()> {
-        let Some(stash) = &self.stash else { return Ok(()) };
-        self.batches.iter().try_for_each(|batch| stash.fetch(batch).map(|batch| visit(&batch)))
-    }
-
-    /// Moves on, and is emptied after the last slice.
-    pub fn next_slice(&mut self, local: &Local) -> Flow {
-        self.slices_done += 1;
-        if self.slices_done < self.slices(local) {
-            return Flow::Again;
-        }
-        *self = Pile::default();
-        Flow::Done
-    }
 }

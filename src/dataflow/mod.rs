@@ -19,6 +19,7 @@ mod induce;
 mod label;
 mod medoids;
 mod meter;
+mod pile;
 mod sample;
 mod settle;
 mod stage;

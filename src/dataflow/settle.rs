@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::collide::{Pile, collisions};
+use super::collide::collisions;
 use super::engine::Local;
+use super::pile::Pile;
 use super::stage::{Flow, Mail, Outbox, Signal};
 use crate::Result;
 use crate::columns::Flat;
