@@ -27,7 +27,7 @@ pub fn closing_table(results: &Results<'_>) -> String {
     }
     if present.len() > MOST_TARGETS {
         lines.push(format!(
-            "… and {} less clearly ambiguous targets, in report.html",
+            "… and {} more, less clearly ambiguous, in report.html",
             present.len() - MOST_TARGETS
         ));
     }
@@ -68,7 +68,7 @@ fn describe(entry: &TargetEntry, results: &Results<'_>, lines: &mut Vec<String>)
         lines.push(format!("{id:>4} {percent:>4.0}%  {}{}", name.unwrap_or_default(), words.join(" ")));
     }
     if entry.senses.len() > MOST_SENSES {
-        lines.push(format!("     … and {} smaller senses", entry.senses.len() - MOST_SENSES));
+        lines.push(format!("     … and {} more", entry.senses.len() - MOST_SENSES));
     }
     lines.extend(entry.note.as_ref().map(|note| format!("     {note}")));
 }
