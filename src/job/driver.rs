@@ -14,6 +14,7 @@ use crate::cluster::{Abort, execute};
 use crate::corpus::{LIVE, NO_TIME, Shard};
 use crate::dataflow::{Engine, Labelling, Meter, Purpose};
 use crate::input::Account;
+use crate::output::{Names, Senses};
 use crate::store::{Keeper, Stager, Staging};
 use crate::target::Target;
 use crate::text::Analyzer;
@@ -57,6 +58,8 @@ pub struct Driver<'a> {
     pub plan: &'a Plan,
     pub engine: Engine<'a>,
     pub keeper: Option<Keeper>,
+    /// The names of senses; worker 0's are the ones that count.
+    pub names: Names,
     /// How many targets make a wave.
     wave_size: usize,
     /// How many chunks of input an earlier try had staged.
@@ -84,7 +87,8 @@ impl<'a> Driver<'a> {
             let named = engine.share(&named.cloned())?.swap_remove(0);
             engine.local().known.extend(named.into_iter().flatten());
         }
-        let mut driver = Driver { plan, engine, keeper: None, wave_size, resumed_chunks: 0 };
+        let mut driver =
+            Driver { plan, engine, keeper: None, names: plan.names.clone(), wave_size, resumed_chunks: 0 };
         driver.load()?;
         Ok(driver)
     }
@@ -233,7 +237,7 @@ impl<'a> Driver<'a> {
     }
 
     /// The current senses of `targets`.
-    pub fn senses_of(&self, targets: &[Target]) -> Vec<Arc<crate::output::Senses>> {
+    pub fn senses_of(&self, targets: &[Target]) -> Vec<Arc<Senses>> {
         let local = self.engine.local();
         targets.iter().filter_map(|target| local.known.get(&target.name)).cloned().collect()
     }

@@ -33,6 +33,8 @@ pub struct Plan {
     pub parts: bool,
     /// The senses whose ids are to carry over, by target.
     pub previous: BTreeMap<String, Arc<Senses>>,
+    /// At process 0: the names in the user's file, or else those that the state remembers.
+    pub names: Names,
     pub state: Option<State>,
     /// Proves that `out` can be written, and keeps the folder there for temporary files.
     _reserved: Option<Staged>,
@@ -102,15 +104,18 @@ impl Plan {
             store.begin()?;
         }
         let mut previous = store.as_ref().map(Store::senses).transpose()?.unwrap_or_default();
+        let mut names = store.as_ref().map(|store| store.manifest.names.clone()).unwrap_or_default();
         if let Some(out) = job.out.as_ref().filter(|_| shape.process == 0)
-            && let Some(names) = Names::find(&settings.output, out)?
-            && previous.is_empty()
+            && let Some(found) = Names::find(&settings.output, out)?
         {
-            previous = names
-                .named_senses(out)?
-                .into_iter()
-                .map(|senses| (senses.target.name.clone(), senses))
-                .collect();
+            names = found;
+            if previous.is_empty() {
+                previous = names
+                    .named_senses(out)?
+                    .into_iter()
+                    .map(|senses| (senses.target.name.clone(), senses))
+                    .collect();
+            }
         }
         let plan = Plan {
             started,
@@ -128,6 +133,7 @@ impl Plan {
             out: job.out.clone(),
             parts: job.resources.parts,
             previous,
+            names,
             state: state.zip(store).map(|(options, store)| State {
                 store: store.into(),
                 removed: removed.concat(),

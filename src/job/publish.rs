@@ -1,5 +1,6 @@
 //! Labels every post, writes the results, commits the state, and puts the results in place, in that order.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
@@ -11,8 +12,9 @@ use crate::Result;
 use crate::corpus::labelling::RowLabeller;
 use crate::corpus::{COUNTED, NO_TIME, spelling};
 use crate::dataflow::{Engine, Labelling, Ledger, Meter};
+use crate::induce::Sense;
 use crate::input::{Account, Positions};
-use crate::output::{Names, Results, Staged, TargetFindings, closing_table};
+use crate::output::{Names, Results, Senses, Staged, TargetFindings, closing_table};
 use crate::store::{Manifest, SegmentEntry, Stager};
 
 /// Near spellings are sought for this many of the targets that never occur.
@@ -47,8 +49,7 @@ pub fn publish(
 ) -> Result<Report> {
     let plan = driver.plan;
     let index = driver.engine.local().index;
-    let names = if index == 0 { current_names(plan)? } else { Names::default() };
-    let names = driver.engine.share(&names)?.swap_remove(0);
+    let names = driver.engine.share(&driver.names)?.swap_remove(0);
     let mut staged = label(driver, &names, show)?;
     let mut targets = std::mem::take(&mut driver.engine.local().findings);
     targets.sort_by(|a, b| a.senses.target.name.cmp(&b.senses.target.name));
@@ -83,7 +84,8 @@ pub fn publish(
         let mut store = plan.state.as_ref().map(|state| state.store());
         let mut commit = None;
         if let Some(store) = &store {
-            let local = driver.engine.local();
+            let mut local = driver.engine.local();
+            forget_dropped(&mut local.known, &report.targets);
             let mut settings = plan.settings.clone();
             settings.output.names = None;
             let mut next = Manifest {
@@ -120,12 +122,13 @@ pub fn publish(
     Ok(report)
 }
 
-/// The names in the user's file, or else those that the state remembers.
-pub fn current_names(plan: &Plan) -> Result<Names> {
-    let found = plan.out.as_ref().map(|out| Names::find(&plan.settings.output, out)).transpose()?.flatten();
-    Ok(found
-        .or_else(|| plan.state.as_ref().map(|state| state.store().manifest.names.clone()))
-        .unwrap_or_default())
+/// Keeps the ids of targets that are no longer followed, but not their words, which no deletion would reach.
+fn forget_dropped(known: &mut BTreeMap<String, Arc<Senses>>, current: &[TargetFindings]) {
+    for (name, senses) in known {
+        if current.binary_search_by_key(&name, |target| &target.senses.target.name).is_err() {
+            Arc::make_mut(senses).model.senses.fill(Sense::default());
+        }
+    }
 }
 
 /// Labels all targets, and returns the staged labels at each worker that writes some.

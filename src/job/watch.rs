@@ -18,12 +18,13 @@ pub use latencies::Latencies;
 use self::feeder::Feeder;
 use super::driver::{Driver, first_report};
 use super::plan::Plan;
-use super::publish::{Occasion, current_names, publish};
+use super::publish::{Occasion, publish};
 use super::{Job, Report, StateOptions};
 use crate::corpus::window::Span;
 use crate::corpus::{Held, Segment};
+use crate::error::Doing;
 use crate::input::Follower;
-use crate::output::Labeller;
+use crate::output::{Labeller, Names};
 use crate::store::Stager;
 use crate::{Error, Result};
 
@@ -69,7 +70,7 @@ impl Job {
             return Err(Error::Usage("`watch` follows one source, in one process".into()));
         };
         if source.as_os_str() != "-" {
-            crate::error::Doing::doing(source.metadata(), "read", source)?;
+            source.metadata().doing("read", source)?;
         }
         let plan = Arc::new(Plan::new(self, Some(state), |_, _| Ok(()))?.0);
         let positions = plan.state.as_ref().expect("it was given one").store().manifest.positions.clone();
@@ -130,15 +131,29 @@ fn serve(
         driver.analyse(&targets, None, |_, _| Ok(()))?;
         let clustered = driver.engine.local().clustered_at.unwrap_or(started);
         let took = [clustered - started, started.elapsed()];
+        // A slip in the names file must not cost the posts since the last commit.
+        let reread = driver
+            .plan
+            .out
+            .as_ref()
+            .filter(|_| done.is_some())
+            .map(|out| Names::find(&driver.plan.settings.output, out));
+        let mut complaint = None;
+        match reread {
+            Some(Ok(Some(names))) => driver.names = names,
+            Some(Err(error)) => complaint = Some(format!("the earlier names were kept: {error}")),
+            _ => {}
+        }
         let mut commit_took = None;
         if let Some(occasion) = commit {
             report = publish(&mut driver, occasion, &mut Stager::new(None), &|_, _| ())?;
+            report.notes.extend(complaint);
             commit_took = Some(started.elapsed() - took[1]);
         }
         driver.engine.local().shard.build_indexes()?;
         if let Some(done) = &done {
             let labeller =
-                Labeller::new(driver.senses_of(&targets), &driver.plan.reading, current_names(driver.plan)?);
+                Labeller::new(driver.senses_of(&targets), &driver.plan.reading, driver.names.clone());
             // A feeder that has gone has hung up its orders too.
             let _ = done.send(Refreshed { labeller, took, commit_took });
         }

@@ -11,7 +11,7 @@ use crate::Result;
 use crate::corpus::{Row, Segment, SegmentBuilder};
 use crate::input::{Account, Follower, Polled, Record};
 use crate::job::plan::Plan;
-use crate::job::publish::{Occasion, current_names};
+use crate::job::publish::Occasion;
 use crate::output::{LabelEncoder, LabelFormat, LabelRow, LabelWriter, Labeller, Labelling};
 
 /// How long the feeder waits for input before it looks at the clock and for a signal.
@@ -62,11 +62,8 @@ impl<'a> Feeder<'a> {
         output.labels_format = output
             .labels_format
             .map(|format| if format == LabelFormat::Parquet { LabelFormat::Jsonl } else { format });
-        let labels = LabelWriter::new(
-            LabelEncoder::new(&output, &current_names(plan)?),
-            labels,
-            "standard output".into(),
-        )?;
+        let labels =
+            LabelWriter::new(LabelEncoder::new(&output, &plan.names), labels, "standard output".into())?;
         Ok(Feeder {
             plan,
             options,
