@@ -14,7 +14,7 @@ from pathlib import Path
 from timing import BINARY, Cost, Word, header, median, once, row
 
 HERE = Path(__file__).resolve().parent
-PAPER = "--method aggregative --filter stopwords --no-pca --max-nodes 1000".split()
+PAPER = ["--method", "aggregative", "--filter", "stopwords", "--no-pca", "--max-nodes", "1000"]
 METHODS = ["aggregative", "hyperlex", "pagerank", "chinese-whispers", "maxmax"]
 GENERATED = {
     "1,000 posts": "--posts 1000 --targets 3",

@@ -71,9 +71,7 @@ def user(number: int) -> dict[str, Any]:
         **dict.fromkeys(flags, False),
         **{f"profile_{name}_color": "C0DEED" for name in colours},
         **{f"profile_{name}": image for name in images},
-        **dict.fromkeys(
-            ["url", "utc_offset", "time_zone", "following", "follow_request_sent", "notifications"]
-        ),
+        **dict.fromkeys(["url", "utc_offset", "time_zone", "following", "follow_request_sent", "notifications"]),
     }
 
 
@@ -127,9 +125,7 @@ def on_all_cores(command: list[str], files: list[Path]) -> None:
 def make_cases(posts: Path, folder: Path) -> list[Case]:
     full, csv, parquet = folder / "full.jsonl", folder / "posts.csv", folder / "posts.parquet"
     write_full_records(posts, full)
-    table = duckdb.read_json(
-        str(posts), columns={"id": "VARCHAR", "text": "VARCHAR", "created_at": "VARCHAR"}
-    )
+    table = duckdb.read_json(str(posts), columns={"id": "VARCHAR", "text": "VARCHAR", "created_at": "VARCHAR"})
     table.write_csv(str(csv))
     table.write_parquet(str(parquet))
 
@@ -149,9 +145,7 @@ def make_cases(posts: Path, folder: Path) -> list[Case]:
         with tarfile.open(archive, "w") as tar:
             for member in members:
                 tar.add(member, member.name)
-        cases.append(
-            Case(f"tar of .{suffix} members", archive, tool, partial(on_all_cores, [tool, "-dc"], members))
-        )
+        cases.append(Case(f"tar of .{suffix} members", archive, tool, partial(on_all_cores, [tool, "-dc"], members)))
     single = Path(shutil.copy(posts, folder / "single"))
     on_all_cores(["bzip2"], [single])
     packed = single.with_suffix(".bz2")
@@ -168,9 +162,7 @@ def best_time(action: Callable[[], object], runs: int) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("posts", type=Path)
     parser.add_argument("targets", type=Path)
     parser.add_argument("--binary", default="target/release/senseflow")
@@ -189,15 +181,11 @@ def main() -> None:
                 "--out",
                 f"{scratch}/out",
             ]
-            seconds = best_time(
-                partial(subprocess.run, command, check=True, capture_output=True), options.runs
-            )
+            seconds = best_time(partial(subprocess.run, command, check=True, capture_output=True), options.runs)
             slim = slim or seconds
             peer = f"{best_time(case.measure, options.runs):.2f}" if case.measure else ""
             size = case.path.stat().st_size / 1e6
-            print(
-                f"| {case.name} | {size:,.0f} | {seconds:.2f} | {seconds - slim:.2f} | {case.yardstick} | {peer} |"
-            )
+            print(f"| {case.name} | {size:,.0f} | {seconds:.2f} | {seconds - slim:.2f} | {case.yardstick} | {peer} |")
 
 
 if __name__ == "__main__":

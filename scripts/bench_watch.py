@@ -15,7 +15,7 @@ from typing import Any
 
 from timing import BINARY, Word, header, once, row
 
-PAPER = "--method aggregative --no-pca --max-nodes 1000".split()
+PAPER = ["--method", "aggregative", "--no-pca", "--max-nodes", "1000"]
 
 
 def news(path: Path, start: int) -> Iterator[bytes]:

@@ -89,22 +89,16 @@ class Lab:
     scratch: Path
 
     def call(self, *arguments: str | Path) -> str:
-        done = subprocess.run(
-            [self.binary, *arguments], capture_output=True, text=True, check=False
-        )
+        done = subprocess.run([self.binary, *arguments], capture_output=True, text=True, check=False)
         if done.returncode:
-            raise SystemExit(
-                f"senseflow {' '.join(map(str, arguments))} failed:\n{done.stderr}"
-            )
+            raise SystemExit(f"senseflow {' '.join(map(str, arguments))} failed:\n{done.stderr}")
         return done.stdout
 
     def gold(self, name: str) -> Path:
         return self.data / "senses" / f"{name}.jsonl.gz"
 
     def score(self, gold: Path, labels: Path, *options: str | Path) -> Json:
-        report: Json = json.loads(
-            self.call("eval", "--gold", gold, "--labels", labels, "--json", *options)
-        )
+        report: Json = json.loads(self.call("eval", "--gold", gold, "--labels", labels, "--json", *options))
         return report
 
     def trial(self, name: str, *options: str) -> Json:
@@ -139,10 +133,7 @@ def tune(lab: Lab, variant: str) -> Json:
 
 
 def tuned_options(lab: Lab, variant: str) -> list[str]:
-    return [
-        f"--{name}={value}"
-        for name, value in tune(lab, variant)["best"]["recall"]["options"].items()
-    ]
+    return [f"--{name}={value}" for name, value in tune(lab, variant)["best"]["recall"]["options"].items()]
 
 
 def mean_clusters(report: Json) -> str:
@@ -159,10 +150,7 @@ def sweep(lab: Lab) -> Rows:
         "SemEval-2010 nouns: AMI",
     ]
     sigmas = [sigma for sigma in PUBLISHED_CLUSTERS if sigma[0].isdigit()]
-    systems = {
-        sigma: [f"sigma {sigma}", "--method=aggregative", f"--sigma={sigma}"]
-        for sigma in sigmas
-    }
+    systems = {sigma: [f"sigma {sigma}", "--method=aggregative", f"--sigma={sigma}"] for sigma in sigmas}
     systems |= {method: [method, f"--method={method}"] for method in RIVALS[1:]}
     for key, (name, *options) in systems.items():
         tweets, nouns = (
@@ -170,11 +158,7 @@ def sweep(lab: Lab) -> Rows:
             lab.trial("semeval2010", *options),
         )
         ami = PUBLISHED_AMI.get(key, (None, None))
-        clusters = (
-            f" ({PUBLISHED_CLUSTERS[key] / 11:.1f})"
-            if key in PUBLISHED_CLUSTERS
-            else ""
-        )
+        clusters = f" ({PUBLISHED_CLUSTERS[key] / 11:.1f})" if key in PUBLISHED_CLUSTERS else ""
         yield [
             name,
             beside(tweets["mean"]["ami"], ami[0]),
@@ -186,22 +170,14 @@ def sweep(lab: Lab) -> Rows:
 
 def words(lab: Lab) -> Rows:
     """Table 2 of Cecchini et al., word by word."""
-    systems = {
-        f"sigma {sigma}": ["--method=aggregative", f"--sigma={sigma}"]
-        for sigma in ("0.9", "0.97", "0.99")
-    }
-    systems |= {
-        method: [f"--method={method}"] for method in ("chinese-whispers", "refined")
-    }
+    systems = {f"sigma {sigma}": ["--method=aggregative", f"--sigma={sigma}"] for sigma in ("0.9", "0.97", "0.99")}
+    systems |= {method: [f"--method={method}"] for method in ("chinese-whispers", "refined")}
     yield ["Word", *systems]
     reports = [lab.trial("replab", *options)["targets"] for options in systems.values()]
     for word in reports[0]:
         yield [
             word,
-            *(
-                f"{report[word]['local_accuracy']:.3f} / {report[word]['clusters']}"
-                for report in reports
-            ),
+            *(f"{report[word]['local_accuracy']:.3f} / {report[word]['clusters']}" for report in reports),
         ]
 
 
@@ -235,10 +211,7 @@ def senseval(lab: Lab) -> Rows:
         yield [
             title,
             "",
-            *(
-                veronis["baselines"][baseline]["weighted"][name]
-                for name in CRITERIA.values()
-            ),
+            *(veronis["baselines"][baseline]["weighted"][name] for name in CRITERIA.values()),
         ]
 
 
@@ -262,9 +235,7 @@ def significance(lab: Lab) -> Rows:
     gold, systems = lab.gold("senseval3"), compared(lab)
     hyperlex = label(lab, gold, "--scores", *systems.pop("HyperLex"))
     for name, options in systems.items():
-        test = lab.score(
-            gold, hyperlex, "--compare", label(lab, gold, "--scores", *options)
-        )["mcnemar"]
+        test = lab.score(gold, hyperlex, "--compare", label(lab, gold, "--scores", *options))["mcnemar"]
         yield [
             name,
             test["only_labels_right"],
@@ -304,13 +275,8 @@ def semeval(lab: Lab) -> Rows:
         encoding="utf-8",
     )
     splits = [f"--mapping={path}" for path in sorted(task.glob("80_20/mapping.*.key"))]
-    systems = {
-        method: label(lab, task / "nouns", f"--method={method}") for method in RIVALS
-    }
-    systems |= {
-        f"{path.stem} (participant)": path
-        for path in sorted(task.glob("systems/*.key"))
-    }
+    systems = {method: label(lab, task / "nouns", f"--method={method}") for method in RIVALS}
+    systems |= {f"{path.stem} (participant)": path for path in sorted(task.glob("systems/*.key"))}
     measures = ("v_measure", "paired_f", "supervised_recall", "ami")
     for name, labels in systems.items():
         report = lab.score(gold, labels, *splits)
@@ -334,36 +300,21 @@ def beside(ours: float, published: float | None) -> str:
 
 
 def markdown(rows: Rows) -> str:
-    head, *body = (
-        [f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row]
-        for row in rows
-    )
-    return "".join(
-        f"| {' | '.join(row)} |\n" for row in (head, ["---"] * len(head), *body)
-    )
+    head, *body = ([f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows)
+    return "".join(f"| {' | '.join(row)} |\n" for row in (head, ["---"] * len(head), *body))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder with senses/ and official/")
-    parser.add_argument(
-        "tables", nargs="*", help=f"any of {', '.join(TABLES)} (default: all)"
-    )
-    parser.add_argument(
-        "--binary", type=Path, default=ROOT / "target/release/senseflow"
-    )
-    parser.add_argument(
-        "--page", type=Path, default=ROOT / "docs/papers.md", help="the page to rewrite"
-    )
+    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(TABLES)} (default: all)")
+    parser.add_argument("--binary", type=Path, default=ROOT / "target/release/senseflow")
+    parser.add_argument("--page", type=Path, default=ROOT / "docs/papers.md", help="the page to rewrite")
     arguments = parser.parse_args()
     if unknown := set(arguments.tables) - set(TABLES):
         parser.error(f"no table is called {', '.join(sorted(unknown))}")
     if not arguments.binary.is_file():
-        parser.error(
-            f"{arguments.binary} is missing; run `cargo build --release`, or give --binary"
-        )
+        parser.error(f"{arguments.binary} is missing; run `cargo build --release`, or give --binary")
     with tempfile.TemporaryDirectory() as scratch:
         lab = Lab(arguments.binary.resolve(), arguments.data, Path(scratch))
         for name in arguments.tables or TABLES:
@@ -372,12 +323,8 @@ def main() -> None:
             page = arguments.page.read_text(encoding="utf-8")
             place = re.search(f"<!-- {name} -->\n(.*?)<!-- end -->", page, re.DOTALL)
             if place is None:
-                raise SystemExit(
-                    f"{arguments.page} has no `<!-- {name} -->` line followed by `<!-- end -->`"
-                )
-            arguments.page.write_text(
-                page[: place.start(1)] + table + page[place.end(1) :], encoding="utf-8"
-            )
+                raise SystemExit(f"{arguments.page} has no `<!-- {name} -->` line followed by `<!-- end -->`")
+            arguments.page.write_text(page[: place.start(1)] + table + page[place.end(1) :], encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -39,12 +39,24 @@ def tiny_files(path: Path) -> None:
 
 # Each case's input, its exit status, and the rows of its labels.
 CASES: dict[str, tuple[Make, int, int]] = {
-    "A million copies of one post": (lines(lambda: (f'{{"id":{n},"text":"mars bar"}}\n' for n in range(MILLION))), 0, MILLION),
+    "A million copies of one post": (
+        lines(lambda: (f'{{"id":{n},"text":"mars bar"}}\n' for n in range(MILLION))),
+        0,
+        MILLION,
+    ),
     "One record a million times": (lines(lambda: ['{"id":1,"text":"mars bar"}\n'] * MILLION), 0, 1),
-    "A million posts with one id": (lines(lambda: (f'{{"id":1,"text":"mars {w}"}}\n' for w in words(MILLION))), 0, MILLION),
+    "A million posts with one id": (
+        lines(lambda: (f'{{"id":1,"text":"mars {w}"}}\n' for w in words(MILLION))),
+        0,
+        MILLION,
+    ),
     "A post of 100,000 different words": (lines(lambda: ["mars bar\n", "mars " + " ".join(words(100_000))]), 3, 1),
     "100 posts of 9,000 words": (lines(lambda: (f"mars {n} {' '.join(words(9000))}\n" for n in range(100))), 0, 100),
-    "A target in each of 5M posts": (lines(lambda: (f"mars {w} {w[:5]}\n" for w in words(5 * MILLION))), 0, 5 * MILLION),
+    "A target in each of 5M posts": (
+        lines(lambda: (f"mars {w} {w[:5]}\n" for w in words(5 * MILLION))),
+        0,
+        5 * MILLION,
+    ),
     "1 GB with no line end": (lines(lambda: ["mars bar " * 1000] * 111_112), 1, 0),
     "Empty input": (lines(list), 0, 0),
     "A million tiny files": (tiny_files, 0, MILLION),
@@ -74,7 +86,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             make(Path(folder, "input"))
             for method in ("refined", "aggregative"):
-                got_status, got_rows, seconds, peak, message = attempt(Path(folder, "input"), Path(folder, method), method)
+                got_status, got_rows, seconds, peak, message = attempt(
+                    Path(folder, "input"), Path(folder, method), method
+                )
                 row(name, method, got_status, got_rows, f"{seconds:.1f}", f"{peak:.0f}")
                 if (got_status, got_rows) != (status, rows) or peak > MEBIBYTES or (status and not message):
                     failures.append(f"{name}, {method}: {message}")

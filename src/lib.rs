@@ -40,6 +40,7 @@ pub mod induce;
 pub mod input;
 pub mod job;
 pub mod output;
+mod plain_text;
 pub mod store;
 pub mod target;
 pub mod text;

@@ -178,7 +178,11 @@ fn compare(engine: &Engine<'_>, witness: &Witness, history: &[Vec<Change>], case
         assert!(graphs.contains(&built), "a graph differs at epoch {} of {case:?}", history.len());
     }
     let (mut local, mut csv) = (engine.local(), Vec::new());
-    local.labels.take().unwrap().write(2, |rows| Ok(csv.extend_from_slice(rows))).unwrap();
+    let keep = |rows: &[u8]| {
+        csv.extend_from_slice(rows);
+        Ok(())
+    };
+    local.labels.take().unwrap().write(2, keep).unwrap();
     let (mut got, mut expected) = (Vec::new(), Vec::new());
     for row in String::from_utf8(csv).unwrap().lines() {
         let [id, target, sense, _] = row.split(',').collect::<Vec<_>>()[..] else { panic!("{row}") };

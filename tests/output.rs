@@ -1,12 +1,12 @@
 //! The files of the `--out` folder, on the demo sample and on generated posts.
 
-mod desk;
+mod sandbox;
 
 use std::collections::BTreeMap;
 
-use desk::{DEMO, Desk};
 use parquet::file::reader::SerializedFileReader;
 use parquet::record::Field;
+use sandbox::{DEMO, Sandbox};
 use senseflow::output::senses_file::SensesFile;
 use serde_json::{Value, json};
 
@@ -14,25 +14,25 @@ const RUN: &str = "run posts.jsonl --target jaguar --target mars --target python
 
 #[test]
 fn the_demo_job_finds_its_senses_and_its_shift() {
-    let desk = Desk::with("");
-    std::fs::create_dir_all(desk.path("jobs/demo")).unwrap();
-    desk.write("jobs/demo/posts.jsonl", DEMO);
-    desk.write("jobs/demo.toml", include_str!("../jobs/demo.toml"));
-    assert!(desk.run("run --config jobs/demo.toml").contains("jaguar shifted around 2024-11"));
-    let scores = desk.run("eval --gold jobs/demo/posts.jsonl --labels out/demo/labels.csv --json");
+    let sandbox = Sandbox::with("");
+    std::fs::create_dir_all(sandbox.path("jobs/demo")).unwrap();
+    sandbox.put("jobs/demo/posts.jsonl", DEMO);
+    sandbox.put("jobs/demo.toml", include_str!("../jobs/demo.toml"));
+    assert!(sandbox.exits(0, "run --config jobs/demo.toml").contains("jaguar shifted around 2024-11"));
+    let scores = sandbox.exits(0, "eval --gold jobs/demo/posts.jsonl --labels out/demo/labels.csv --json");
     let scores: Value = serde_json::from_str(&scores).unwrap();
     assert!(scores["mean"]["ami"].as_f64().unwrap() > 0.5, "{scores}");
 }
 
 #[test]
 fn labels_senses_and_trends_count_the_same_posts() {
-    let desk = Desk::with(DEMO);
-    desk.run(&format!("{RUN} --period week"));
+    let sandbox = Sandbox::with(DEMO);
+    sandbox.exits(0, &format!("{RUN} --period week"));
     let (mut labels, mut trends, mut senses) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
-    for row in desk.rows("out/labels.csv") {
+    for row in sandbox.rows("out/labels.csv") {
         *labels.entry((row["target"].clone(), row["sense"].clone())).or_default() += 1;
     }
-    for row in desk.rows("out/trends.csv") {
+    for row in sandbox.rows("out/trends.csv") {
         assert_eq!(
             row["period"].parse::<jiff::civil::Date>().unwrap().weekday(),
             jiff::civil::Weekday::Monday
@@ -40,7 +40,7 @@ fn labels_senses_and_trends_count_the_same_posts() {
         let posts: u64 = row["posts"].parse().unwrap();
         *trends.entry((row["target"].clone(), row["sense"].clone())).or_default() += posts;
     }
-    for target in SensesFile::read(&desk.path("out")).unwrap().targets {
+    for target in SensesFile::read(&sandbox.path("out")).unwrap().targets {
         let counts = target.senses.iter().map(|sense| (sense.id.to_string(), sense.posts));
         let counts = counts.chain([(String::new(), target.unlabelled)]).filter(|count| count.1 > 0);
         senses.extend(counts.map(|(id, posts)| ((target.target.clone(), id), posts)));
@@ -51,13 +51,14 @@ fn labels_senses_and_trends_count_the_same_posts() {
 
 #[test]
 fn a_planted_shift_ranks_first_on_its_day() {
-    let desk = Desk::with("");
-    desk.run(
+    let sandbox = Sandbox::with("");
+    sandbox.exits(
+        0,
         "generate --posts 40000 --share 0.15 --start 2024-01-01 --days 30 --shift 2024-01-21 \
          --targets-file targets.txt --out posts.jsonl",
     );
-    desk.run("run posts.jsonl --targets-file targets.txt --out out");
-    let (targets, shifts) = (desk.read("targets.txt"), desk.rows("out/shifts.csv"));
+    sandbox.exits(0, "run posts.jsonl --targets-file targets.txt --out out");
+    let (targets, shifts) = (sandbox.read("targets.txt"), sandbox.rows("out/shifts.csv"));
     assert_eq!(shifts[0]["target"], targets.lines().next().unwrap());
     assert_eq!(shifts[0]["period"], "2024-01-21");
     assert!(shifts[1..].iter().all(|row| row["change"].parse::<f64>().unwrap() < 0.05), "{shifts:?}");
@@ -66,16 +67,17 @@ fn a_planted_shift_ranks_first_on_its_day() {
 #[test]
 fn every_format_holds_the_same_labels_and_only_csv_alters_text() {
     let text = "=HYPERLINK(\"x\"), a jaguar;\r\nin the \u{1b}[2J rainforest";
-    let desk = Desk::with(&format!("{DEMO}{}\n", json!({ "id": "@1 a", "text": text })));
-    let run = |format: &str| desk.run(&format!("{RUN} --with-text --scores --labels-format {format}"));
+    let sandbox = Sandbox::with(&format!("{DEMO}{}\n", json!({ "id": "@1 a", "text": text })));
+    let run =
+        |format: &str| sandbox.exits(0, &format!("{RUN} --with-text --scores --labels-format {format}"));
     run("csv");
-    let csv = desk.rows("out/labels.csv");
+    let csv = sandbox.rows("out/labels.csv");
     run("jsonl");
-    assert!(!desk.path("out/labels.csv").exists());
+    assert!(!sandbox.path("out/labels.csv").exists());
     let lines: Vec<Value> =
-        desk.read("out/labels.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        sandbox.read("out/labels.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     run("parquet");
-    let parquet = SerializedFileReader::try_from(desk.path("out/labels.parquet").as_path()).unwrap();
+    let parquet = SerializedFileReader::try_from(sandbox.path("out/labels.parquet").as_path()).unwrap();
     let parquet: Vec<_> = parquet.into_iter().map(Result::unwrap).collect();
     assert_eq!((csv.len(), parquet.len()), (lines.len(), lines.len()));
 
@@ -102,12 +104,12 @@ fn every_format_holds_the_same_labels_and_only_csv_alters_text() {
     }
     assert!(lines.iter().any(|line| line["id"] == "@1 a" && line["text"] == text));
 
-    desk.run(&format!("{RUN} --labels-format key"));
+    sandbox.exits(0, &format!("{RUN} --labels-format key"));
     let key = |row: &BTreeMap<String, String>| {
         format!("{0} {1} {0}.{2}\n", row["target"], row["id"].replace("'@1 a", "@1_a"), row["sense"])
     };
     let labelled = csv.iter().filter(|row| !row["sense"].is_empty());
-    assert_eq!(desk.read("out/labels.key"), labelled.map(key).collect::<String>());
+    assert_eq!(sandbox.read("out/labels.key"), labelled.map(key).collect::<String>());
 }
 
 #[test]
@@ -117,15 +119,15 @@ fn a_name_stays_with_its_sense_when_a_new_run_reverses_the_shares() {
             |(index, line): &(usize, &str)| index % 2 == 0 && line.ends_with(&format!("\"{sense}\"}}"));
         DEMO.lines().enumerate().filter(|line| !dropped(line)).map(|(_, line)| format!("{line}\n")).collect()
     };
-    let desk = Desk::with(&fewer("car"));
+    let sandbox = Sandbox::with(&fewer("car"));
     let sense_with = |word: &str| {
-        desk.run(RUN);
-        let mut senses = SensesFile::read(&desk.path("out")).unwrap().targets.remove(0).senses.into_iter();
+        sandbox.exits(0, RUN);
+        let mut senses = SensesFile::read(&sandbox.path("out")).unwrap().targets.remove(0).senses.into_iter();
         senses.find(|sense| sense.words.iter().any(|(other, _)| other == word)).unwrap()
     };
     let before = sense_with("car");
-    desk.write("out/names.toml", format!("[jaguar]\n{} = 'the car'", before.id));
-    desk.write("posts.jsonl", fewer("animal"));
+    sandbox.put("out/names.toml", format!("[jaguar]\n{} = 'the car'", before.id));
+    sandbox.put("posts.jsonl", fewer("animal"));
     let after = sense_with("car");
     assert!(before.share < 0.5 && after.share > 0.5);
     assert_eq!((after.id, &*after.name), (before.id, "the car"));
@@ -133,23 +135,23 @@ fn a_name_stays_with_its_sense_when_a_new_run_reverses_the_shares() {
 
 #[test]
 fn a_target_that_never_occurs_is_told_with_near_spellings() {
-    let printed = Desk::with(DEMO).run("run posts.jsonl --target jagaur --out out");
+    let printed = Sandbox::with(DEMO).exits(0, "run posts.jsonl --target jagaur --out out");
     assert!(printed.contains("jagaur: It never occurs") && printed.contains("jaguar ("), "{printed}");
 }
 
 #[test]
 fn the_commonest_words_are_ranked_by_ambiguity() {
-    let desk = Desk::with(DEMO);
-    desk.run("run posts.jsonl --top 12 --out out");
+    let sandbox = Sandbox::with(DEMO);
+    sandbox.exits(0, "run posts.jsonl --top 12 --out out");
     let mut first: Vec<_> =
-        desk.rows("out/ambiguity.csv")[..3].iter().map(|row| row["target"].clone()).collect();
+        sandbox.rows("out/ambiguity.csv")[..3].iter().map(|row| row["target"].clone()).collect();
     first.sort();
     assert_eq!(first, ["jaguar", "mars", "python"]);
 }
 
 #[test]
 fn senses_of_a_newer_format_are_refused() {
-    let desk = Desk::with("");
-    desk.write("senses.json", r#"{"version": 2, "targets": "changed"}"#);
-    assert!(SensesFile::read(&desk.path("")).unwrap_err().to_string().contains("has format 2"));
+    let sandbox = Sandbox::with("");
+    sandbox.put("senses.json", r#"{"version": 2, "targets": "changed"}"#);
+    assert!(SensesFile::read(&sandbox.path("")).unwrap_err().to_string().contains("has format 2"));
 }

@@ -1,30 +1,30 @@
 //! report.html in headless Chromium. Run with `cargo test --test report -- --ignored`.
 
-mod desk;
+mod sandbox;
 
 use std::net::TcpListener;
 use std::os::unix::fs::MetadataExt;
 use std::process::Command;
 
-use desk::{DEMO, Desk};
+use sandbox::{DEMO, Sandbox};
 use serde_json::json;
 
 /// Opens the report with `steps` run after its own script, and fails on a failed step or a console message.
-fn drive(desk: &Desk, window: &str, steps: &str) {
-    let page = desk.read("out/report.html");
+fn drive(sandbox: &Sandbox, window: &str, steps: &str) {
+    let page = sandbox.read("out/report.html");
     let nonce = page.split("'nonce-").nth(1).unwrap().split('\'').next().unwrap();
     let driver = include_str!("report/driver.js");
     let script = format!("<script type=module nonce={nonce}>{driver}\nawait drive({steps});</script>");
-    desk.write("driven.html", page.replace("</body>", &script));
+    sandbox.put("driven.html", page.replace("</body>", &script));
 
-    let is_root = desk.path("driven.html").metadata().unwrap().uid() == 0;
+    let is_root = sandbox.path("driven.html").metadata().unwrap().uid() == 0;
     let output = Command::new("chromium")
         .args(["--headless", "--dump-dom", "--virtual-time-budget=20000", "--enable-logging=stderr"])
         .args(["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"])
         .args(is_root.then_some("--no-sandbox"))
         .arg(format!("--window-size={window}"))
-        .arg(format!("--user-data-dir={}", desk.path("profile").display()))
-        .arg(desk.path("driven.html"))
+        .arg(format!("--user-data-dir={}", sandbox.path("profile").display()))
+        .arg(sandbox.path("driven.html"))
         .output()
         .expect("chromium is installed");
     let (dom, log) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
@@ -35,14 +35,14 @@ fn drive(desk: &Desk, window: &str, steps: &str) {
 #[test]
 #[ignore = "needs Chromium"]
 fn targets_are_searched_and_switched() {
-    let desk = Desk::with(&format!("{DEMO}{{\"text\": \"cut short\n"));
-    desk.exits(
+    let sandbox = Sandbox::with(&format!("{DEMO}{{\"text\": \"cut short\n"));
+    sandbox.exits(
         3,
         "run posts.jsonl --target jaguar --target mars --target python --senses 2 --target jagaur --out out",
     );
-    assert_eq!(desk.rows("out/shifts.csv")[0]["target"], "jaguar");
-    drive(&desk, "1300,900", "browse");
-    drive(&desk, "500,800", "browse");
+    assert_eq!(sandbox.rows("out/shifts.csv")[0]["target"], "jaguar");
+    drive(&sandbox, "1300,900", "browse");
+    drive(&sandbox, "500,800", "browse");
 }
 
 #[test]
@@ -61,13 +61,13 @@ fn hostile_text_stays_text() {
         }
         format!("{post}\n")
     };
-    let desk = Desk::with("");
-    desk.write("<img\tsrc=x>.jsonl", DEMO.lines().map(post).collect::<String>());
-    desk.write("names.toml", format!("[{}]\n1 = {}", json!(format!("jaguar {hostile}")), json!(hostile)));
-    let printed =
-        desk.run("run <img\tsrc=x>.jsonl --target-column target --senses 2 --names names.toml --out out");
+    let sandbox = Sandbox::with("");
+    sandbox.put("<img\tsrc=x>.jsonl", DEMO.lines().map(post).collect::<String>());
+    sandbox.put("names.toml", format!("[{}]\n1 = {}", json!(format!("jaguar {hostile}")), json!(hostile)));
+    let printed = sandbox
+        .exits(0, "run <img\tsrc=x>.jsonl --target-column target --senses 2 --names names.toml --out out");
     assert!(printed.contains("</script>") && !printed.contains(['\u{1b}', '\u{202e}']));
-    drive(&desk, "1300,900", "hostile");
+    drive(&sandbox, "1300,900", "hostile");
     listener.set_nonblocking(true).unwrap();
     assert!(listener.accept().is_err(), "the page made a request");
 }
@@ -75,7 +75,7 @@ fn hostile_text_stays_text() {
 #[test]
 #[ignore = "needs Chromium"]
 fn a_long_list_of_targets_grows_on_demand() {
-    let desk = Desk::with(DEMO);
-    desk.run("run posts.jsonl --top 1100 --out out");
-    drive(&desk, "1300,900", "many");
+    let sandbox = Sandbox::with(DEMO);
+    sandbox.exits(0, "run posts.jsonl --top 1100 --out out");
+    drive(&sandbox, "1300,900", "many");
 }

@@ -6,7 +6,7 @@ use std::fs;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use sandbox::{Sandbox, deletion, demo_posts, id_of, post};
+use sandbox::{DEMO, Sandbox, deletion, id_of, post};
 use serde_json::{Value, json};
 
 const STATE: &str = "--state state --out out";
@@ -21,7 +21,7 @@ fn holds(sandbox: &Sandbox, folder: &str, text: &str) -> bool {
 
 fn demo_state() -> Sandbox {
     let sandbox = Sandbox::new();
-    fs::copy(demo_posts(), sandbox.path("demo.jsonl")).unwrap();
+    sandbox.put("demo.jsonl", DEMO);
     sandbox.ok(&format!("update demo.jsonl --target jaguar {STATE}"));
     sandbox
 }

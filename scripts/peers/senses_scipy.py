@@ -74,8 +74,8 @@ def read(paths: list[str]) -> tuple[pl.Series, Any, dict[str, int]]:
 
 
 def main(targets: str, out: str, *paths: str) -> None:
-    measure = numba.njit(distances_of, parallel=True, fastmath=True, cache=True)
-    group = numba.njit(clusters_of, fastmath=True, cache=True)
+    measure = numba.njit(parallel=True, fastmath=True, cache=True)(distances_of)
+    group = numba.njit(fastmath=True, cache=True)(clusters_of)
     ids, posts, column_of = read(list(paths))
     by_word = posts.T.tocsr()
     clouds = []

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::parser::ValueSource;
 use clap::{Arg, Command};
 
-use crate::error::Doing;
+use crate::plain_text::read_text;
 use crate::{Error, Result};
 
 /// Options that name the same thing in different ways: one on the command line hides all in the file.
@@ -47,8 +47,7 @@ pub fn expand(cli: Command, mut arguments: Vec<OsString>) -> Result<Vec<OsString
 }
 
 fn read(path: &Path) -> Result<toml::Table> {
-    let text = std::fs::read_to_string(path).doing("read", path)?;
-    text.parse().map_err(|error| Error::Usage(format!("{}: {error}", path.display())))
+    read_text(path)?.parse().map_err(|error| Error::Usage(format!("{}: {error}", path.display())))
 }
 
 fn find<'a>(command: &'a Command, key: &str, path: &Path) -> Result<&'a Arg> {

@@ -90,7 +90,8 @@ impl Outcome {
 
 /// Prints a message on standard error. Messages quote input, so control codes are made visible.
 pub(crate) fn say(message: impl std::fmt::Display) {
-    let lines: Vec<String> = message.to_string().lines().map(|line| for_terminal(line).into_owned()).collect();
+    let lines: Vec<String> =
+        message.to_string().lines().map(|line| for_terminal(line).into_owned()).collect();
     // With standard error closed there is nobody left to tell.
     let _ = writeln!(std::io::stderr(), "senseflow: {}", lines.join("\n"));
 }

@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use super::{Outcome, print};
 use crate::Result;
-use crate::text::{Analyzer, Explained, Kind, TextDefaults, TextOptions, Vocabulary, for_each_line};
+use crate::plain_text::for_each_line;
+use crate::text::{Analyzer, Explained, Kind, TextDefaults, TextOptions, Vocabulary};
 
 /// Show how text on standard input is tokenised, tagged and filtered
 ///

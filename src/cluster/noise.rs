@@ -12,7 +12,8 @@ use snow::params::HashChoice;
 use snow::resolvers::{CryptoResolver, RingResolver};
 use snow::{Builder, StatelessTransportState};
 
-use super::options::{ClusterOptions, read_text};
+use super::options::ClusterOptions;
+use crate::plain_text::read_text;
 use crate::{Error, Result};
 
 /// AES-GCM has hardware support on every server, and is then several times as fast as ChaCha20.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::error::Doing;
+use crate::plain_text::read_text;
 use crate::{Error, Result};
 
 /// The most processes in a cluster, and the most workers in a process. Every pair has a channel.
@@ -84,13 +85,6 @@ impl ClusterOptions {
     pub(super) fn peer_timeout(&self) -> Duration {
         Duration::from_secs(self.peer_timeout.unwrap_or(PEER_TIMEOUT).into())
     }
-}
-
-/// A small text file, without the byte order mark that some editors add.
-pub(super) fn read_text(path: &Path) -> Result<String> {
-    let file = std::fs::File::open(path).doing("read", path)?;
-    let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
-    std::io::read_to_string(std::io::Read::take(decoded, 1 << 20)).doing("read", path)
 }
 
 /// The addresses in a host file. Empty lines and `#` comments do not count.

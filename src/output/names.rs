@@ -7,7 +7,6 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{OutputOptions, SavedModel, Senses};
-use crate::error::Doing;
 use crate::{Error, Result};
 
 /// The file that is looked for in an output folder.
@@ -33,7 +32,7 @@ impl Names {
         else {
             return Ok(None);
         };
-        let text = std::fs::read_to_string(&path).doing("read", &path)?;
+        let text = crate::plain_text::read_text(&path)?;
         Names::parse(&text).map(Some).map_err(|error| Error::Usage(format!("{}: {error}", path.display())))
     }
 

@@ -99,7 +99,10 @@ fn label_files_and_lists_are_read_by_the_same_rules() {
     let folder = TempDir::new().unwrap();
     let fields = |bytes: &[u8]| {
         let mut rows = Vec::new();
-        let mut keep = |row: &senseflow::input::Row| Ok(rows.push((row.line, row.fields.clone())));
+        let mut keep = |row: &senseflow::input::Row| {
+            rows.push((row.line, row.fields.clone()));
+            Ok(())
+        };
         read_fields(&write(folder.path(), "gold", bytes), &["id", "sense"], &mut keep)
             .map(|known| known.then_some(rows))
     };

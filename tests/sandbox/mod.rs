@@ -4,10 +4,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::{Value, json};
+
+/// The demo's posts.
+pub const DEMO: &str = include_str!("../../jobs/demo/posts.jsonl");
 
 pub struct Sandbox(tempfile::TempDir);
 
@@ -24,6 +27,13 @@ impl Sandbox {
         Sandbox(tempfile::tempdir().unwrap())
     }
 
+    /// A folder that holds `posts` as posts.jsonl.
+    pub fn with(posts: &str) -> Sandbox {
+        let sandbox = Sandbox::new();
+        sandbox.put("posts.jsonl", posts);
+        sandbox
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
@@ -36,10 +46,19 @@ impl Sandbox {
         serde_json::from_str(&self.read(name)).unwrap()
     }
 
+    /// The rows of a CSV file, by column name.
+    pub fn rows(&self, name: &str) -> Vec<BTreeMap<String, String>> {
+        csv::Reader::from_path(self.path(name)).unwrap().deserialize().map(Result::unwrap).collect()
+    }
+
+    pub fn put(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
     pub fn write(&self, name: &str, lines: impl IntoIterator<Item = impl ToString>) {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), lines.into_iter().map(|line| line.to_string() + "\n").collect::<String>())
-            .unwrap();
+        self.put(name, lines.into_iter().map(|line| line.to_string() + "\n").collect::<String>());
     }
 
     /// The binary with these arguments, which are split at spaces.
@@ -65,6 +84,12 @@ impl Sandbox {
         let ran = self.run(arguments);
         assert!(ran.status == status && ran.errors.contains(message), "{arguments}: {ran:?}");
         ran
+    }
+
+    /// Runs a command that must end with `status`, and returns all that it printed and said.
+    pub fn exits(&self, status: i32, arguments: &str) -> String {
+        let ran = self.expect(arguments, status, "");
+        ran.out + &ran.errors
     }
 
     /// Generates `posts.jsonl` and `targets.txt`, and returns the records.
@@ -115,9 +140,7 @@ impl Sandbox {
 
     pub fn copy(&self, from: &str, to: &str) {
         for (name, bytes) in self.files(from) {
-            let path = self.path(to).join(name);
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, bytes).unwrap();
+            self.put(Path::new(to).join(name), bytes);
         }
     }
 }
@@ -132,8 +155,4 @@ pub fn deletion(id: impl ToString) -> Value {
 
 pub fn id_of(record: &str) -> String {
     serde_json::from_str::<Value>(record).unwrap()["id"].as_str().unwrap().to_owned()
-}
-
-pub fn demo_posts() -> String {
-    format!("{}/jobs/demo/posts.jsonl", env!("CARGO_MANIFEST_DIR"))
 }

@@ -123,7 +123,7 @@ fn read_file(path: &str) -> Result<Vec<String>> {
         )));
     }
     let (file, mut words) = (std::fs::File::open(path).doing("read", path)?, Vec::new());
-    super::for_each_line(file, path.as_ref(), |line, _| {
+    crate::plain_text::for_each_line(file, path.as_ref(), |line, _| {
         let tokens =
             lexemes(line).into_iter().filter(|lexeme| lexeme.kind.is_token() && !line.starts_with("# "));
         words.extend(tokens.map(|lexeme| lexeme.spelling()));

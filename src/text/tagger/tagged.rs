@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Tag, TagSet, Tagger};
 use crate::error::Doing;
-use crate::text::for_each_line;
+use crate::plain_text::for_each_line;
 use crate::text::lexeme::{Kind, Lexeme, lexemes};
 use crate::{Error, Result};
 
