@@ -15,8 +15,8 @@ pub const AXES: usize = 512;
 /// In a corpus this many times the size of the panel, the panel's own profiles have half their
 /// full weight. In a much smaller one the thesaurus already says what they would.
 const DILUTION: f32 = 200.0;
-const MIX: f32 = 1.5;
-const LPOW: f32 = 0.25;
+const MIX: f32 = 2.5;
+const LPOW: f32 = 0.5;
 const ONLY: f32 = 1.0;
 
 /// A term's value on one axis.

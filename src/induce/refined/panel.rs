@@ -8,7 +8,7 @@ use multiversion::multiversion;
 use super::terms::{Term, Terms};
 
 /// The most posts on a panel.
-const SEATS: usize = 512;
+const SEATS: usize = 400;
 /// Posts whose sets of stems have this cosine are near-copies.
 const COPY: f32 = 0.7;
 /// A post's weight falls with this power of the crowd around it.

@@ -17,7 +17,7 @@ const INERTIA: f32 = 0.3;
 /// Rounds of moves at the start, and after each merge that leaves at most [`LIKELY`] clusters.
 const ROUNDS: usize = 4;
 /// Few words have more senses than this, so finer levels get one round each.
-const LIKELY: usize = 7;
+const LIKELY: usize = 6;
 const LAST: usize = 0;
 
 /// A division of the panel into clusters.

@@ -10,7 +10,7 @@ use crate::text::{Word, WordMap};
 const STEM: usize = 6;
 /// A word's rate in the corpus is raised by this many posts in a sample. A sample cannot tell
 /// rarer words apart, and without this they would outweigh all others in a large corpus.
-const RESOLUTION: f32 = 0.2;
+const RESOLUTION: f32 = 0.1;
 
 /// What a word's inflections share in most languages that inflect by suffixes: its first letters,
 /// without a final s.
