@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use crate::graph::Context;
 use crate::text::{Token, Word};
 
+const SIDES: usize = 1;
 /// Words further than this from the target are not read.
 const REACH: usize = 60;
 /// A word's weight falls with this power of its distance from the target.
@@ -67,7 +68,7 @@ let words = positions.map(move |position| {
             span.map_or(UNPLACED, |_| first.saturating_sub(position) + position.saturating_sub(last));
         (position, Role::Context, closeness[distance])
     });
-    let beside = span.map_or([None; 3], |_| {
+    let beside = span.filter(|_| SIDES > 0).map_or([None; 3], |_| {
         [
             first.checked_sub(1).map(|before| (before, Role::Before, 1.0)),
             (last + 1 < tokens.len()).then_some((last + 1, Role::After, 1.0)),

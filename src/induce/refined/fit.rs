@@ -5,7 +5,7 @@ use super::lanes::Lanes;
 use super::names::Namer;
 use super::panel::Panel;
 use super::scorer::Scorer;
-use super::search::{Level, Search};
+use super::search::{Extension, Level, Search};
 use super::seeds::Ego;
 use super::terms::Terms;
 use super::thesaurus::Thesaurus;
@@ -83,10 +83,10 @@ impl Fit {
             return one_sense(&namer, NO_DIVISION.to_owned());
         }
         level.sort();
-        let (prior, odds) = search.extend(&level, &terms, panel);
+        let Extension { senses, prior, odds } = search.extend(&level, &terms, panel);
         let scorer = Scorer::new(prior.0[..level.clusters].to_vec(), &terms.keys(sample), &odds);
         Model {
-            senses: namer.senses(&level, &levels[0]),
+            senses: namer.senses(&level, &levels[0], &senses),
             note: None,
             scorer: induce::Scorer::Refined(scorer),
         }
@@ -112,5 +112,5 @@ fn one_sense(namer: &Namer, note: String) -> Model {
         namer.panel.counts.iter().map(|&count| Lanes::all(libm::logf(count.max(1).into()))).collect();
     let keys = namer.terms.keys(namer.sample);
     let scorer = Scorer::new(vec![0.0], &keys[..keys.len().min(LONE_WORDS)], &odds);
-    Model { senses: namer.senses(&level, &level), note: Some(note), scorer: induce::Scorer::Refined(scorer) }
+    Model { senses: namer.senses(&level, &level, &vec![0; namer.terms.posts()]), note: Some(note), scorer: induce::Scorer::Refined(scorer) }
 }

@@ -13,6 +13,12 @@ use crate::induce::{Part, Sense};
 /// The words listed for a sense, and for a part of one.
 const SENSE_WORDS: usize = 20;
 const PART_WORDS: usize = 8;
+/// The fewest posts in a part.
+const PART_POSTS: usize = 4;
+/// A word is assumed to be in this many more posts elsewhere, so that rare words name nothing.
+const DOUBT: u16 = 2;
+/// A word's posts count up to this many for each of the panel's, which has no near-copies.
+const MOST_PER_SEAT: u16 = 3;
 
 /// Describes groups of the panel's posts.
 pub struct Namer<'a> {
@@ -27,64 +33,72 @@ pub struct Namer<'a> {
 }
 
 impl Namer<'_> {
-    /// The clusters of `level` as senses, with the clusters of `finest` as their parts.
-    pub fn senses(&self, level: &Level, finest: &Level) -> Vec<Sense> {
-        let bests = |level: &Level| level.shares.iter().map(|share| share.best()).collect::<Vec<_>>();
-        let (senses, parts) = (bests(level), bests(finest));
+    /// The clusters of `level` as senses, with the clusters of `finest` as their parts. `senses`
+    /// has the sense of every post of the sample.
+    pub fn senses(&self, level: &Level, finest: &Level, senses: &[usize]) -> Vec<Sense> {
         let homes = |groups: &[Lanes], count: usize| -> Vec<usize> {
-            let overlap = |group: usize| {
-                total(groups.iter().zip(&level.shares).map(|(groups, &share)| share * groups.0[group]))
-            };
-            (0..count).map(|group| overlap(group).best()).collect()
+            let pairs = || groups.iter().zip(&level.shares);
+            (0..count).map(|group| total(pairs().map(|(groups, &share)| share * groups.0[group])).best()).collect()
         };
         let part_homes = homes(&finest.shares, finest.clusters);
         let seed_homes = homes(&self.seeds.shares, self.seeds.medoids.len());
+        let mut parts = vec![Vec::new(); finest.clusters];
+        for (&post, share) in self.panel.posts.iter().zip(&finest.shares) {
+            if part_homes[share.best()] == senses[post] {
+                parts[share.best()].push(post);
+            }
+        }
+        let (readers, counts) = self.readers();
         let describe = |sense: usize| {
-            let seats: Vec<usize> = (0..senses.len()).filter(|&seat| senses[seat] == sense).collect();
-            let groups = (0..finest.clusters).filter(|&part| part_homes[part] == sense);
-            let groups =
-                groups.map(|part| seats.iter().copied().filter(|&seat| parts[seat] == part).collect());
+            let posts: Vec<usize> = readers.iter().copied().filter(|&post| senses[post] == sense).collect();
+            let words = self.words(&posts, &counts, SENSE_WORDS);
             let medoids = self.seeds.medoids.iter().zip(&seed_homes).filter(|&(_, &home)| home == sense);
+            let parts = parts.iter().filter(|posts| posts.first().is_some_and(|&post| senses[post] == sense));
             Sense {
-                words: self.words(&seats, SENSE_WORDS),
                 medoids: medoids.map(|(&term, _)| self.spelling(term).to_owned()).collect(),
-                parts: self.parts(groups.collect(), &seats),
+                parts: self.parts(parts.collect()),
+                words,
             }
         };
         (0..level.clusters).map(describe).collect()
     }
 
-    /// The `groups` of a sense's `seats` as parts. A sense with none is its own part.
-    fn parts(&self, mut groups: Vec<Vec<usize>>, seats: &[usize]) -> Vec<Part> {
-        groups.retain(|group| !group.is_empty());
-        if groups.is_empty() {
-            groups.push(seats.to_vec());
-        }
+    /// The posts that name senses, and how many of them have each term: the panel, and the posts
+    /// that came too late for it. Near-copies among those are held down in [`Namer::words`].
+    fn readers(&self) -> (Vec<usize>, Vec<u16>) {
+        let late = self.panel.posts.last().map_or(0, |&last| last + 1)..self.terms.posts();
+        let mut counts = self.panel.counts.clone();
+        late.clone().flat_map(|post| self.terms.stems.get(post)).for_each(|used| counts[used.term as usize] += 1);
+        (self.panel.posts.iter().copied().chain(late).collect(), counts)
+    }
+
+    /// `groups` of the panel's posts as the parts of one sense, without the slivers.
+    fn parts(&self, mut groups: Vec<&Vec<usize>>) -> Vec<Part> {
         groups.sort_by_key(|group| Reverse(group.len()));
-        let covered = groups.iter().map(Vec::len).sum::<usize>().max(1) as f32;
-        groups
-            .iter()
-            .map(|group| Part { words: self.words(group, PART_WORDS), share: group.len() as f32 / covered })
-            .collect()
+        groups.truncate(groups.partition_point(|group| group.len() >= PART_POSTS).max(1));
+        let covered = groups.iter().map(|group| group.len()).sum::<usize>() as f32;
+        let part = |group: &Vec<usize>| Part { words: self.words(group, &self.panel.counts, PART_WORDS), share: group.len() as f32 / covered };
+        groups.into_iter().map(part).collect()
     }
 
     fn spelling(&self, term: usize) -> &str {
         self.sample.spellings.get(self.terms.terms[term].word as usize)
     }
 
-    /// The `most` telling words of the posts in `seats`: common in them, seldom in the panel's
-    /// other posts, and tied to the target. The first weighs 1.
-    fn words(&self, seats: &[usize], most: usize) -> Vec<(String, f32)> {
-        let (mut inside, mut ranked) = (vec![0_u16; self.panel.counts.len()], Vec::new());
-        for used in seats.iter().flat_map(|&seat| self.terms.stems.get(self.panel.posts[seat])) {
+    /// The `most` telling words of `posts`: common in them, seldom in the other posts that `counts`
+    /// covers, and tied to the target. The first weighs 1.
+    fn words(&self, posts: &[usize], counts: &[u16], most: usize) -> Vec<(String, f32)> {
+        let (mut inside, mut ranked) = (vec![0_u16; counts.len()], Vec::new());
+        for used in posts.iter().flat_map(|&post| self.terms.stems.get(post)) {
             if inside[used.term as usize] == 0 {
                 ranked.push((0.0, used.term as usize));
             }
             inside[used.term as usize] += 1;
         }
         for (weight, term) in &mut ranked {
-            let purity = f32::from(inside[*term]) / f32::from(self.panel.counts[*term] + 1);
-            *weight = f32::from(inside[*term]) * purity * purity * self.terms.terms[*term].keyness;
+            let purity = f32::from(inside[*term]) / f32::from(counts[*term] + DOUBT);
+            let support = inside[*term].min(MOST_PER_SEAT * (self.panel.counts[*term] + 1));
+            *weight = f32::from(support) * purity * purity * self.terms.terms[*term].keyness;
         }
         let order = |a: &(f32, usize), b: &(f32, usize)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
         if ranked.len() > most {

@@ -71,6 +71,16 @@ impl Level {
     }
 }
 
+/// A level, carried over to the whole sample.
+pub struct Extension {
+/// Each post's best cluster.
+pub senses: Vec<usize>,
+/// The clusters' log-odds before any word is read.
+pub prior: Lanes,
+/// What each term adds to them.
+pub odds: Vec<Lanes>,
+}
+
 /// The two views of a panel.
 pub struct Search<'a> {
     /// Each post's weight.
@@ -129,8 +139,8 @@ impl Search<'_> {
         masses
     }
 
-    /// Carries `level` over to the whole sample. Returns the clusters' prior log-odds, and each term's.
-    pub fn extend(&self, level: &Level, terms: &Terms, panel: &Panel) -> (Lanes, Vec<Lanes>) {
+    /// Carries `level` over to the whole sample.
+    pub fn extend(&self, level: &Level, terms: &Terms, panel: &Panel) -> Extension {
         let mut level = level.clone();
         for _ in 0..LAST {
             let p = self.topics.pulls(&self.masses(&level));
@@ -150,8 +160,8 @@ impl Search<'_> {
             let sum = total(terms.post(post).map(|used| from_panel[used.term as usize] * used.weight));
             shares[post] = (prior + sum + mask).softmax();
         }
-        odds(&shares)
-    }
+let (prior, odds) = odds(&shares);
+Extension { senses: shares.iter().map(|share| share.best()).collect(), prior, odds } }
 }
 
 /// The sum of the similarities between each pair of clusters, and each cluster's mass.
