@@ -15,9 +15,9 @@ pub const AXES: usize = 512;
 /// In a corpus this many times the size of the panel, the panel's own profiles have half their
 /// full weight. In a much smaller one the thesaurus already says what they would.
 const DILUTION: f32 = 200.0;
-const MIX: f32 = 2.5;
-const LPOW: f32 = 0.5;
-const ONLY: f32 = 1.0;
+/// That full weight, beside the thesaurus's profile and in its place.
+const BESIDE: f32 = 2.5;
+const INSTEAD: f32 = 0.6;
 
 /// A term's value on one axis.
 #[derive(Clone, Copy, Debug, Default)]
@@ -129,7 +129,8 @@ fn own_profiles(
         }));
         // The more of a word's posts are the target's, the more they say about it.
         let share = posts.len() as f32 / meanings[term].count.max(posts.len() as u32) as f32;
-        let weight = if meanings[term].profile.is_empty() { ONLY } else { MIX * dilution * share.powf(LPOW) };
+        let weight =
+            if meanings[term].profile.is_empty() { INSTEAD } else { BESIDE * dilution * share.sqrt() };
         let scale = weight * profile_scale(pairs);
         profiles
             .values

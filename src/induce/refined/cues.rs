@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 use crate::graph::Context;
 use crate::text::{Token, Word};
 
-const SIDES: usize = 1;
 /// Words further than this from the target are not read.
 const REACH: usize = 60;
 /// A word's weight falls with this power of its distance from the target.
@@ -55,20 +54,20 @@ pub fn cues(context: Context<'_>) -> (impl Iterator<Item = Cue>, [Option<Cue>; 3
     });
     let (first, last) = span.unwrap_or((0, REACH));
     let start = first.saturating_sub(REACH);
-// Walking the bits of a mask saves a mispredicted branch at every other token.
-let window = &tokens[start..tokens.len().min(last + REACH + 1).min(start + u128::BITS as usize)];
-let mut kept = window.iter().rev().fold(0_u128, |kept, token| kept << 1 | u128::from(token.kept()));
-let positions = std::iter::from_fn(move || {
-let position = (kept != 0).then(|| start + kept.trailing_zeros() as usize)?;
-kept &= kept - 1;
-Some(position)
-});
-let words = positions.map(move |position| {
+    // Walking the bits of a mask saves a mispredicted branch at every other token.
+    let window = &tokens[start..tokens.len().min(last + REACH + 1).min(start + u128::BITS as usize)];
+    let mut kept = window.iter().rev().fold(0_u128, |kept, token| kept << 1 | u128::from(token.kept()));
+    let positions = std::iter::from_fn(move || {
+        let position = (kept != 0).then(|| start + kept.trailing_zeros() as usize)?;
+        kept &= kept - 1;
+        Some(position)
+    });
+    let words = positions.map(move |position| {
         let distance =
             span.map_or(UNPLACED, |_| first.saturating_sub(position) + position.saturating_sub(last));
         (position, Role::Context, closeness[distance])
     });
-    let beside = span.filter(|_| SIDES > 0).map_or([None; 3], |_| {
+    let beside = span.map_or([None; 3], |_| {
         [
             first.checked_sub(1).map(|before| (before, Role::Before, 1.0)),
             (last + 1 < tokens.len()).then_some((last + 1, Role::After, 1.0)),

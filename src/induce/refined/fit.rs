@@ -20,7 +20,6 @@ use crate::induce::{self, Model};
 const FEWEST_POSTS: usize = 10;
 /// The words that a lone sense knows, for telling typical posts from others.
 const LONE_WORDS: usize = 512;
-const TILT: f32 = 0.0;
 
 const NO_POSTS: &str = "No post has this target. Check its spelling, or add posts.";
 const NO_STRUCTURE: &str = "The words around this target keep company no more than by chance. \
@@ -73,8 +72,7 @@ impl Fit {
             Search { weights: &weights, topics, votes: Votes::new(&terms, panel.posts.iter().copied()) };
         let start = Level { clusters: seeds.medoids.len(), shares: seeds.shares.clone(), cohesion: 0.0 };
         let levels = search.levels(start, senses.unwrap_or(2), senses.unwrap_or(1));
-        let merit =
-            |level: &Level| level.cohesion * libm::powf(level.clusters as f32, granularity.tilt() + TILT);
+        let merit = |level: &Level| level.cohesion * libm::powf(level.clusters as f32, granularity.tilt());
         let best = levels.iter().max_by(|a, b| merit(a).total_cmp(&merit(b)));
         let mut level = senses.map_or(best, |_| levels.last()).expect("a search has a level").clone();
         if let Some(senses) = senses {
@@ -112,5 +110,9 @@ fn one_sense(namer: &Namer, note: String) -> Model {
         namer.panel.counts.iter().map(|&count| Lanes::all(libm::logf(count.max(1).into()))).collect();
     let keys = namer.terms.keys(namer.sample);
     let scorer = Scorer::new(vec![0.0], &keys[..keys.len().min(LONE_WORDS)], &odds);
-    Model { senses: namer.senses(&level, &level, &vec![0; namer.terms.posts()]), note: Some(note), scorer: induce::Scorer::Refined(scorer) }
+    Model {
+        senses: namer.senses(&level, &level, &vec![0; namer.terms.posts()]),
+        note: Some(note),
+        scorer: induce::Scorer::Refined(scorer),
+    }
 }

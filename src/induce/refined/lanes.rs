@@ -149,3 +149,20 @@ pub fn total(rows: impl IntoIterator<Item = Lanes>) -> Lanes {
     }
     sum
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_polynomials_are_near_the_real_functions() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..1000 {
+            let scores = Lanes(from_fn(|_| random.f32() * 40.0 - 20.0));
+            let exponentials = scores.map(f32::exp);
+            let errors = [exponentials.ln() - scores, scores.softmax() - exponentials.shares()];
+            assert!(errors.iter().all(|errors| errors.map(f32::abs).greatest() < 0.002), "{errors:?}");
+            assert_eq!(scores.0[scores.best()], scores.0.into_iter().fold(f32::MIN, f32::max));
+        }
+    }
+}

@@ -17,6 +17,8 @@ mod scorer;
 mod search;
 mod seeds;
 mod terms;
+#[cfg(test)]
+mod tests;
 mod thesaurus;
 mod topics;
 mod votes;
@@ -28,7 +30,7 @@ pub use thesaurus::{Lexicon, POOL, Profiles, Thesaurus};
 use self::fit::Fit;
 use self::lanes::LANES;
 use super::medoids::{Clusters, Space};
-use super::{Evidence, Induction, Method, Needs};
+use super::{Evidence, Induction, Method, Needs, Settings};
 use crate::text::{Filter, TextDefaults};
 use crate::{Error, Result};
 
@@ -56,9 +58,9 @@ impl Granularity {
     /// A division's cohesion is multiplied by this power of its number of senses.
     fn tilt(self) -> f32 {
         match self {
-            Granularity::Coarse => -0.4,
+            Granularity::Coarse => -0.25,
             Granularity::Normal => 0.0,
-            Granularity::Fine => 0.4,
+            Granularity::Fine => 0.15,
         }
     }
 }
@@ -122,7 +124,7 @@ impl Method for Refined {
         Needs { text, graph: None, sample: Some(SAMPLE), thesaurus: true }
     }
 
-    fn settings(&self) -> serde_json::Map<String, serde_json::Value> {
+    fn settings(&self) -> Settings {
         let settings = [
             ("senses", serde_json::json!(self.senses)),
             ("granularity", serde_json::json!(self.granularity)),

@@ -38,7 +38,9 @@ impl Namer<'_> {
     pub fn senses(&self, level: &Level, finest: &Level, senses: &[usize]) -> Vec<Sense> {
         let homes = |groups: &[Lanes], count: usize| -> Vec<usize> {
             let pairs = || groups.iter().zip(&level.shares);
-            (0..count).map(|group| total(pairs().map(|(groups, &share)| share * groups.0[group])).best()).collect()
+            (0..count)
+                .map(|group| total(pairs().map(|(groups, &share)| share * groups.0[group])).best())
+                .collect()
         };
         let part_homes = homes(&finest.shares, finest.clusters);
         let seed_homes = homes(&self.seeds.shares, self.seeds.medoids.len());
@@ -68,7 +70,9 @@ impl Namer<'_> {
     fn readers(&self) -> (Vec<usize>, Vec<u16>) {
         let late = self.panel.posts.last().map_or(0, |&last| last + 1)..self.terms.posts();
         let mut counts = self.panel.counts.clone();
-        late.clone().flat_map(|post| self.terms.stems.get(post)).for_each(|used| counts[used.term as usize] += 1);
+        late.clone()
+            .flat_map(|post| self.terms.stems.get(post))
+            .for_each(|used| counts[used.term as usize] += 1);
         (self.panel.posts.iter().copied().chain(late).collect(), counts)
     }
 
@@ -77,7 +81,10 @@ impl Namer<'_> {
         groups.sort_by_key(|group| Reverse(group.len()));
         groups.truncate(groups.partition_point(|group| group.len() >= PART_POSTS).max(1));
         let covered = groups.iter().map(|group| group.len()).sum::<usize>() as f32;
-        let part = |group: &Vec<usize>| Part { words: self.words(group, &self.panel.counts, PART_WORDS), share: group.len() as f32 / covered };
+        let part = |group: &Vec<usize>| Part {
+            words: self.words(group, &self.panel.counts, PART_WORDS),
+            share: group.len() as f32 / covered,
+        };
         groups.into_iter().map(part).collect()
     }
 

@@ -11,8 +11,6 @@ use super::terms::{Term, Terms};
 const SEATS: usize = 400;
 /// Posts whose sets of stems have this cosine are near-copies.
 const COPY: f32 = 0.7;
-/// A post's weight falls with this power of the crowd around it.
-const CROWDING: f32 = 1.25;
 
 /// Posts that differ from each other.
 pub struct Panel {
@@ -60,8 +58,8 @@ impl Panel {
         panel
     }
 
-    /// Each seat's weight; their mean is 1. A post's crowd is the sum of its cosines with all
-    /// posts, itself included, over words weighted by their rarity.
+    /// Each seat's weight, in inverse proportion to its crowd; their mean is 1. A post's crowd is the
+    /// sum of its cosines with all posts, itself included, over words weighted by their rarity.
     pub fn weights(&self, terms: &Terms) -> Vec<f32> {
         let rarity =
             |(term, &count): (&Term, &u16)| if count > 0 { libm::logf(1.0 + 1.0 / term.rate) } else { 0.0 };
@@ -75,14 +73,12 @@ impl Panel {
         let mut sums = vec![0.0; terms.terms.len()];
         self.posts.iter().flat_map(|&post| unit(post)).for_each(|(term, value)| sums[term] += value);
         let crowd = |post: usize| unit(post).map(|(term, value)| value * sums[term]).sum::<f32>();
-        let mut weights: Vec<f32> =
-            self.posts.iter().map(|&post| libm::powf(crowd(post) + BASE, -CROWDING)).collect();
+        let mut weights: Vec<f32> = self.posts.iter().map(|&post| 1.0 / crowd(post)).collect();
         let mean = weights.iter().sum::<f32>() / weights.len() as f32;
         weights.iter_mut().for_each(|weight| *weight /= mean);
         weights
     }
 }
-const BASE: f32 = 0.0;
 
 /// Whether a post of `size` stems is a near-copy of any of the posts that it has `shared` stems with.
 #[multiversion(targets = "simd")]

@@ -14,6 +14,8 @@ use crate::text::Word;
 
 /// Log-odds are stored as whole numbers of this many to a nat.
 const STEPS: f32 = 32.0;
+/// Summed log-odds overstate how sure a label is; this brings confidence near the share of right labels.
+const CAUTION: f32 = 0.5;
 /// The most keys in a table.
 const KEYS: usize = 8192;
 /// The keys that one look-up compares at once. Buckets are half full on average, and the few
@@ -129,7 +131,7 @@ fn label(scorer: &Scorer, context: Context<'_>, scores: &mut Vec<f32>) -> Option
     for sense in 0..senses {
         odds.0[sense] = scorer.prior[sense] + sum.0[sense] / STEPS;
     }
-    let (sense, shares) = (odds.best(), odds.softmax());
+    let (sense, shares) = (odds.best(), (odds * CAUTION).softmax());
     scores.extend_from_slice(&shares.0[..senses]);
     let best = std::mem::replace(&mut odds.0[sense], -1e6);
     let margin = if senses == 1 { best } else { best - odds.greatest() };

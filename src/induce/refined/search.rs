@@ -18,7 +18,6 @@ const INERTIA: f32 = 0.3;
 const ROUNDS: usize = 4;
 /// Few words have more senses than this, so finer levels get one round each.
 const LIKELY: usize = 6;
-const LAST: usize = 0;
 
 /// A division of the panel into clusters.
 #[derive(Clone)]
@@ -73,12 +72,12 @@ impl Level {
 
 /// A level, carried over to the whole sample.
 pub struct Extension {
-/// Each post's best cluster.
-pub senses: Vec<usize>,
-/// The clusters' log-odds before any word is read.
-pub prior: Lanes,
-/// What each term adds to them.
-pub odds: Vec<Lanes>,
+    /// Each post's best cluster.
+    pub senses: Vec<usize>,
+    /// The clusters' log-odds before any word is read.
+    pub prior: Lanes,
+    /// What each term adds to them.
+    pub odds: Vec<Lanes>,
 }
 
 /// The two views of a panel.
@@ -92,7 +91,8 @@ pub struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// Ever coarser divisions, from `level` down to `fewest` clusters, or fewer where `least` allows.
+    /// Ever coarser divisions, merging from `level` down to `fewest` clusters. Clusters that lose
+    /// their posts are dropped, as long as `least` are left.
     pub fn levels(&self, mut level: Level, fewest: usize, least: usize) -> Vec<Level> {
         let (mut levels, mut pulls) = (Vec::new(), self.topics.pulls(&self.masses(&level)));
         loop {
@@ -141,12 +141,6 @@ impl Search<'_> {
 
     /// Carries `level` over to the whole sample.
     pub fn extend(&self, level: &Level, terms: &Terms, panel: &Panel) -> Extension {
-        let mut level = level.clone();
-        for _ in 0..LAST {
-            let p = self.topics.pulls(&self.masses(&level));
-            reassign(self, &mut level, &p)
-        }
-        let level = &level; //LAB
         let leanings = self.topics.leanings(terms, &self.masses(level));
         let mut shares = vec![Lanes::default(); terms.posts()];
         panel.posts.iter().zip(&level.shares).for_each(|(&post, &share)| shares[post] = share);
@@ -160,8 +154,9 @@ impl Search<'_> {
             let sum = total(terms.post(post).map(|used| from_panel[used.term as usize] * used.weight));
             shares[post] = (prior + sum + mask).softmax();
         }
-let (prior, odds) = odds(&shares);
-Extension { senses: shares.iter().map(|share| share.best()).collect(), prior, odds } }
+        let (prior, odds) = odds(&shares);
+        Extension { senses: shares.iter().map(|share| share.best()).collect(), prior, odds }
+    }
 }
 
 /// The sum of the similarities between each pair of clusters, and each cluster's mass.

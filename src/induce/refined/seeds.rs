@@ -12,7 +12,6 @@ use crate::induce::medoids::Clusters;
 
 /// Edge weights are whole numbers of this many to a nat.
 const STEPS: f32 = 8.0;
-const RANDOM: usize = 0;
 
 /// The nodes of a target's ego graph.
 pub struct Ego {
@@ -86,13 +85,8 @@ impl Ego {
         largest.truncate(LANES);
         let mut lanes = vec![None; sizes.len()];
         largest.iter().enumerate().for_each(|(lane, &cluster)| lanes[cluster] = Some(lane));
-        let mut rng = fastrand::Rng::with_seed(RANDOM as u64); //LAB
         let shares = self.posts.iter().map(|post| {
             let mut votes = Lanes::default();
-            if RANDOM > 0 {
-                votes.0[rng.usize(..largest.len())] = 1.0;
-                return votes;
-            } //LAB
             for &node in post {
                 if let Some(lane) = lanes[cluster(node)] {
                     votes.0[lane] += vote(node);

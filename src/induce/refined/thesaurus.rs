@@ -12,6 +12,8 @@ use crate::text::{Word, WordMap};
 pub const POOL: u64 = 1 << 21;
 /// The posts that all profiles together are counted over. A corpus with fewer words is counted exactly.
 const VISITS: u64 = 3_000_000;
+/// A post with more words than this is counted in pieces, as its pairs grow with the square of its length.
+const LONGEST: usize = 128;
 /// The neighbours in a profile.
 const NEIGHBOURS: usize = 128;
 /// The part of chance that is taken off a count. The rest keeps the common words through which
@@ -91,6 +93,8 @@ impl Profiles {
         let (stems, counts) = lexicon.stems();
         let all = counts.iter().map(|&count| u64::from(count)).sum::<u64>() as f32;
         let root_shares: Vec<f32> = counts.iter().map(|&count| (count as f32 / all).sqrt()).collect();
+        let pieces = posts.iter().any(|post| post.len() > LONGEST).then(|| in_pieces(posts, draws));
+        let (posts, draws) = pieces.as_ref().map_or((posts, draws), |(posts, draws)| (posts, draws));
         let postings = postings(lexicon, wanted, posts, draws);
         let mut profiles = Profiles { ids: Flat(wanted.to_vec()), neighbours: Lists::default() };
         let (mut together, mut met, mut ranked) = (vec![0_u32; stems.len()], Vec::new(), Vec::new());
@@ -146,6 +150,22 @@ pub(super) fn excess(seen: u32, root_expected: f32) -> f32 {
 #[inline]
 pub(super) fn profile_scale(pairs: u32) -> f32 {
     f32::from(u16::MAX) / (pairs.max(1) as f32).sqrt()
+}
+
+/// The posts and their draws, with each long post dealt into pieces by its words' ids.
+fn in_pieces(posts: &Lists<u16>, draws: &[u32]) -> (Lists<u16>, Vec<u32>) {
+    let (mut pieces, mut piece_draws, mut sorted) = (Lists::default(), Vec::new(), Vec::new());
+    for (post, &draw) in posts.iter().zip(draws) {
+        post.clone_into(&mut sorted);
+        sorted.sort_unstable();
+        let count = post.len().div_ceil(LONGEST);
+        for first in 0..count {
+            pieces.values.extend(sorted[first..].iter().step_by(count));
+            pieces.close();
+            piece_draws.push(draw);
+        }
+    }
+    (pieces, piece_draws)
 }
 
 /// For each wanted entry, where the posts that count for it start and end.
