@@ -1,5 +1,7 @@
 //! A target's model, from its sample and the medoid loop's result.
 
+use std::ops::Range;
+
 use super::chance::has_structure;
 use super::lanes::Lanes;
 use super::names::Namer;
@@ -20,6 +22,8 @@ use crate::induce::{self, Model};
 const FEWEST_POSTS: usize = 10;
 /// The words that a lone sense knows, for telling typical posts from others.
 const LONE_WORDS: usize = 512;
+/// `--granularity` weighs a level's cohesion by this power of its number of senses.
+const TILT: f32 = 0.15;
 
 const NO_POSTS: &str = "No post has this target. Check its spelling, or add posts.";
 const NO_STRUCTURE: &str = "The words around this target keep company no more than by chance. \
@@ -72,9 +76,8 @@ impl Fit {
             Search { weights: &weights, topics, votes: Votes::new(&terms, panel.posts.iter().copied()) };
         let start = Level { clusters: seeds.medoids.len(), shares: seeds.shares.clone(), cohesion: 0.0 };
         let levels = search.levels(start, senses.unwrap_or(2), senses.unwrap_or(1));
-        let merit = |level: &Level| level.cohesion * libm::powf(level.clusters as f32, granularity.tilt());
-        let best = levels.iter().max_by(|a, b| merit(a).total_cmp(&merit(b)));
-        let mut level = senses.map_or(best, |_| levels.last()).expect("a search has a level").clone();
+        let last = levels.last().filter(|_| senses.is_some());
+        let mut level = last.unwrap_or_else(|| choose(&levels, granularity)).clone();
         if let Some(senses) = senses {
             search.force(&mut level, senses);
         } else if level.clusters == 1 {
@@ -88,6 +91,23 @@ impl Fit {
             note: None,
             scorer: induce::Scorer::Refined(scorer),
         }
+    }
+}
+
+/// The most cohesive level, or the best of those that are coarser or finer than it.
+fn choose(levels: &[Level], granularity: Granularity) -> &Level {
+    let best = |tilt: f32, allowed: Range<usize>| {
+        let merit = |level: &Level| level.cohesion * libm::powf(level.clusters as f32, tilt);
+        levels
+            .iter()
+            .filter(|level| allowed.contains(&level.clusters))
+            .max_by(|a, b| merit(a).total_cmp(&merit(b)))
+    };
+    let normal = best(0.0, 0..usize::MAX).expect("a search has a level");
+    match granularity {
+        Granularity::Coarse => best(-TILT, 2..normal.clusters).unwrap_or(normal),
+        Granularity::Normal => normal,
+        Granularity::Fine => best(TILT, normal.clusters + 1..usize::MAX).unwrap_or(normal),
     }
 }
 

@@ -40,6 +40,8 @@ const SAMPLE: usize = 1024;
 const SIGMA: f64 = 0.9;
 const MAXITER: u32 = 50;
 const MAX_NODES: usize = 200;
+/// A dense graph has few clusters at that radius, so these parts of it are tried in turn until there are enough.
+const SHRINKS: [f64; 3] = [1.0, 0.85, 0.7];
 
 /// How finely senses are told apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -52,17 +54,6 @@ pub enum Granularity {
     Normal,
     /// More and narrower senses.
     Fine,
-}
-
-impl Granularity {
-    /// A division's cohesion is multiplied by this power of its number of senses.
-    fn tilt(self) -> f32 {
-        match self {
-            Granularity::Coarse => -0.25,
-            Granularity::Normal => 0.0,
-            Granularity::Fine => 0.15,
-        }
-    }
 }
 
 /// The options that only the default method has.
@@ -140,12 +131,16 @@ impl Method for Refined {
             (evidence.sample.unwrap_or_default(), evidence.thesaurus.unwrap_or_default());
         let fit = Fit::new(&sample, self.max_nodes);
         let distances = fit.ego.distances();
-        let ranks = (0..distances.nodes() as u16).collect();
-        let space = Space::over(distances, ranks, self.sigma, self.maxiter);
+        let ranks: Vec<u16> = (0..distances.nodes() as u16).collect();
+        let space =
+            |shrink: f64| Space::over(distances.clone(), ranks.clone(), self.sigma * shrink, self.maxiter);
+        let spaces = SHRINKS.map(space).into();
         let Refined { senses, granularity, .. } = *self;
         let finish = move |_: &[Space], clusters: &[Clusters]| {
-            fit.model(&sample, &thesaurus, &clusters[0], senses, granularity)
+            let enough = clusters.iter().find(|clusters| clusters.medoids.len() >= LANES);
+            let clusters = enough.unwrap_or(&clusters[SHRINKS.len() - 1]);
+            fit.model(&sample, &thesaurus, clusters, senses, granularity)
         };
-        Induction { spaces: vec![space], finish: Box::new(finish) }
+        Induction { spaces, finish: Box::new(finish) }
     }
 }
