@@ -28,6 +28,22 @@ impl Target {
                  `senseflow tokens` shows how text is read"
             )));
         }
+        for form in forms {
+            let mut tokens = Vec::new();
+            analyzer.analyze(form, &mut tokens);
+            let words: Vec<&str> =
+                tokens.iter().map(|token| analyzer.vocabulary().surfaces.get(token.index())).collect();
+            let digits = |text: &str| text.chars().filter(|letter| letter.is_numeric()).count();
+            let has_symbol =
+                form.contains(['+', '@', ',', ';', '\t']) || form.ends_with('#') || form.starts_with('.');
+            if has_symbol || digits(form) > digits(&words.concat()) {
+                return Err(Error::Usage(format!(
+                    "the target {form:?} would match every {:?}, as numbers and punctuation are not words; \
+                     if that is meant, name it so",
+                    words.join(" ")
+                )));
+            }
+        }
         Ok(target)
     }
 

@@ -69,7 +69,7 @@ fn targets_match_whole_tokens_phrases_and_forms() {
         "two apples, one Apple",
     ];
     sandbox.write("posts.jsonl", texts.iter().enumerate().map(|(id, text)| post(id, text)));
-    sandbox.write("targets.txt", ["MILAN", "", "new york", "who", "apple|apples", "milan"]);
+    sandbox.write("targets.txt", ["# cities", "MILAN,", "", "\"new york\"", "who", "apple|apples", "milan"]);
     sandbox.ok("run posts.jsonl --targets-file targets.txt --out out");
     let rows: Vec<String> =
         sandbox.labels("out").into_keys().map(|(target, id)| format!("{target} {id}")).collect();
@@ -185,6 +185,7 @@ fn wrong_usage_fails_before_any_work() {
         ("posts.txt", 2, "no target"),
         ("posts.txt --target a --top 3", 2, "one way only"),
         ("posts.txt --target @jaguar", 2, "can never match"),
+        ("posts.txt --target covid-19", 2, "would match every \"covid\""),
         ("posts.txt --target a --method best", 2, "best"),
         ("posts.txt --target a --memory 1MiB", 2, "--memory must be at least"),
         ("posts.txt --target a --config typo.toml", 2, "did you mean `sigma`"),

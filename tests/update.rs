@@ -83,6 +83,20 @@ fn a_copy_takes_over_from_a_deleted_post() {
 }
 
 #[test]
+fn a_post_with_no_id_is_removed_by_its_name() {
+    let sandbox = Sandbox::new();
+    sandbox.write("my posts.txt", ["mars bar", "mars rover"]);
+    sandbox.ok(&format!("update . --target mars {STATE}"));
+    sandbox.write("ids", ["\"my posts.txt:1\"", "'404"]);
+    sandbox.expect(&format!("update --remove ids {STATE}"), 0, "named 2 ids, and 1 posts were deleted");
+    assert_eq!(sandbox.labels("out").into_keys().map(|post| post.1).collect::<Vec<_>>(), ["my posts.txt:2"]);
+    for line in ["1.59E+18", "1 2", "{\"delete\":1}"] {
+        sandbox.write("ids", [line]);
+        sandbox.expect(&format!("update --remove ids {STATE}"), 1, "is no id");
+    }
+}
+
+#[test]
 fn deleted_text_leaves_the_folder_and_stays_out() {
     let sandbox = demo_state();
     let secret = post(7, "jaguar zanzibarish whereabouts");
@@ -122,6 +136,8 @@ fn a_window_follows_the_posts_and_keeps_the_folder_flat() {
     sandbox.expect(&format!("update undated.jsonl {STATE}"), 1, "1 posts have no time");
     sandbox.expect(&format!("update --window 9d {STATE}"), 2, "contradict");
     sandbox.expect(&format!("update --window 10s {STATE}"), 1, "--force");
+    sandbox.write("wrong-year.jsonl", (0..90).map(|n| dated(50_000 + n, 425, "mars")));
+    sandbox.expect(&format!("update wrong-year.jsonl {STATE}"), 1, "--force");
     assert_eq!(state, sandbox.read("state/state.json"));
     sandbox.ok(&format!("update --window 10s --force {STATE}"));
     assert_eq!(sandbox.labels("out").len(), 12);

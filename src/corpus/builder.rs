@@ -24,7 +24,7 @@ struct Columns {
     flags: Vec<u8>,
     id_keys: Vec<u64>,
     text_keys: Vec<u64>,
-    set_keys: Vec<u32>,
+
     times: Vec<i64>,
     origin_keys: Vec<u64>,
     revisions: Vec<u128>,
@@ -95,19 +95,10 @@ impl SegmentBuilder {
             self.reserve();
         }
         let columns = &mut self.columns;
-        let mut set_key = 0u64;
         if let Some(analyzer) = &mut self.analyzer {
-            let start = columns.tokens.values.len();
             analyzer.analyze(row.text, &mut columns.tokens.values);
-            let Vocabulary { surface_words, lemma_words, .. } = analyzer.vocabulary();
-            let words = if lemma_words.is_empty() { surface_words } else { lemma_words };
-            for token in &columns.tokens.values[start..] {
-                set_key = set_key.wrapping_add(words[token.index()].0 * u64::from(token.kept()));
-            }
         }
         columns.tokens.close();
-        // A plain sum would rank posts that share words alike; the product's high half does not.
-        columns.set_keys.push(((set_key ^ (set_key >> 32)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32);
         columns.ids.push(row.id.as_bytes());
         columns.texts.push(row.text.as_bytes());
         columns.flags.push(row.flags);
@@ -135,7 +126,7 @@ impl SegmentBuilder {
         }
         reserve!(columns.ids.values.0, columns.ids.ends.0, columns.texts.values.0, columns.texts.ends.0);
         reserve!(columns.tokens.values.0, columns.tokens.ends.0, columns.flags, columns.times);
-        reserve!(columns.id_keys, columns.text_keys, columns.set_keys);
+        reserve!(columns.id_keys, columns.text_keys);
     }
 
     /// Ends the segment and starts an empty one.
@@ -143,6 +134,7 @@ impl SegmentBuilder {
         let rows = self.rows();
         let columns = std::mem::take(&mut self.columns);
         let vocabulary = self.analyzer.as_mut().map(Analyzer::take_vocabulary).unwrap_or_default();
+        let set_keys = set_keys(&columns.tokens, &vocabulary);
         let [surfaces, lemmas, target_names] =
             [vocabulary.surfaces, vocabulary.lemmas, columns.target_names].map(Strings::into_parts);
         macro_rules! boxed {
@@ -153,12 +145,35 @@ impl SegmentBuilder {
             surfaces.1, surfaces.0.into_bytes(), lemmas.1, lemmas.0.into_bytes(),
             target_names.1, target_names.0.into_bytes(), columns.ids.ends.0, columns.ids.values.0,
             vocabulary.surface_words, vocabulary.lemma_words,
-            columns.flags, columns.id_keys, columns.text_keys, columns.set_keys, columns.times,
+            columns.flags, columns.id_keys, columns.text_keys, set_keys, columns.times,
             columns.origin_keys, columns.revisions, columns.targets,
             columns.tokens.ends.0, columns.tokens.values.0, columns.texts.ends.0, columns.texts.values.0,
         ];
         Segment::in_memory(columns, rows)
     }
+}
+
+/// A hash of each post's set of kept words: the difference of running sums, which take no branch on a post's length.
+fn set_keys(posts: &Lists<Token>, vocabulary: &Vocabulary) -> Vec<u32> {
+    let Vocabulary { surface_words, lemma_words, .. } = vocabulary;
+    let words = if lemma_words.is_empty() { surface_words } else { lemma_words };
+    let (mut keys, mut sums, mut start) = (Vec::with_capacity(posts.len()), Vec::new(), 0);
+    for ends in posts.ends.chunks(64) {
+        let (first, mut sum) = (start, 0u64);
+        sums.clear();
+        sums.push(0);
+        sums.extend(posts.values[first..ends[ends.len() - 1] as usize].iter().map(|token| {
+            sum = sum.wrapping_add(words[token.index()].0 & u64::from(token.kept()).wrapping_neg());
+            sum
+        }));
+        keys.extend(ends.iter().map(|&end| {
+            let sum = sums[end as usize - first]
+                .wrapping_sub(sums[std::mem::replace(&mut start, end as usize) - first]);
+            // A plain sum would rank posts that share words alike; the product's high half does not.
+            ((sum ^ (sum >> 32)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
+        }));
+    }
+    keys
 }
 
 /// Sets row `at` of a column that ends at its last value, so that most input pays nothing for it.

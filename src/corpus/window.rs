@@ -78,15 +78,16 @@ pub fn newest_times(shard: &Shard, now: i64) -> Result<Vec<i64>> {
 /// The newest of `times` that is no stray.
 ///
 /// The newest few posts are strays if they are at most a tenth of all, and a gap parts them from the
-/// rest that is longer than a day and than the span of the posts just before it.
-pub fn plausible_end(mut times: Vec<i64>) -> Option<i64> {
+/// rest that is longer than a day (or the window, if less) and than twice the span of the posts just before it.
+pub fn plausible_end(mut times: Vec<i64>, window: Span) -> Option<i64> {
     times.sort_unstable_by(|a, b| b.cmp(a));
     times.truncate(NEWEST);
     let is_gap = |&strays: &usize| {
         let oldest_witness = times[(strays * (WITNESSES + 1)).min(times.len() - 1)];
-        times[strays - 1] - times[strays] > DAY.max(2 * (times[strays] - oldest_witness))
+        times[strays - 1] - times[strays]
+            > DAY.min(window.seconds()).max(2 * (times[strays] - oldest_witness))
     };
-    let most = if times.len() < 4 { 0 } else { (times.len() / 10).clamp(1, MOST_STRAYS) };
+    let most = if times.len() < 3 { 0 } else { (times.len() / 10).clamp(1, MOST_STRAYS) };
     times.get((1..=most).rfind(is_gap).unwrap_or(0)).copied()
 }
 
@@ -95,6 +96,8 @@ pub fn plausible_end(mut times: Vec<i64>) -> Option<i64> {
 pub struct Expiry {
     /// Posts that fell out of it.
     pub expired: u64,
+    /// Those of them that came before this epoch.
+    pub stored: u64,
     /// Live posts with no time, which no window can place.
     pub undated: u64,
 }
@@ -114,6 +117,7 @@ pub fn expire(held: &mut Held, end: i64, span: Span, expiry: &mut Expiry) -> Res
             expiry.undated += u64::from(!notice);
         } else if time < end.saturating_sub(span.seconds()) {
             expiry.expired += u64::from(!notice);
+            expiry.stored += u64::from(!notice && !held.fresh);
             old.push(row);
         }
     }
@@ -126,24 +130,32 @@ pub fn expire(held: &mut Held, end: i64, span: Span, expiry: &mut Expiry) -> Res
 mod tests {
     use super::*;
 
+    fn end_of(times: Vec<i64>) -> Option<i64> {
+        plausible_end(times, "30d".parse().unwrap())
+    }
+
+    #[test]
+    fn a_short_window_minds_a_short_gap() {
+        let times: Vec<i64> = (0..100).map(|minute| minute * 60).chain([18 * 3600]).collect();
+        assert_eq!(plausible_end(times, "6h".parse().unwrap()), Some(99 * 60));
+        assert_eq!(end_of(vec![0, 600, 900 * DAY]), Some(600));
+    }
+
     #[test]
     fn strays_do_not_move_the_end() {
         let hourly: Vec<i64> = (0..500).map(|hour| hour * 3600).collect();
         let end = 499 * 3600;
-        assert_eq!(plausible_end(hourly.clone()), Some(end));
-        assert_eq!(plausible_end([hourly.clone(), vec![end + 20 * DAY]].concat()), Some(end));
-        assert_eq!(
-            plausible_end([hourly.clone(), vec![end + 90 * DAY, end + 900 * DAY]].concat()),
-            Some(end)
-        );
+        assert_eq!(end_of(hourly.clone()), Some(end));
+        assert_eq!(end_of([hourly.clone(), vec![end + 20 * DAY]].concat()), Some(end));
+        assert_eq!(end_of([hourly.clone(), vec![end + 90 * DAY, end + 900 * DAY]].concat()), Some(end));
         let later: Vec<i64> = (0..100).map(|hour| end + 90 * DAY + hour * 3600).collect();
-        assert_eq!(plausible_end([hourly, later.clone()].concat()), later.last().copied());
+        assert_eq!(end_of([hourly, later.clone()].concat()), later.last().copied());
     }
 
     #[test]
     fn a_slow_steady_corpus_has_no_strays() {
-        assert_eq!(plausible_end((0..30).map(|month| month * 30 * DAY).collect()), Some(29 * 30 * DAY));
-        assert_eq!(plausible_end(Vec::new()), None);
+        assert_eq!(end_of((0..30).map(|month| month * 30 * DAY).collect()), Some(29 * 30 * DAY));
+        assert_eq!(end_of(Vec::new()), None);
     }
 
     #[test]

@@ -11,7 +11,7 @@ use crate::columns::Flat;
 use crate::corpus::identity::{Claim, judge};
 use crate::corpus::keys::{self, Entry, Keying, part_of, prize};
 use crate::corpus::window::{self, Expiry};
-use crate::corpus::{COUNTED, Fate, NO_TIME, Place, Row};
+use crate::corpus::{COUNTED, Fate, Place, Row};
 
 /// The most refused deletions that one worker names.
 const NAMED_REFUSALS: usize = 20;
@@ -27,6 +27,10 @@ pub struct Ledger {
     pub deleted: u64,
     /// Posts that fell out of the window.
     pub expired: u64,
+    /// Posts of earlier epochs that were deleted or fell out of the window.
+    pub retracted: u64,
+    /// Posts that came after an earlier epoch had deleted their id.
+    pub kept_out: u64,
     /// Live posts that the window cannot place.
     pub undated: u64,
     /// Different posts that have an id in common.
@@ -46,6 +50,8 @@ impl Ledger {
             sum.edited += ledger.edited;
             sum.deleted += ledger.deleted;
             sum.expired += ledger.expired;
+            sum.retracted += ledger.retracted;
+            sum.kept_out += ledger.kept_out;
             sum.undated += ledger.undated;
             sum.sharing_an_id += ledger.sharing_an_id;
             sum.refused_deletions += ledger.refused_deletions;
@@ -78,7 +84,9 @@ pub fn identities(start: Signal<'_>) -> Signal<'_> {
         )
         .apply("ids", |local, ended: Vec<(Place, Fate, bool)>| {
             for (place, fate, is_post) in ended {
-                let lived = local.shard.held[place.segment()].end(place.row(), fate);
+                let held = &mut local.shard.held[place.segment()];
+                let lived = held.end(place.row(), fate);
+                local.ledger.retracted += u64::from(lived && is_post && fate == Fate::Deleted && !held.fresh);
                 let count = match fate {
                     Fate::Edited => &mut local.ledger.edited,
                     Fate::Deleted => &mut local.ledger.deleted,
@@ -140,7 +148,9 @@ fn pass_judgement(
     {
         let verdict = judge(group);
         ledger.sharing_an_id += if verdict.posts > 1 { verdict.posts as u64 } else { 0 };
+        let was_deleted = group.iter().any(|claim| claim.is(Row::DELETED) && !claim.fresh);
         for (claim, fate) in verdict.ended {
+            ledger.kept_out += u64::from(was_deleted && fate == Fate::Deleted);
             ended[usize::from(claim.worker)].push((claim.place, fate, !claim.is(Row::NOTICE)));
             if fate == Fate::Refused {
                 ledger.refused_deletions += 1;
@@ -165,8 +175,8 @@ pub fn slide(start: Signal<'_>, span: window::Span) -> Signal<'_> {
         Ok(())
     });
     newest.gather("window", move |local, times, _| {
-        let end = window::plausible_end(times.into_iter().flat_map(|times| times.0).collect());
-        local.window_end = local.window_end.max(end.unwrap_or(NO_TIME));
+        let end = window::plausible_end(times.into_iter().flat_map(|times| times.0).collect(), span);
+        local.window_end = end.unwrap_or(local.window_end);
         let mut expiry = Expiry::default();
         local
             .shard
@@ -174,6 +184,7 @@ pub fn slide(start: Signal<'_>, span: window::Span) -> Signal<'_> {
             .iter_mut()
             .try_for_each(|held| window::expire(held, local.window_end, span, &mut expiry))?;
         local.ledger.expired += expiry.expired;
+        local.ledger.retracted += expiry.stored;
         local.ledger.undated = expiry.undated;
         Ok(())
     })

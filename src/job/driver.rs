@@ -9,10 +9,10 @@ use super::ingest::{Source, total_account};
 use super::plan::{Plan, hash_of};
 use super::publish::{self, Occasion};
 use super::settings::MAX_TARGETS;
-use super::{Job, Report, StateOptions};
+use super::{Job, Report, StateOptions, removal};
 use crate::cluster::{Abort, execute};
 use crate::corpus::{LIVE, NO_TIME, Shard};
-use crate::dataflow::{Engine, Labelling, Meter, Purpose};
+use crate::dataflow::{Engine, Labelling, Ledger, Meter, Purpose};
 use crate::input::Account;
 use crate::output::{Names, Senses};
 use crate::store::{Keeper, Stager, Staging};
@@ -90,6 +90,7 @@ impl<'a> Driver<'a> {
         let mut driver =
             Driver { plan, engine, keeper: None, names: plan.names.clone(), wave_size, resumed_chunks: 0 };
         driver.load()?;
+        driver.apply_options()?;
         Ok(driver)
     }
 
@@ -110,32 +111,33 @@ impl<'a> Driver<'a> {
         Ok(())
     }
 
-    /// Waits until every worker has found its segments whole, and then tokenises them again if the reading changed.
-    pub fn refresh_tokens(&mut self) -> Result<()> {
+    /// Once every worker has found its segments whole: tokenises them again if the reading changed, and takes `--remove`.
+    fn apply_options(&mut self) -> Result<()> {
         self.engine.share(&())?;
         let stale = self
             .plan
             .state
             .as_ref()
             .is_some_and(|state| state.store().manifest.reading.as_ref() != Some(&self.plan.reading));
-        match self.keeper.as_mut().filter(|_| stale) {
-            Some(keeper) => keeper.retokenise(&mut self.engine.local().shard, &self.plan.reading),
-            None => Ok(()),
+        if let Some(keeper) = self.keeper.as_mut().filter(|_| stale) {
+            keeper.retokenise(&mut self.engine.local().shard, &self.plan.reading)?;
         }
+        self.plan
+            .state
+            .as_ref()
+            .map_or(Ok(()), |state| removal::add_notices(&mut self.engine, &state.removed))
     }
 
     fn read(&mut self, source: &Source) -> Result<(Account, Stager)> {
-        self.refresh_tokens()?;
         let Driver { plan, engine, keeper, .. } = self;
         let Some((state, keeper)) = plan.state.as_ref().zip(keeper.as_mut()) else {
-            let account = source
-                .read(engine, Some(&plan.reading), &[], &HashSet::new(), |sealed| sealed.keep(engine))?;
+            let account =
+                source.read(engine, Some(&plan.reading), &HashSet::new(), |sealed| sealed.keep(engine))?;
             return Ok((account, Stager::new(None)));
         };
         let commit = state.store().manifest.commit;
-        let job = source
-            .fingerprint()
-            .map(|input| hash_of(&(input, commit, &plan.settings.read, &plan.reading, &state.removed)));
+        let job =
+            source.fingerprint().map(|input| hash_of(&(input, commit, &plan.settings.read, &plan.reading)));
         let jobs: Vec<u64> = engine.share(&job)?.into_iter().flatten().collect();
         let place = {
             let local = engine.local();
@@ -148,8 +150,8 @@ impl<'a> Driver<'a> {
         self.resumed_chunks = done.len();
 
         let mut stager = Stager::new(job);
-        let removed = if place.0 == 0 { &state.removed[..] } else { &[] };
-        let mut account = source.read(engine, Some(&plan.reading), removed, &done, |sealed| {
+
+        let mut account = source.read(engine, Some(&plan.reading), &done, |sealed| {
             stager.stage(sealed.segment, sealed.chunks, sealed.account, keeper, &mut engine.local().shard)
         })?;
         found.into_iter().for_each(|note| account.merge(note.account));
@@ -162,12 +164,8 @@ impl<'a> Driver<'a> {
         if !guarded {
             return Ok(());
         }
-        let ours = {
-            let local = self.engine.local();
-            [if self.plan.state.is_some() { local.shard.live_posts()? } else { 0 }, local.ledger.undated]
-        };
-        let [live, undated] =
-            self.engine.share(&ours)?.iter().fold([0, 0], |sum, part| [sum[0] + part[0], sum[1] + part[1]]);
+        let ours = self.engine.local().ledger.clone();
+        let Ledger { undated, retracted, .. } = Ledger::sum(self.engine.share(&ours)?);
         if undated > 0 {
             return Err(Error::Failed(format!(
                 "{undated} posts have no time, so --window cannot place them; nothing was changed; \
@@ -180,9 +178,9 @@ impl<'a> Driver<'a> {
             .as_ref()
             .filter(|state| !state.force)
             .map_or(0, |state| state.store().manifest.live_posts);
-        if before > TRIAL_POSTS && live * 2 < before {
+        if before > TRIAL_POSTS && retracted * 2 > before {
             return Err(Error::Failed(format!(
-                "this would leave {live} of the state's {before} posts; nothing was changed; if that is meant, add --force"
+                "this would retract {retracted} of the state's {before} posts; nothing was changed; if that is meant, add --force"
             )));
         }
         Ok(())

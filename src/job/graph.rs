@@ -131,7 +131,7 @@ impl Job {
                 &Purpose::Graph(min_weight),
             );
             let account =
-                source.read(&engine, Some(&reading), &[], &HashSet::new(), |sealed| sealed.keep(&engine))?;
+                source.read(&engine, Some(&reading), &HashSet::new(), |sealed| sealed.keep(&engine))?;
             source.show("counting edges".into());
             let mut report = settled_report(&mut engine, &account)?;
             let words = engine.local().commonest.replace(WordCounts::default()).unwrap_or_default();

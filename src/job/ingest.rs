@@ -10,7 +10,7 @@ use super::Job;
 use crate::cluster::Shape;
 use crate::corpus::{Held, Segment, SegmentBuilder};
 use crate::dataflow::{Engine, Meter};
-use crate::input::{Account, Inputs, ReadOptions, Record, Share};
+use crate::input::{Account, Inputs, ReadOptions, Share};
 use crate::text::Reading;
 use crate::{Error, Result};
 
@@ -86,12 +86,12 @@ impl Source {
         }
     }
 
-    /// Reads chunks, but for those that are `done`, until no worker has any left. `removed` ids come first, as deletions.
+    /// Reads chunks, but for those that are `done`, until no worker has any left.
     pub fn read(
         &self,
         engine: &Engine<'_>,
         reading: Option<&Reading>,
-        removed: &[String],
+
         done: &HashSet<u64>,
         mut keep: impl FnMut(Sealed) -> Result<()>,
     ) -> Result<Account> {
@@ -99,7 +99,7 @@ impl Source {
         let mut builder = SegmentBuilder::new(reading, engine.local().shard.memory.scratch());
         let (mut total, mut account, mut chunks) = (Account::default(), Account::default(), Vec::new());
         let mut full = Vec::new();
-        removed.iter().for_each(|id| builder.add(Record::Deleted(id), &mut full));
+
         let mut reader = self.inputs.as_ref().map(Inputs::reader);
         loop {
             let chunk = reader.as_mut().map(|reader| reader.next_chunk()).transpose()?.flatten();

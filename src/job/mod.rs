@@ -9,6 +9,7 @@ mod ingest;
 mod plan;
 mod posts;
 mod publish;
+mod removal;
 mod resources;
 mod settings;
 mod watch;

@@ -7,12 +7,12 @@ use std::time::Instant;
 
 use serde_json::{Map, Value};
 
-use super::{Job, Settings, StateOptions};
+use super::{Job, Settings, StateOptions, removal};
 use crate::cluster::Shape;
 use crate::corpus::Memory;
 use crate::dataflow::Analysis;
 use crate::induce::MethodName;
-use crate::input::read_lines;
+
 use crate::output::{Names, Senses, Staged};
 use crate::store::Store;
 use crate::target::Target;
@@ -87,7 +87,7 @@ impl Plan {
         let removed = state
             .iter()
             .flat_map(|state| &state.remove)
-            .map(|path| removed_ids(path))
+            .map(|path| removal::read_ids(path))
             .collect::<Result<Vec<_>>>()?;
         let memory = job.resources.memory(shape, job.out.as_deref())?;
         let prepared = prepare(&settings, shape)?;
@@ -195,17 +195,4 @@ fn named_targets(settings: &mut Settings, dropped: &[String], reading: &Reading)
     }
     settings.targets.target = named.iter().map(|target| target.name.clone()).collect();
     settings.check_targets().map(|()| named)
-}
-
-fn removed_ids(path: &std::path::Path) -> Result<Vec<String>> {
-    let mut ids = read_lines(path)?;
-    ids.iter_mut().for_each(|id| *id = id.trim_matches('"').to_owned());
-    let is_float = |id: &&String| id.contains(['.', ',', '+']) && id.replace(',', ".").parse::<f64>().is_ok();
-    match ids.iter().find(|id| is_float(id) || id.contains([',', ';', '\t'])) {
-        Some(id) => Err(Error::Failed(format!(
-            "{}: {id:?} is no id; give one id a line, as text that no spreadsheet has rounded",
-            path.display()
-        ))),
-        None => Ok(ids),
-    }
 }

@@ -42,7 +42,7 @@ impl Job {
         first_report(self, agreement_on(&self.settings), move |worker, abort| {
             let mut engine =
                 Engine::new(worker, abort, Shard::new(memory.clone(), false), window, &Purpose::Posts);
-            let account = source.read(&engine, None, &[], &HashSet::new(), |sealed| sealed.keep(&engine))?;
+            let account = source.read(&engine, None, &HashSet::new(), |sealed| sealed.keep(&engine))?;
             let report = settled_report(&mut engine, &account)?;
             print(&engine.local().shard, |lines| {
                 let mut out = out.lock().expect("no writer panics");

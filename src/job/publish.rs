@@ -75,7 +75,7 @@ pub fn publish(
     let mut report = Report::default();
     if index == 0 {
         report = Report { targets, account: occasion.account, ..report };
-        let mut summary = summarise(plan, &parts, driver.resumed_chunks, &mut report);
+        let mut summary = summarise(driver, &parts, &mut report);
         summary.extend(occasion.summary);
         report
             .notes
@@ -182,6 +182,11 @@ pub fn note_ledger(ledger: &Ledger, report: &mut Report) {
             ledger.refused_ids.join(", ")
         ));
     }
+    if ledger.kept_out > 0 {
+        report
+            .notes
+            .push(format!("{} posts were kept out, as their ids were deleted earlier", ledger.kept_out));
+    }
     if ledger.sharing_an_id > 0 {
         report.notes.push(format!(
             "{} different posts share an id with another, and are all kept; if that is not meant, see --id-column",
@@ -190,9 +195,22 @@ pub fn note_ledger(ledger: &Ledger, report: &mut Report) {
     }
 }
 
-fn summarise(plan: &Plan, parts: &[Part], resumed_chunks: usize, report: &mut Report) -> Map<String, Value> {
+fn summarise(driver: &Driver<'_>, parts: &[Part], report: &mut Report) -> Map<String, Value> {
+    let Driver { plan, resumed_chunks, .. } = *driver;
+    let window_end = driver.engine.local().window_end;
     let ledger = Ledger::sum(parts.iter().map(|part| part.ledger.clone()));
     note_ledger(&ledger, report);
+    if let Some(ids) = plan.state.as_ref().map(|state| state.removed.len()).filter(|ids| *ids > 0) {
+        report.notes.push(format!("--remove named {ids} ids, and {} posts were deleted", ledger.deleted));
+    }
+    if let Some(span) = plan.settings.window.filter(|_| ledger.expired > 0) {
+        let end =
+            jiff::Timestamp::from_second(window_end).map_or(String::new(), |end| format!(" up to {end}"));
+        report.notes.push(format!(
+            "{} posts are older than the window of {span}{end}, and were left out",
+            ledger.expired
+        ));
+    }
     report.notes.extend(
         (resumed_chunks > 0).then(|| "resumed from the input that an earlier try had staged".to_owned()),
     );
@@ -203,7 +221,7 @@ fn summarise(plan: &Plan, parts: &[Part], resumed_chunks: usize, report: &mut Re
     posts.insert("live".into(), parts.iter().map(|part| part.live).sum::<u64>().into());
     posts.insert("distinct".into(), parts.iter().map(|part| part.distinct).sum::<u64>().into());
     posts.extend(crate::induce::given(&ledger));
-    posts.shift_remove("undated");
+    posts.retain(|name, _| !["undated", "retracted"].contains(&name.as_str()));
     let timings = json!({
         "seconds": seconds(plan.started.elapsed()),
         "workers": parts.len(),

@@ -62,7 +62,10 @@ impl Settings {
     pub(super) fn with_files_read(&self) -> Result<Settings> {
         let mut settings = self.clone();
         for path in std::mem::take(&mut settings.targets.targets_file) {
-            let lines = read_lines(&path)?;
+            // A spreadsheet leaves quotes and empty cells, and `# ` starts a comment, not a hashtag.
+            let cell = |line: &String| line.trim_end_matches([',', ';']).trim_matches('"').trim().to_owned();
+            let mut lines: Vec<String> = read_lines(&path)?.iter().map(cell).collect();
+            lines.retain(|line| !line.is_empty() && !line.starts_with("# "));
             if lines.is_empty() {
                 return Err(Error::Usage(format!("{} names no target; give one a line", path.display())));
             }

@@ -110,7 +110,6 @@ fn serve(
     orders: &Receiver<Order>,
     done: Option<Sender<Refreshed>>,
 ) -> Result<Report> {
-    driver.refresh_tokens()?;
     let (mut report, mut first) = (Report::default(), true);
     loop {
         let Order { segments, commit } = match orders.recv_timeout(Duration::from_millis(200)) {

@@ -85,8 +85,6 @@ impl<'a> Feeder<'a> {
     /// Feeds until the end, and has everything that was read committed, after an error of its own too.
     /// Returns the latencies, and how many posts a window refused for having no time.
     pub fn run(mut self, stop: &AtomicBool) -> Result<(Latencies, u64)> {
-        let removed = self.plan.state.iter().flat_map(|state| &state.removed);
-        removed.for_each(|id| self.builder.add(Record::Deleted(id), &mut self.full));
         self.order(false);
         let mut turn = Ok(self.answer(None).unwrap_or(Turn::Abandoned));
         while let Ok(Turn::NewSenses(labeller)) = turn {
