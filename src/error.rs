@@ -22,6 +22,17 @@ pub enum Error {
     },
 }
 
+impl Error {
+    /// The same error, with one more thing to say.
+    #[must_use]
+    pub fn and(self, more: impl std::fmt::Display) -> Error {
+        match self {
+            Error::Usage(message) => Error::Usage(format!("{message}; {more}")),
+            other => Error::Failed(format!("{other}; {more}")),
+        }
+    }
+}
+
 /// The result of anything that can stop a command.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

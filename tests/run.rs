@@ -179,12 +179,15 @@ fn the_graph_equals_a_plain_count() {
 fn wrong_usage_fails_before_any_work() {
     let sandbox = Sandbox::new();
     sandbox.write("posts.txt", ["a jaguar"]);
+    sandbox.write("named.jsonl", [json!({"text": "a jaguar", "target": "jaguar"})]);
+    sandbox.expect("graph posts.txt --out posts.txt", 2, "both input and");
     sandbox.write("typo.toml", ["sigmaa = 0.9"]);
     for (arguments, status, message) in [
         ("missing.jsonl --target a", 1, "missing.jsonl"),
         ("posts.txt", 2, "no target"),
         ("posts.txt --target a --top 3", 2, "one way only"),
         ("posts.txt --target @jaguar", 2, "can never match"),
+        ("named.jsonl --target-column word", 1, "no post names a target"),
         ("posts.txt --target covid-19", 2, "would match every \"covid\""),
         ("posts.txt --target a --method best", 2, "best"),
         ("posts.txt --target a --memory 1MiB", 2, "--memory must be at least"),

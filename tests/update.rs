@@ -154,6 +154,16 @@ fn options_that_contradict_the_state_are_refused() {
 }
 
 #[test]
+fn remembered_options_are_named_and_can_be_unset() {
+    let sandbox = demo_state();
+    sandbox.ok(&format!("update --senses 3 --with-text {STATE}"));
+    sandbox.expect(&format!("update --granularity fine {STATE}"), 2, "the state remembers --senses 3");
+    sandbox.ok(&format!("update --granularity fine --unset senses --unset with-text {STATE}"));
+    assert!(sandbox.read("out/labels.csv").starts_with("id,target,sense,confidence\n"));
+    sandbox.expect(&format!("update --drop-target mars {STATE}"), 2, "no such target");
+}
+
+#[test]
 fn any_damage_is_refused_and_left_untouched() {
     let sandbox = demo_state();
     sandbox.write("copy.jsonl", [post(1, "jaguar"), post(2, "jaguar")]);

@@ -93,3 +93,32 @@ fn a_growing_file_is_followed_across_restarts() {
         assert_eq!(sandbox.json("out/summary.json")["posts"]["live"], 1 + round);
     }
 }
+
+#[test]
+fn a_signal_commits_while_nothing_reads_the_labels() {
+    let sandbox = Sandbox::new();
+    sandbox.generate("--posts 20000 --targets 1 --share 0.8");
+    let mut command =
+        sandbox.command("watch - --targets-file targets.txt --with-text --state state --out out");
+    let posts = std::fs::File::open(sandbox.path("posts.jsonl")).unwrap();
+    let mut child = command.stdin(posts).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut rows = BufReader::new(child.stdout.take().unwrap()).lines();
+    rows.nth(1).unwrap().unwrap();
+    signal(&child, "TERM");
+    child.wait().unwrap();
+    assert!(sandbox.json("out/summary.json")["posts"]["live"].as_u64().unwrap() > 0);
+}
+
+#[test]
+fn bad_input_is_told_at_once_and_its_own_output_is_not_read() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/posts.jsonl", [sandbox::post(1, "mars bar").to_string(), "{bad".into()]);
+    let mut command = sandbox.command("watch in --target mars --with-text --state state --out out");
+    let labels = std::fs::File::create(sandbox.path("in/live.csv")).unwrap();
+    let mut child = command.stdout(labels).stderr(Stdio::piped()).spawn().unwrap();
+    let mut messages = BufReader::new(child.stderr.take().unwrap()).lines();
+    assert!(messages.next().unwrap().unwrap().contains("posts.jsonl"));
+    signal(&child, "HUP");
+    assert_eq!(child.wait().unwrap().code(), Some(3));
+    assert_eq!(sandbox.read("in/live.csv").lines().count(), 2);
+}

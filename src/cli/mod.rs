@@ -5,6 +5,7 @@ mod config;
 mod eval;
 mod generate;
 mod graph;
+mod interruptible;
 mod label;
 mod posts;
 mod run;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Outcome, print};
+use super::{Outcome, print, say};
 use crate::job::{Resources, Settings};
 use crate::{Job, Report, Result};
 
@@ -40,11 +40,13 @@ impl JobArgs {
 }
 
 /// Prints a job's messages and its table.
-pub fn close(report: &Report) -> Result<Outcome> {
+pub fn close(report: &Report) -> Outcome {
     let outcome = Outcome::of_report(report);
-    print(&report.table).map(|()| outcome)
+    // The results are in place by now, so this is no failure of the job.
+    print(&report.table).unwrap_or_else(|error| say(error.and("the results are written")));
+    outcome
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    close(&args.job.on(args.input).run()?)
+    Ok(close(&args.job.on(args.input).run()?))
 }

@@ -23,5 +23,5 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    close(&args.job.on(args.input).update(&args.state)?)
+    Ok(close(&args.job.on(args.input).update(&args.state)?))
 }

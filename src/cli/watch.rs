@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
+use super::interruptible::Interruptible;
 use super::run::JobArgs;
 use super::{Outcome, say};
 use crate::Result;
@@ -31,12 +32,14 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Outcome> {
     let stop = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
+    for signal in [SIGHUP, SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, stop.clone()).doing("catch", "signals")?;
     }
     let (_, labels) = Destination::open(Path::new("-"))?;
+    let labels = Box::new(Interruptible::new(labels, stop.clone()));
+    let job = args.job.on(vec![args.source]);
     let (report, latencies) =
-        args.job.on(vec![args.source]).watch(&args.state, &args.cadence, labels, &stop)?;
+        job.watch(&args.state, &args.cadence, labels, &stop, &|message| say(message))?;
     say(format_args!("committed\n{}", report.table));
     say(latencies);
     Ok(Outcome::of_report(&report))

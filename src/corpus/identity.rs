@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use hashbrown::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Fate, NO_TIME, Place, Row};
@@ -79,10 +80,13 @@ pub fn judge(claims: &[Claim]) -> Verdict<'_> {
     });
     ended.extend(repeats.map(|claim| (claim, Fate::Repeated)));
     let all = versions.clone();
-    let truncations = versions.extract_if(.., |claim| is_cut_from_another(claim, &all));
-    ended.extend(truncations.map(|claim| (claim, Fate::Repeated)));
-
+    let truncations: Vec<_> = versions.extract_if(.., |claim| is_cut_from_another(claim, &all)).collect();
     let posts = versions.chunk_by(|a, b| a.text == b.text).count();
+    // A cut text stays if it alone makes the post an instance of its target.
+    let mut targets: HashSet<&str> = versions.iter().map(|claim| claim.target.as_str()).chain([""]).collect();
+    for claim in truncations {
+        if targets.insert(&claim.target) { versions.push(claim) } else { ended.push((claim, Fate::Repeated)) }
+    }
     notices.sort_by_key(|notice| (!notice.is(Row::DELETED), notice.fresh, notice.worker, notice.place));
     if let Some((&notice, repeats)) = notices.split_first() {
         ended.extend(repeats.iter().map(|&repeat| (repeat, Fate::Repeated)));

@@ -38,7 +38,7 @@ pub struct Share {
     pub process: usize,
     /// How many processes see these same paths.
     pub processes: usize,
-    /// Folders that are never read: `--out` and `--state`.
+    /// Files and folders that are never read: `--out` and `--state`.
     pub exclude: Vec<PathBuf>,
 }
 
@@ -126,6 +126,14 @@ impl Entry {
 pub(super) fn list(paths: &[PathBuf], exclude: &[PathBuf], rules: &Arc<Rules>) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for (input, path) in paths.iter().enumerate() {
+        if path != Path::new("-")
+            && node(path).is_some_and(|input| exclude.iter().any(|own| node(own) == Some(input)))
+        {
+            return Err(crate::Error::Usage(format!(
+                "{} is both input and where results or the state go; give --out or --state another place",
+                path.display()
+            )));
+        }
         if path.is_dir() && path != Path::new("-") {
             let mut found = walk(path, exclude)?;
             let company = company(&found, rules);
@@ -152,16 +160,22 @@ pub(super) fn list(paths: &[PathBuf], exclude: &[PathBuf], rules: &Arc<Rules>) -
     Ok(entries)
 }
 
+fn node(path: &Path) -> Option<(u64, u64)> {
+    fs::metadata(path).ok().map(|metadata| (metadata.dev(), metadata.ino()))
+}
+
+/// What `exclude` names, and the file that standard output goes to, which must not be fed back either.
+fn excluded_nodes(exclude: &[PathBuf]) -> Vec<(u64, u64)> {
+    exclude.iter().map(PathBuf::as_path).chain([Path::new("/dev/stdout")]).filter_map(node).collect()
+}
+
 /// The files under `folder`, by name, but for hidden ones and senseflow's own.
 pub(super) fn walk(folder: &Path, exclude: &[PathBuf]) -> Result<Vec<Entry>> {
-    let node = |path: &Path| fs::metadata(path).ok().map(|metadata| (metadata.dev(), metadata.ino()));
-    let excluded: Vec<_> = exclude.iter().filter_map(|path| node(path)).collect();
+    let excluded = excluded_nodes(exclude);
     let is_wanted = |entry: &walkdir::DirEntry| {
         let (path, name) = (entry.path(), entry.file_name().to_string_lossy());
-        let is_own = match entry.file_type().is_dir() {
-            true => node(path).is_some_and(|node| excluded.contains(&node)),
-            false => is_own_file(path, &name),
-        };
+        let is_own = node(path).is_some_and(|node| excluded.contains(&node))
+            || (!entry.file_type().is_dir() && is_own_file(path, &name));
         entry.depth() == 0 || !(is_own || container::is_hidden(&name))
     };
     let mut entries = Vec::new();

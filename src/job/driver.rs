@@ -37,6 +37,13 @@ pub fn run(job: &Job, state: Option<&StateOptions>) -> Result<Report> {
         let account = total_account(&mut driver.engine, &account)?;
         source.show("finding duplicates".into());
         driver.settle(true)?;
+        let is_new = plan.state.as_ref().is_none_or(|state| state.store().manifest.commit == 0);
+        if let Some(column) = plan.settings.read.target_column.as_ref().filter(|_| is_new)
+            && driver.targets()?.is_empty()
+            && account.kept() > 0
+        {
+            return Err(Error::Failed(format!("no post names a target in {column:?}; see --target-column")));
+        }
         let show = |done, all| source.show(format!("finding senses: {done} of {all} targets"));
         publish::publish(&mut driver, Occasion { account, ..Occasion::default() }, &mut stager, &show)
     })

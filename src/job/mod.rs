@@ -70,6 +70,9 @@ pub struct StateOptions {
     /// Stop following this target
     #[arg(long, value_name = "WORD")]
     pub drop_target: Vec<String>,
+    /// Return an option that the state remembers, such as `encoding` or `with-text`, to its default
+    #[arg(long, value_name = "OPTION")]
+    pub unset: Vec<String>,
     /// Allow deletions or the window to take most of the stored posts at once
     #[arg(long)]
     pub force: bool,
@@ -86,6 +89,8 @@ pub struct Report {
     pub refused: u64,
     /// Things that the user should be told.
     pub notes: Vec<String>,
+    /// Why `watch` could not write the results of a commit.
+    unwritten: Option<String>,
     /// The senses, as a table for a terminal.
     pub table: String,
     /// What each worker spent on each stage.

@@ -1,7 +1,7 @@
 //! A job with its options checked and its state opened: all that can fail before any work.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Instant;
 
@@ -14,7 +14,7 @@ use crate::dataflow::Analysis;
 use crate::induce::MethodName;
 
 use crate::output::{Names, Senses, Staged};
-use crate::store::Store;
+use crate::store::{Manifest, Store};
 use crate::target::Target;
 use crate::text::{Reading, TextOptions};
 use crate::{Error, Result};
@@ -35,6 +35,8 @@ pub struct Plan {
     pub previous: BTreeMap<String, Arc<Senses>>,
     /// At process 0: the names in the user's file, or else those that the state remembers.
     pub names: Names,
+    /// What the user should be told of the options.
+    pub notes: Vec<String>,
     pub state: Option<State>,
     /// Proves that `out` can be written, and keeps the folder there for temporary files.
     _reserved: Option<Staged>,
@@ -65,24 +67,56 @@ impl Plan {
         let given = job.settings.with_files_read()?;
         let mut store = state.map(|state| Store::open(&state.state, shape.process == 0)).transpose()?;
         let stored = store.as_ref().map(|store| &store.manifest);
-        let same_text = given.text == TextOptions::default();
-        let mut settings = match stored.and_then(|manifest| manifest.settings.as_ref()) {
-            Some(stored) => given.over(stored)?,
+        let unset = state.map_or(&[][..], |state| &state.unset);
+        let remembered = stored
+            .and_then(|manifest| manifest.settings.as_ref())
+            .map(|settings| settings.without(unset))
+            .transpose()?;
+        if let Some(state) =
+            state.filter(|state| remembered.is_none() && job.inputs.is_empty() && !state.remove.is_empty())
+        {
+            return Err(Error::Failed(format!(
+                "there is no state in {} to remove posts from",
+                state.state.display()
+            )));
+        }
+        let mut notes = Vec::new();
+        if let Some(encoding) = remembered.as_ref().and_then(|settings| settings.read.encoding.as_ref())
+            && given.read.encoding.is_none()
+            && !job.inputs.is_empty()
+        {
+            notes.push(format!(
+                "the input was read as {encoding}, which the state remembers; see --unset encoding"
+            ));
+        }
+        // Whatever goes wrong next may come of an option that this call did not give.
+        let blame = |error: Error| match remembered
+            .as_ref()
+            .filter(|settings| settings.given().any(|option| option.0 != "target"))
+        {
+            Some(settings) => {
+                error.and(format_args!("the state remembers {}; see --unset", settings.spelled()))
+            }
+            None => error,
+        };
+        let mut settings = match &remembered {
+            Some(remembered) => given.over(remembered)?,
             None => given,
         };
         settings.output.names.clone_from(&job.settings.output.names);
         settings.check_targets()?;
 
-        let method = job.method.clone().map_or_else(|| settings.method.build(), Ok)?;
+        let method = job.method.clone().map_or_else(|| settings.method.build(), Ok).map_err(blame)?;
         // The stored reading has the content of files that the first call named, which may be gone by now.
-        let same_method = |stored: &Settings| stored.method.name() == settings.method.name();
-        let reading = match stored
-            .filter(|manifest| same_text && manifest.settings.as_ref().is_some_and(same_method))
-        {
-            Some(manifest) => manifest.reading.as_ref().map(Reading::current),
-            None => None,
+        let reads_alike = |stored: &Settings| {
+            stored.text == settings.text && stored.method.name() == settings.method.name()
         };
-        let reading = reading.map_or_else(|| settings.text.resolve(method.needs().text), Ok)?;
+        let reading = match stored.filter(|manifest| manifest.settings.as_ref().is_some_and(reads_alike)) {
+            Some(Manifest { reading: Some(reading), .. }) if job.settings.text == TextOptions::default() => {
+                reading.current()
+            }
+            _ => settings.text.resolve(method.needs().text).map_err(blame)?,
+        };
         let named = named_targets(&mut settings, state.map_or(&[], |state| &state.drop_target), &reading)?;
         let removed = state
             .iter()
@@ -90,17 +124,16 @@ impl Plan {
             .map(|path| removal::read_ids(path))
             .collect::<Result<Vec<_>>>()?;
         let memory = job.resources.memory(shape, job.out.as_deref())?;
-        let prepared = prepare(&settings, shape)?;
+        let prepared = prepare(&settings, shape).map_err(blame)?;
 
-        if let Some((state, out)) = state.zip(job.out.as_ref()) {
-            let inside = |a, b| {
-                std::path::absolute(a).is_ok_and(|a| std::path::absolute(b).is_ok_and(|b| a.starts_with(b)))
-            };
-            if inside(out, &state.state) {
-                return Err(Error::Usage("--out must not be the --state folder, or lie inside it".into()));
-            }
+        if state
+            .zip(job.out.as_ref())
+            .is_some_and(|(state, out)| resolved(out).starts_with(resolved(&state.state)))
+        {
+            return Err(Error::Usage("--out must not be the --state folder, or lie inside it".into()));
         }
         if let Some(store) = &mut store {
+            store.events()?;
             store.begin()?;
         }
         let mut previous = store.as_ref().map(Store::senses).transpose()?.unwrap_or_default();
@@ -134,6 +167,7 @@ impl Plan {
             parts: job.resources.parts,
             previous,
             names,
+            notes,
             state: state.zip(store).map(|(options, store)| State {
                 store: store.into(),
                 removed: removed.concat(),
@@ -171,6 +205,13 @@ impl Plan {
     }
 }
 
+/// A path with its links and `..` followed as far as it exists.
+fn resolved(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_default();
+    let real = |above: &Path| Some(above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?));
+    path.ancestors().find_map(real).unwrap_or_default()
+}
+
 /// Each group of settings, an option a line. `--names` is left out, as only process 0 reads it.
 pub fn agreement_on(settings: &Settings) -> Vec<(String, String)> {
     let lines = settings.given().filter(|(name, _)| !["target", "names"].contains(&name.as_str()));
@@ -191,7 +232,10 @@ fn digest(value: &impl serde::Serialize) -> String {
 fn named_targets(settings: &mut Settings, dropped: &[String], reading: &Reading) -> Result<Vec<Target>> {
     let mut named = Target::parse_all(&settings.targets.target, reading)?;
     for dropped in Target::parse_all(dropped, reading)? {
-        named.retain(|target| target.name != dropped.name);
+        let at = named.iter().position(|target| target.name == dropped.name);
+        named.remove(at.ok_or_else(|| {
+            Error::Usage(format!("--drop-target {}: the state has no such target", dropped.name))
+        })?);
     }
     settings.targets.target = named.iter().map(|target| target.name.clone()).collect();
     settings.check_targets().map(|()| named)

@@ -50,7 +50,15 @@ pub fn publish(
     let plan = driver.plan;
     let index = driver.engine.local().index;
     let names = driver.engine.share(&driver.names)?.swap_remove(0);
-    let mut staged = label(driver, &names, show)?;
+    let writer = if plan.parts { plan.shape.process * plan.shape.workers } else { 0 };
+    let (mut staged, mut unwritten) = (None, None);
+    match plan.out.as_deref().filter(|_| index == writer).map(Staged::begin).transpose() {
+        Ok(begun) => staged = begun,
+        // Posts from a stream cannot be read again, so they are stored even if the results cannot be.
+        Err(error) if occasion.positions.is_some() => unwritten = Some(error.to_string()),
+        Err(error) => return Err(error),
+    }
+    label(driver, &names, writer, staged.as_mut(), show)?;
     let mut targets = std::mem::take(&mut driver.engine.local().findings);
     targets.sort_by(|a, b| a.senses.target.name.cmp(&b.senses.target.name));
     suggest_spellings(&mut driver.engine, &mut targets)?;
@@ -74,7 +82,7 @@ pub fn publish(
     let events = std::mem::take(&mut driver.engine.local().events);
     let mut report = Report::default();
     if index == 0 {
-        report = Report { targets, account: occasion.account, ..report };
+        report = Report { targets, account: occasion.account, unwritten, ..report };
         let mut summary = summarise(driver, &parts, &mut report);
         summary.extend(occasion.summary);
         report
@@ -131,14 +139,17 @@ fn forget_dropped(known: &mut BTreeMap<String, Arc<Senses>>, current: &[TargetFi
     }
 }
 
-/// Labels all targets, and returns the staged labels at each worker that writes some.
-fn label(driver: &mut Driver<'_>, names: &Names, show: &dyn Fn(usize, usize)) -> Result<Option<Staged>> {
-    let Plan { settings, shape, parts, out, .. } = driver.plan;
-    let writer = if *parts { shape.process * shape.workers } else { 0 };
-    let writes = driver.engine.local().index == writer;
-    let mut staged = out.as_deref().filter(|_| writes).map(Staged::begin).transpose()?;
+/// Labels all targets. The `writer` has the staged results, and writes the labels there.
+fn label(
+    driver: &mut Driver<'_>,
+    names: &Names,
+    writer: usize,
+    staged: Option<&mut Staged>,
+    show: &dyn Fn(usize, usize),
+) -> Result<()> {
+    let Plan { settings, shape, parts, .. } = driver.plan;
     let mut file = None;
-    if let Some(staged) = &mut staged {
+    if let Some(staged) = staged {
         file = Some(staged.labels(&settings.output, names, parts.then_some(shape.process))?);
         staged.expect_parts(&settings.output, if *parts { shape.processes } else { 0 });
     }
@@ -154,8 +165,7 @@ fn label(driver: &mut Driver<'_>, names: &Names, show: &dyn Fn(usize, usize)) ->
         show(done, targets.len());
         Ok(())
     })?;
-    file.map(|file| file.finish()).transpose()?;
-    Ok(staged)
+    file.map_or(Ok(()), |file| file.finish())
 }
 
 fn suggest_spellings(engine: &mut Engine<'_>, targets: &mut [TargetFindings]) -> Result<()> {
@@ -199,6 +209,7 @@ fn summarise(driver: &Driver<'_>, parts: &[Part], report: &mut Report) -> Map<St
     let Driver { plan, resumed_chunks, .. } = *driver;
     let window_end = driver.engine.local().window_end;
     let ledger = Ledger::sum(parts.iter().map(|part| part.ledger.clone()));
+    report.notes.extend(plan.notes.iter().cloned());
     note_ledger(&ledger, report);
     if let Some(ids) = plan.state.as_ref().map(|state| state.removed.len()).filter(|ids| *ids > 0) {
         report.notes.push(format!("--remove named {ids} ids, and {} posts were deleted", ledger.deleted));

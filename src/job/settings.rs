@@ -88,6 +88,43 @@ impl Settings {
         Err(Error::Usage(message))
     }
 
+    /// These settings with some options back at their defaults.
+    pub(super) fn without(&self, options: &[String]) -> Result<Settings> {
+        let options: Vec<&str> = options.iter().map(|option| option.trim_start_matches('-')).collect();
+        for option in &options {
+            if ["target", "top", "target-column", "lang", "since", "until", "window"].contains(option) {
+                return Err(contradiction(
+                    "that option decided its posts or targets",
+                    &format!("--unset {option}"),
+                ));
+            } else if !self.given().any(|(name, _)| name == *option) {
+                return Err(Error::Usage(format!(
+                    "--unset {option}: the state remembers only {}",
+                    self.spelled()
+                )));
+            }
+        }
+        fn clear<T: Serialize + DeserializeOwned>(group: &T, options: &[&str]) -> T {
+            from_given(given(group).into_iter().filter(|(name, _)| !options.contains(&name.as_str())))
+        }
+        Ok(Settings {
+            read: clear(&self.read, &options),
+            text: clear(&self.text, &options),
+            method: clear(&self.method, &options),
+            output: clear(&self.output, &options),
+            ..self.clone()
+        })
+    }
+
+    /// The options that are set, but for the targets, as a command line has them.
+    pub(super) fn spelled(&self) -> String {
+        let spell = |(name, value): (String, Value)| {
+            if value == true { format!("--{name}") } else { format!("--{name} {value}") }
+        };
+        let options: Vec<String> = self.given().filter(|(name, _)| name != "target").map(spell).collect();
+        if options.is_empty() { "its targets".into() } else { options.join(" ") }
+    }
+
     /// What a state remembers, changed by the options that this call gives.
     pub(super) fn over(self, stored: &Settings) -> Result<Settings> {
         let (read, kept) = (&self.read, &stored.read);
@@ -151,6 +188,9 @@ fn contradiction(fact: &str, option: &str) -> Error {
 }
 
 fn overlay<T: Serialize + DeserializeOwned>(under: &T, over: &T) -> T {
-    serde_json::from_value(given(under).into_iter().chain(given(over)).collect())
-        .expect("every option has a default")
+    from_given(given(under).into_iter().chain(given(over)))
+}
+
+fn from_given<T: DeserializeOwned>(options: impl Iterator<Item = (String, Value)>) -> T {
+    serde_json::from_value(options.collect()).expect("every option has a default")
 }

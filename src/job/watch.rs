@@ -54,17 +54,20 @@ struct Refreshed {
     took: [Duration; 2],
     /// How long the commit took, if there was one.
     commit_took: Option<Duration>,
+    /// What went wrong without stopping anything.
+    complaints: Vec<String>,
 }
 
 impl Job {
     /// Follows the one input, a folder or `-`, and writes each new post's labels to `labels` at once.
-    /// It commits and returns when standard input ends or `stop` is set.
+    /// It commits and returns when standard input ends or `stop` is set. It hands `tell` each kind of trouble once, as it comes.
     pub fn watch(
         &self,
         state: &StateOptions,
         options: &WatchOptions,
         labels: Box<dyn Write + Send>,
         stop: &AtomicBool,
+        tell: &(dyn Fn(&str) + Sync),
     ) -> Result<(Report, Latencies)> {
         let ([source], 1) = (&self.inputs[..], self.resources.cluster.shape()?.processes) else {
             return Err(Error::Usage("`watch` follows one source, in one process".into()));
@@ -79,7 +82,7 @@ impl Job {
         let (senders, receivers): (Vec<_>, Vec<_>) = (0..plan.shape.workers).map(|_| channel()).unzip();
         let (done, refreshed) = channel();
         let ends = Mutex::new((receivers.into_iter().map(Some).collect::<Vec<_>>(), Some(done)));
-        let feeder = Feeder::new(&plan, options, follower, labels, senders, refreshed)?;
+        let feeder = Feeder::new(&plan, options, follower, labels, (senders, refreshed), tell)?;
         std::thread::scope(|scope| {
             let feeding = scope.spawn(|| feeder.run(stop));
             let plan = plan.clone();
@@ -94,7 +97,15 @@ impl Job {
                 serve(Driver::start(&plan, worker, abort, true)?, &orders, done)
             });
             let fed = feeding.join().expect("the feeder does not panic");
-            let (mut report, (latencies, undated)) = (report?, fed?);
+            let mut report =
+                report.map_err(|error| error.and("the posts since the last commit were not stored"))?;
+            let (latencies, undated) = fed?;
+            report.account.require_posts()?;
+            if let Some(cause) = report.unwritten.take() {
+                return Err(Error::Failed(format!(
+                    "{cause}; the state is committed, and `senseflow update` writes its results"
+                )));
+            }
             report.refused += undated;
             report.notes.extend((undated > 0).then(|| {
                 format!("{undated} posts were refused, as they have no time for --window to go by; see --time-column")
@@ -137,16 +148,16 @@ fn serve(
             .as_ref()
             .filter(|_| done.is_some())
             .map(|out| Names::find(&driver.plan.settings.output, out));
-        let mut complaint = None;
+        let mut complaints = Vec::new();
         match reread {
             Some(Ok(Some(names))) => driver.names = names,
-            Some(Err(error)) => complaint = Some(format!("the earlier names were kept: {error}")),
+            Some(Err(error)) => complaints.push(format!("the earlier names are kept: {error}")),
             _ => {}
         }
         let mut commit_took = None;
         if let Some(occasion) = commit {
             report = publish(&mut driver, occasion, &mut Stager::new(None), &|_, _| ())?;
-            report.notes.extend(complaint);
+            complaints.extend(report.unwritten.clone());
             commit_took = Some(started.elapsed() - took[1]);
         }
         driver.engine.local().shard.build_indexes()?;
@@ -154,7 +165,7 @@ fn serve(
             let labeller =
                 Labeller::new(driver.senses_of(&targets), &driver.plan.reading, driver.names.clone());
             // A feeder that has gone has hung up its orders too.
-            let _ = done.send(Refreshed { labeller, took, commit_took });
+            let _ = done.send(Refreshed { labeller, took, commit_took, complaints });
         }
     }
 }

@@ -34,7 +34,7 @@ pub enum Change {
     Merge(u32),
 }
 
-/// A change to the senses of a target.
+/// A change to the senses of a target. It has no words, as events are kept and no deletion would reach them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Event {
     /// The target's name.
@@ -43,8 +43,6 @@ pub struct Event {
     pub sense: u32,
     /// What happened to it.
     pub change: Change,
-    /// Its first words.
-    pub words: Vec<String>,
 }
 
 impl Event {
@@ -62,7 +60,7 @@ impl Event {
         if let Some((key, id)) = other {
             line[key] = id.into();
         }
-        line["words"] = self.words.clone().into();
+
         format!("{line}\n")
     }
 }
@@ -139,10 +137,7 @@ fn assign(
         }
     }
 
-    let event = |sense, described: &Sense, change| {
-        let words = described.words.iter().take(5).map(|(word, _)| word.clone()).collect();
-        Event { target: target.to_owned(), sense, change, words }
-    };
+    let event = |sense, change| Event { target: target.to_owned(), sense, change };
     let related = || links.iter().filter(|link| link.likeness > 0.0);
     let mut born: Vec<usize> = (0..ids.len()).filter(|&sense| ids[sense] == 0).collect();
     born.sort_by_key(|&sense| Reverse(new_sizes[sense]));
@@ -152,12 +147,12 @@ fn assign(
         *next_id += 1;
         let parent = related().find(|link| link.new == sense && most_of_new(link));
         let change = parent.map_or(Change::Birth, |link| Change::Split(old_ids[link.old]));
-        events.push(event(ids[sense], &new.senses[sense], change));
+        events.push(event(ids[sense], change));
     }
     for sense in (0..old_ids.len()).filter(|&sense| !continued[sense]) {
         let heir = related().find(|link| link.old == sense && most_of_old(link));
         let change = heir.map_or(Change::Death, |link| Change::Merge(ids[link.new]));
-        events.push(event(old_ids[sense], &old.senses[sense], change));
+        events.push(event(old_ids[sense], change));
     }
     (ids, events)
 }

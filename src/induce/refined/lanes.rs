@@ -37,6 +37,12 @@ impl Lanes {
         self
     }
 
+    /// The lanes, with `instead` in those whose number is `masked`.
+    #[inline(always)]
+    pub fn unless(self, masked: impl Fn(usize) -> bool, instead: f32) -> Lanes {
+        Lanes(from_fn(|lane| if masked(lane) { instead } else { self.0[lane] }))
+    }
+
     #[inline(always)]
     fn zip(mut self, other: Lanes, join: impl Fn(f32, f32) -> f32) -> Lanes {
         for lane in 0..LANES {

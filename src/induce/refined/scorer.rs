@@ -25,8 +25,9 @@ const BUCKET: usize = 8;
 /// Labels posts for the default method.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Scorer {
+    senses: usize,
     /// Each sense's log-odds before any word is read.
-    prior: Vec<f32>,
+    prior: [f32; LANES],
     /// In each slot, 16 bits of a key above the number of its row, or 0.
     buckets: Flat<[u32; BUCKET]>,
     /// For each row, how far each sense's log-odds are above the least. Row 0 is for unknown keys.
@@ -62,7 +63,8 @@ impl Scorer {
             }
         }
         rows.extend([0; LANES]);
-        Scorer { prior, buckets: Flat(buckets), rows: Flat(rows) }
+        let prior = std::array::from_fn(|sense| prior.get(sense).copied().unwrap_or(0.0));
+        Scorer { senses, prior, buckets: Flat(buckets), rows: Flat(rows) }
     }
 
     /// Whether a cue is known, and its weighted log-odds in steps. Lanes past the last sense hold other rows.
@@ -75,11 +77,8 @@ impl Scorer {
             nearest = nearest.min(slot ^ mark);
         }
         let number = std::hint::select_unpredictable(nearest >> 16 == 0, nearest as usize, 0);
-        let row = self
-            .rows
-            .get(number * self.prior.len()..)
-            .and_then(|row| row.first_chunk())
-            .unwrap_or(&[0; LANES]);
+        let row =
+            self.rows.get(number * self.senses..).and_then(|row| row.first_chunk()).unwrap_or(&[0; LANES]);
         for (odds, &steps) in odds.0.iter_mut().zip(row) {
             *odds = f32::from(steps) * weight;
         }
@@ -96,8 +95,7 @@ impl Scorer {
         let ((words, beside), mut margins) = (cues(context), BTreeMap::new());
         for cue in words.chain(beside.into_iter().flatten()) {
             let (_, odds) = self.odds(context, cue);
-            let rivals =
-                odds.0.iter().take(self.prior.len()).enumerate().filter(|&(other, _)| other != sense);
+            let rivals = odds.0.iter().take(self.senses).enumerate().filter(|&(other, _)| other != sense);
             let rival = rivals.fold(0.0, |rival: f32, (_, &odds)| rival.max(odds));
             *margins.entry(cue.0).or_insert(0.0) += (odds.0[sense] - rival) / STEPS;
         }
@@ -107,7 +105,7 @@ impl Scorer {
 
 #[multiversion(targets = "simd")]
 fn label(scorer: &Scorer, context: Context<'_>, scores: &mut Vec<f32>) -> Option<Label> {
-    let ((words, [before, after, case]), senses) = (cues(context), scorer.prior.len().min(LANES));
+    let ((words, [before, after, case]), senses) = (cues(context), scorer.senses.min(LANES));
     // The target's own letter case is a hint, but no ground for a label.
     let mut sum = Lanes::default();
     if let Some(cue) = case {
@@ -127,13 +125,13 @@ fn label(scorer: &Scorer, context: Context<'_>, scores: &mut Vec<f32>) -> Option
         scores.resize(senses, 0.0);
         return None;
     }
-    let mut odds = Lanes::all(-1e6);
-    for sense in 0..senses {
-        odds.0[sense] = scorer.prior[sense] + sum.0[sense] / STEPS;
-    }
+    // Whole vectors only: a store to one lane would stall the next load of all.
+    let prior = Lanes(scorer.prior);
+    let odds = (prior + sum * (1.0 / STEPS)).unless(|sense| sense >= senses, -1e6);
     let (sense, shares) = (odds.best(), (odds * CAUTION).softmax());
-    scores.extend_from_slice(&shares.0[..senses]);
-    let best = std::mem::replace(&mut odds.0[sense], -1e6);
+    scores.extend_from_slice(&shares.0);
+    scores.truncate(senses);
+    let (best, odds) = (odds.greatest(), odds.unless(|other| other == sense, -1e6));
     let margin = if senses == 1 { best } else { best - odds.greatest() };
     Some(Label {
         sense,

@@ -1,5 +1,6 @@
 //! The thread of `watch` that reads, labels at once, and sets the workers' cadence.
 
+use std::collections::HashSet;
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
@@ -37,6 +38,9 @@ pub struct Feeder<'a> {
     account: Account,
     undated: u64,
     latencies: Latencies,
+    tell: &'a (dyn Fn(&str) + Sync),
+    /// The messages so far, less their numbers, and when the account was last looked at.
+    told: (HashSet<String>, Instant),
 }
 
 /// Why the feeder stopped labelling with one set of senses.
@@ -54,8 +58,8 @@ impl<'a> Feeder<'a> {
         options: &'a WatchOptions,
         follower: Follower,
         labels: Box<dyn Write + Send>,
-        orders: Vec<Sender<Order>>,
-        refreshed: Receiver<Refreshed>,
+        (orders, refreshed): (Vec<Sender<Order>>, Receiver<Refreshed>),
+        tell: &'a (dyn Fn(&str) + Sync),
     ) -> Result<Feeder<'a>> {
         let mut output = plan.settings.output.clone();
         // Parquet cannot be read until it ends.
@@ -79,6 +83,8 @@ impl<'a> Feeder<'a> {
             account: Account::default(),
             undated: 0,
             latencies: Latencies::default(),
+            tell,
+            told: (HashSet::new(), Instant::now()),
         })
     }
 
@@ -102,6 +108,12 @@ impl<'a> Feeder<'a> {
         loop {
             if stop.load(Ordering::Relaxed) || matches!(self.poll(labelling)?, Polled::Ended) {
                 return Ok(Turn::Finished);
+            }
+            if self.told.1.elapsed() > Duration::from_secs(1) {
+                let undated = (self.undated > 0).then(|| {
+                    "posts with no time are being refused, as --window cannot place them".to_owned()
+                });
+                self.tell_once(self.account.messages().into_iter().chain(undated));
             }
             if !self.busy {
                 let has_news = self.builder.rows() > 0 || !self.full.is_empty();
@@ -151,6 +163,19 @@ impl<'a> Feeder<'a> {
         Ok(polled)
     }
 
+    fn tell_once(&mut self, messages: impl IntoIterator<Item = String>) {
+        self.told.1 = Instant::now();
+        for message in messages {
+            if self
+                .told
+                .0
+                .insert(message.replace(|letter: char| letter.is_ascii_digit() || letter == ',', ""))
+            {
+                (self.tell)(&message);
+            }
+        }
+    }
+
     fn order(&mut self, commit: bool) {
         self.full.extend((self.builder.rows() > 0).then(|| self.builder.seal()));
         let mut orders: Vec<Order> = self
@@ -175,13 +200,14 @@ impl<'a> Feeder<'a> {
 
     /// The workers' answer, if it comes within `patience`.
     fn answer(&mut self, patience: Option<Duration>) -> Option<Turn> {
-        let Refreshed { labeller, took, commit_took } =
+        let Refreshed { labeller, took, commit_took, complaints } =
             match self.refreshed.recv_timeout(patience.unwrap_or(Duration::MAX)) {
                 Ok(refreshed) => refreshed,
                 Err(RecvTimeoutError::Timeout) => return None,
                 Err(RecvTimeoutError::Disconnected) => return Some(Turn::Abandoned),
             };
         self.busy = false;
+        self.tell_once(complaints);
         // The first refresh counts the whole stored corpus, and is no measure of an update.
         let times = u64::from(self.given[0] > 1);
         record(&mut self.latencies.medoids, took[0], times);
