@@ -61,6 +61,24 @@ impl Keying {
             }
         }
     }
+
+    /// The rows that may have a key of `filter`, in order, read off the columns of keys alone.
+    pub fn scan(self, view: &View<'_>, filter: &KeyFilter) -> Vec<u32> {
+        let mut rows = Vec::new();
+        let mut scan = |keys: &[u64], mask: u64| {
+            rows.extend(
+                keys.iter().zip(0..).filter(|(key, _)| filter.contains(*key & mask)).map(|(_, row)| row),
+            );
+        };
+        match self {
+            Keying::Ids => [view.id_keys, view.origin_keys].into_iter().for_each(|keys| scan(keys, u64::MAX)),
+            // Rows that share a text and a target share the text, so that key alone finds them all.
+            Keying::Texts => scan(view.text_keys, !1),
+        }
+        rows.sort_unstable();
+        rows.dedup();
+        rows
+    }
 }
 
 /// The marks that go to the one row elected among those with this text key.

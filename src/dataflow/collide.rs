@@ -132,18 +132,16 @@ fn enter(
     match wanted.as_ref().filter(|_| !held.fresh) {
         None => held.rows(LIVE).for_each(|row| keying.keys(&view, row, |key, rank| enter(row, key, rank))),
         Some((keys, filter)) => {
-            let live = |row: usize| held.marks()[row] & LIVE != 0;
-            let mut try_row = |row| {
-                keying.keys(&view, row, |key, rank| {
-                    if filter.contains(key) {
-                        if live(row) { enter(row, key, rank) } else { dead_keys.push(key) }
-                    }
-                })
+            let rows = match local.shard.resident && keys.len() * 16 < held.segment.rows() {
+                true => held.rows_with_keys(&view, keying, keys),
+                false => keying.scan(&view, filter),
             };
-            if local.shard.resident && keys.len() * 16 < held.segment.rows() {
-                held.rows_with_keys(&view, keying, keys).into_iter().for_each(|row| try_row(row as usize));
-            } else {
-                (0..held.segment.rows()).for_each(try_row);
+            for row in rows.into_iter().map(|row| row as usize) {
+                keying.keys(&view, row, |key, rank| match held.marks()[row] & LIVE {
+                    _ if !filter.contains(key) => {}
+                    0 => dead_keys.push(key),
+                    _ => enter(row, key, rank),
+                });
             }
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::terms::stem;
-use crate::columns::{Flat, Lists, Strings};
+use crate::columns::{Flat, Lists, Strings, gather};
 use crate::text::{Word, WordMap};
 
 /// The thesaurus is drawn from the corpus's distinct posts, halved by hash until at most this many are left.
@@ -97,12 +97,9 @@ impl Profiles {
         let (posts, draws) = pieces.as_ref().map_or((posts, draws), |(posts, draws)| (posts, draws));
         let postings = postings(lexicon, wanted, posts, draws);
         let mut profiles = Profiles { ids: Flat(wanted.to_vec()), neighbours: Lists::default() };
-        let (mut together, mut met, mut ranked) = (vec![0_u32; stems.len()], Vec::new(), Vec::new());
+        let (mut together, mut room, mut ranked) = (vec![0_u32; stems.len()], Vec::new(), Vec::new());
         for &id in wanted {
-            met.clear();
-            for &(start, end) in &postings[usize::from(id)] {
-                met.extend_from_slice(&posts.values[start as usize..end as usize]);
-            }
+            let met = gather::<_, 16>(&posts.values, postings.get(id.into()), &mut room);
             let (own, pairs, mut distinct) = (stems[usize::from(id)], met.len(), 0);
             for index in 0..pairs {
                 let other = stems[usize::from(met[index])];
@@ -169,17 +166,21 @@ fn in_pieces(posts: &Lists<u16>, draws: &[u32]) -> (Lists<u16>, Vec<u32>) {
 }
 
 /// For each wanted entry, where the posts that count for it start and end.
-fn postings(lexicon: &Lexicon, wanted: &[u16], posts: &Lists<u16>, draws: &[u32]) -> Vec<Vec<(u32, u32)>> {
+fn postings(lexicon: &Lexicon, wanted: &[u16], posts: &Lists<u16>, draws: &[u32]) -> Lists<[u32; 2]> {
     let thresholds = lexicon.thresholds();
     let mut bounds = vec![0; thresholds.len()];
     wanted.iter().for_each(|&id| bounds[usize::from(id)] = u64::from(thresholds[usize::from(id)]) + 1);
-    let mut postings = vec![Vec::new(); thresholds.len()];
+    let (mut found, mut used) = (Vec::new(), 0);
     for ((post, &end), &draw) in posts.iter().zip(posts.ends.iter()).zip(draws) {
-        for &id in post.iter().filter(|&&id| u64::from(draw) < bounds[usize::from(id)]) {
-            postings[usize::from(id)].push((end - post.len() as u32, end));
+        if found.len() < used + post.len() {
+            found.resize(used + post.len() + 4096, (0, [0; 2]));
+        }
+        for &id in post {
+            found[used] = (id, [end - post.len() as u32, end]);
+            used += usize::from(u64::from(draw) < bounds[usize::from(id)]);
         }
     }
-    postings
+    Lists::grouped(thresholds.len(), found[..used].iter().map(|&(id, span)| (id.into(), span)))
 }
 
 /// What the corpus says of one word.
