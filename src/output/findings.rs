@@ -60,7 +60,7 @@ pub struct TargetFindings {
     pub confidence: f32,
     /// Dated posts, sorted by day and sense.
     pub days: Vec<DayCount>,
-    /// Up to five of each sense's posts, by sense id and then the most typical first.
+    /// Up to a dozen of each sense's posts, by sense id and then the most typical first.
     pub examples: Vec<Example>,
     /// Up to ten labelled posts, the least certain first.
     pub least_certain: Vec<Example>,
