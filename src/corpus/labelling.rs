@@ -98,7 +98,8 @@ impl RowLabeller {
             rows.iter().copied().filter(|row| held.marks()[*row as usize] & LIVE != 0).collect();
         let mut all = Block::default();
         let (mut scores, mut pairs) = (Vec::new(), Vec::new());
-        all.lines.values.reserve(live.len() * (32 + target.name.len()));
+        let id_bytes = live.last().map_or(0, |row| view.ids.bytes_of(*row as usize).len());
+        all.lines.values.reserve(live.len() * (id_bytes + target.name.len() + ",,1,0.000\n".len() + 1));
         all.lines.ends.reserve(live.len());
         all.stems.ends.reserve(live.len());
         all.numbers.reserve(live.len());
@@ -126,6 +127,9 @@ impl RowLabeller {
             all.numbers.push(number);
             Ok(())
         };
+        if live.len() > 200 {
+            model.warm();
+        }
         let mut outcome = Ok(());
         view.in_batches(&live, |rows, tokens, ends| {
             fetch(view, rows);

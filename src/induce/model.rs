@@ -66,6 +66,13 @@ impl Model {
         }
     }
 
+    /// Reads the model's tables in order, which brings them into the cache sooner than many scattered look-ups.
+    pub fn warm(&self) {
+        if let Scorer::Refined(scorer) = &self.scorer {
+            scorer.warm();
+        }
+    }
+
     /// How much each token of the context, by position, speaks for `sense`; tokens that say nothing are left out.
     pub fn explain(&self, context: Context<'_>, sense: usize) -> Vec<(usize, f32)> {
         match &self.scorer {

@@ -48,15 +48,8 @@ pub type Cue = (usize, Role, f32);
 #[inline(always)]
 pub fn cues(context: Context<'_>) -> (impl Iterator<Item = Cue>, [Option<Cue>; 3]) {
     let (tokens, closeness) = (context.tokens, &CLOSENESS[..]);
-    let is_target = |token: &Token| token.is(Token::TARGET);
-    let span = tokens.iter().position(is_target).map(|first| {
-        (first, first + tokens[first + 1..].iter().take_while(|token| is_target(token)).count())
-    });
+    let (span, start, mut kept) = if tokens.len() < 64 { short_masks(tokens) } else { long_masks(tokens) };
     let (first, last) = span.unwrap_or((0, REACH));
-    let start = first.saturating_sub(REACH);
-    // Walking the bits of a mask saves a mispredicted branch at every other token.
-    let window = &tokens[start..tokens.len().min(last + REACH + 1).min(start + u128::BITS as usize)];
-    let mut kept = window.iter().rev().fold(0_u128, |kept, token| kept << 1 | u128::from(token.kept()));
     let positions = std::iter::from_fn(move || {
         let position = (kept != 0).then(|| start + kept.trailing_zeros() as usize)?;
         kept &= kept - 1;
@@ -75,4 +68,53 @@ pub fn cues(context: Context<'_>) -> (impl Iterator<Item = Cue>, [Option<Cue>; 3
         ]
     });
     (words, beside)
+}
+
+/// The first and last token of the target's first occurrence, where the words within reach start, and
+/// a bit for each of those that is kept. Walking the bits saves a mispredicted branch at every other token.
+type Masks = (Option<(usize, usize)>, usize, u128);
+
+#[inline(always)]
+fn short_masks(tokens: &[Token]) -> Masks {
+    let (mut kept, mut target) = (0_u64, 0_u64);
+    for (position, token) in tokens.iter().enumerate() {
+        kept |= u64::from(token.kept()) << position;
+        target |= u64::from(token.is(Token::TARGET)) << position;
+    }
+    if target == 0 {
+        return (None, 0, kept.into());
+    }
+    let first = target.trailing_zeros() as usize;
+    let last = first + (target >> first).trailing_ones() as usize - 1;
+    let start = first.saturating_sub(REACH);
+    let within_reach = u64::MAX >> 63_usize.saturating_sub(last + REACH);
+    (Some((first, last)), start, ((kept & within_reach) >> start).into())
+}
+
+fn long_masks(tokens: &[Token]) -> Masks {
+    let is_target = |token: &Token| token.is(Token::TARGET);
+    let span = tokens.iter().position(is_target).map(|first| {
+        (first, first + tokens[first + 1..].iter().take_while(|token| is_target(token)).count())
+    });
+    let (first, last) = span.unwrap_or((0, REACH));
+    let start = first.saturating_sub(REACH);
+    let window = &tokens[start..tokens.len().min(last + REACH + 1).min(start + u128::BITS as usize)];
+    (span, start, window.iter().rev().fold(0, |kept, token| kept << 1 | u128::from(token.kept())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_posts_get_the_masks_of_the_general_way() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..5000 {
+            let (odds, length) = (random.u8(2..60), random.usize(..64));
+            let flags =
+                |_| Token(if random.u8(..odds) == 0 { Token::TARGET } else { Token::KEPT * random.u32(..2) });
+            let tokens: Vec<Token> = (0..length).map(flags).collect();
+            assert_eq!(short_masks(&tokens), long_masks(&tokens), "{tokens:?}");
+        }
+    }
 }

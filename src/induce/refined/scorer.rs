@@ -90,6 +90,12 @@ impl Scorer {
         label(self, context, scores)
     }
 
+    /// See [`crate::induce::Model::warm`].
+    pub fn warm(&self) {
+        let buckets = self.buckets.iter().step_by(2).fold(0, |all, bucket| all ^ bucket[0]);
+        std::hint::black_box((buckets, self.rows.iter().step_by(64).fold(0, |all, row| all ^ row)));
+    }
+
     /// See [`crate::induce::Model::explain`].
     pub fn explain(&self, context: Context<'_>, sense: usize) -> Vec<(usize, f32)> {
         let ((words, beside), mut margins) = (cues(context), BTreeMap::new());
