@@ -22,19 +22,14 @@ Record = dict[str, str]
 
 
 def read_set(path: Path) -> list[Record]:
-    with (gzip.open if path.suffix == ".gz" else open)(
-        path, "rt", encoding="utf-8"
-    ) as lines:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
 
 
 def label(binary: Path, gold: list[Record], options: list[str], scratch: Path) -> Path:
     """Runs the binary on the posts without their senses."""
     posts = scratch / "posts.jsonl"
-    lines = (
-        json.dumps({key: post[key] for key in ("id", "target", "text")}) + "\n"
-        for post in gold
-    )
+    lines = (json.dumps({key: post[key] for key in ("id", "target", "text")}) + "\n" for post in gold)
     posts.write_text("".join(lines), encoding="utf-8")
     once(
         binary,
@@ -51,11 +46,7 @@ def label(binary: Path, gold: list[Record], options: list[str], scratch: Path) -
 
 def ami_cells(binary: Path, gold: Path, labels: Path) -> list[float]:
     """The mean AMI over all targets, and over every other target from the first and from the second."""
-    report = json.loads(
-        subprocess.check_output(
-            [binary, "eval", "--gold", gold, "--labels", labels, "--json"]
-        )
-    )
+    report = json.loads(subprocess.check_output([binary, "eval", "--gold", gold, "--labels", labels, "--json"]))
     scores = [figures["ami"] for _, figures in sorted(report["targets"].items())]
     return [mean(scores), mean(scores[::2]), mean(scores[1::2] or scores)]
 
@@ -73,37 +64,25 @@ def accuracy_cells(gold: list[Record], labels: Path) -> list[str]:
         [(commonest, _)] = members[post["target"], post["sense"]].most_common(1)
         band = bisect_right(CONFIDENCES, float(post["confidence"])) - 1
         bands[band].append(commonest == truth[post["id"], post["target"]])
-    return [
-        f"{mean(band):.2f} ({len(band) / len(found):.0%})" if band else ""
-        for band in bands
-    ]
+    return [f"{mean(band):.2f} ({len(band) / len(found):.0%})" if band else "" for band in bands]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--sets", nargs="+", help="only these sets")
-    parser.add_argument(
-        "--background", nargs="+", default=[], help="more input, with no targets"
-    )
+    parser.add_argument("--background", nargs="+", default=[], help="more input, with no targets")
     parser.add_argument("--binary", type=Path, default=BINARY)
     arguments, options = parser.parse_known_args()
-    paths = {
-        path.name.split(".")[0]: path
-        for path in sorted(arguments.folder.glob("*.jsonl*"))
-    }
+    paths = {path.name.split(".")[0]: path for path in sorted(arguments.folder.glob("*.jsonl*"))}
     names = arguments.sets or list(paths)
     if not names or not paths.keys() >= set(names):
-        parser.error(
-            f"the sets in {arguments.folder} are: {', '.join(paths) or 'none'}"
-        )
+        parser.error(f"the sets in {arguments.folder} are: {', '.join(paths) or 'none'}")
     scores, accuracies = {}, {}
     for name in names:
         gold = read_set(paths[name])
         with tempfile.TemporaryDirectory() as scratch:
-            labels = label(
-                arguments.binary, gold, arguments.background + options, Path(scratch)
-            )
+            labels = label(arguments.binary, gold, arguments.background + options, Path(scratch))
             scores[name] = ami_cells(arguments.binary, paths[name], labels)
             accuracies[name] = accuracy_cells(gold, labels)
     scores["Mean"] = [mean(column) for column in zip(*scores.values(), strict=True)]
