@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use senseflow::cluster::{ClusterOptions, execute};
 use senseflow::corpus::labelling::RowLabeller;
-use senseflow::corpus::{Held, Memory, SegmentBuilder, Shard};
+use senseflow::corpus::{COUNTED, Held, Memory, SegmentBuilder, Shard};
 use senseflow::dataflow::{Analysis, Engine, Labelling, Purpose};
 use senseflow::induce::{EdgeScope, Evidence, Induction, Method, MethodName, MethodOptions, Needs, Settings};
 use senseflow::input::{Identity, Post, Record};
@@ -284,4 +284,30 @@ fn the_dataflow_equals_the_literal_method_at_every_epoch() {
             }
         }
     }
+}
+
+#[test]
+fn a_copy_counts_once_through_many_small_epochs() {
+    let reading = TextOptions::default().resolve(Default::default()).unwrap();
+    let memory = Memory::new(1 << 30, 1, std::env::temp_dir());
+    let cluster = ClusterOptions { workers: Some(1), ..Default::default() };
+    let (_, session) = execute(&cluster, Vec::new(), move |worker, abort| {
+        let mut engine =
+            Engine::new(worker, abort, Shard::new(memory.clone(), true), None, &Purpose::Graph(1));
+        let mut builder = SegmentBuilder::new(Some(&reading), 1 << 20);
+        // A large segment, which is searched by its index, and copies of its posts in small ones, which are scanned.
+        let old = std::iter::once(0..2000).chain((0..20).map(|part| part * 100..part * 100 + 100));
+        for (epoch, texts) in old.chain((0..20).map(|part| 2000 + part * 16..2016 + part * 16)).enumerate() {
+            let distinct = texts.end.max(2000);
+            texts.for_each(|text| {
+                builder.add(post(&format!("{epoch}-{text}"), &text.to_string()), &mut Vec::new())
+            });
+            engine.local().shard.add(Held::fresh(builder.seal())?)?;
+            engine.epoch(None)?;
+            assert_eq!(engine.local().shard.count(COUNTED), distinct, "epoch {epoch}");
+        }
+        Ok(())
+    })
+    .unwrap();
+    session.finish(&Ok(())).unwrap();
 }

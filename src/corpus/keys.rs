@@ -176,8 +176,13 @@ impl Held {
     }
 
     /// The rows that may have one of `keys`, through an index.
-    pub fn rows_with_keys(&self, view: &View<'_>, keying: Keying, keys: &[u64]) -> Vec<u32> {
-        self.look_up(view, Indexed::Keys(keying), keys.iter().copied())
+    pub fn rows_with_keys(
+        &self,
+        view: &View<'_>,
+        keying: Keying,
+        keys: impl Iterator<Item = u64>,
+    ) -> Vec<u32> {
+        self.look_up(view, Indexed::Keys(keying), keys)
     }
 
     /// The rows that may have one of these kept words, through an index.
@@ -193,7 +198,7 @@ impl Shard {
             let opened = held.segment.open()?;
             [Keying::Ids, Keying::Texts]
                 .into_iter()
-                .for_each(|keying| drop(held.rows_with_keys(&opened.view(), keying, &[])));
+                .for_each(|keying| drop(held.rows_with_keys(&opened.view(), keying, std::iter::empty())));
         }
         Ok(())
     }

@@ -6,6 +6,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use hashbrown::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::engine::Local;
@@ -28,8 +29,10 @@ enum Probe {
     All,
 }
 
-/// The keys that all workers want; none if they want all.
-type Wanted = Option<(Vec<u64>, KeyFilter)>;
+/// The keys that all workers want, and a filter that rules out most others quickly; none if they want all.
+///
+/// The set must be exact: a row that stood for election by mistake might find no rival, and count twice.
+type Wanted = Option<(HashSet<u64>, KeyFilter)>;
 
 /// Sends to their workers those entries that `choose` picks from each sorted group with one key.
 pub fn collisions<'s>(
@@ -103,7 +106,7 @@ fn plan(local: &mut Local, probes: Vec<Probe>) -> Result<Vec<(Vec<usize>, Rc<Wan
         all.extend(keys.iter());
         Some(all)
     });
-    let wanted = Rc::new(keys.map(|keys| (KeyFilter::of(&keys), keys)).map(|(filter, keys)| (keys, filter)));
+    let wanted = Rc::new(keys.map(|keys: Vec<u64>| (keys.iter().copied().collect(), KeyFilter::of(&keys))));
     let held = &local.shard.held;
     let (whole, probed): (Vec<_>, Vec<_>) =
         (0..held.len()).partition(|&at| held[at].fresh || wanted.is_none());
@@ -122,7 +125,8 @@ fn enter(
     let held: &Held = &local.shard.held[segment];
     let opened = held.segment.open()?;
     let view = opened.view();
-    let (mut candidates, mut dead_keys) = (Vec::new(), Vec::new());
+    let mut candidates = Vec::new();
+    let mut names_the_dead = wanted.is_none() && held.count(LIVE) < held.segment.rows();
     let mut enter = |row: usize, key: u64, rank: u16| {
         entries[part_of(key, peers)].push(Entry { key, rank, worker, place: Place::new(segment, row) });
         if keying == Keying::Texts && !held.fresh {
@@ -133,13 +137,13 @@ fn enter(
         None => held.rows(LIVE).for_each(|row| keying.keys(&view, row, |key, rank| enter(row, key, rank))),
         Some((keys, filter)) => {
             let rows = match local.shard.resident && keys.len() * 16 < held.segment.rows() {
-                true => held.rows_with_keys(&view, keying, keys),
+                true => held.rows_with_keys(&view, keying, keys.iter().copied()),
                 false => keying.scan(&view, filter),
             };
             for row in rows.into_iter().map(|row| row as usize) {
                 keying.keys(&view, row, |key, rank| match held.marks()[row] & LIVE {
-                    _ if !filter.contains(key) => {}
-                    0 => dead_keys.push(key),
+                    _ if !keys.contains(&key) => {}
+                    0 => names_the_dead = true,
                     _ => enter(row, key, rank),
                 });
             }
@@ -148,15 +152,7 @@ fn enter(
     drop(opened);
     let held = &mut local.shard.held[segment];
     // A dead duplicate takes no part, but it holds the text of a post that may now be deleted.
-    if keying == Keying::Ids && !held.fresh {
-        dead_keys.sort_unstable();
-        held.holds_withdrawn_text |= match wanted {
-            Some((keys, _)) => {
-                !dead_keys.is_empty() && keys.iter().any(|key| dead_keys.binary_search(key).is_ok())
-            }
-            None => held.count(LIVE) < held.segment.rows(),
-        };
-    }
+    held.holds_withdrawn_text |= names_the_dead && keying == Keying::Ids && !held.fresh;
     // Every row that stands for election is taken to win until it hears otherwise.
     candidates.into_iter().for_each(|(row, prize)| held.set(row, held.marks()[row] | prize));
     Ok(())
