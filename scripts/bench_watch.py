@@ -1,6 +1,6 @@
 """Measures `senseflow watch` on top of a stored corpus: its rate, its latencies, and a sliding window's footprint.
 
-New posts are the corpus's own under new ids, each with one more word. Prints a Markdown table.
+New posts are those of --news under new ids, each with one more word. Prints a Markdown table.
 """
 
 import argparse
@@ -18,9 +18,9 @@ from timing import BINARY, Word, header, once, row
 PAPER = ["--method", "aggregative", "--no-pca", "--max-nodes", "1000"]
 
 
-def news(path: Path, start: int) -> Iterator[bytes]:
+def news(path: Path) -> Iterator[bytes]:
     texts = [json.loads(line)["text"] for line in itertools.islice(path.open(encoding="utf-8"), 200_000)]
-    for number, text in enumerate(itertools.cycle(texts), start):
+    for number, text in enumerate(itertools.cycle(texts)):
         yield json.dumps({"id": f"new{number}", "text": f"{text} again{number // len(texts)}"}).encode() + b"\n"
 
 
@@ -46,9 +46,9 @@ def batched(posts: Iterator[bytes], count: int, size: int) -> list[bytes]:
     return [b"".join(itertools.islice(posts, size)) for _ in range(count)]
 
 
-def latencies(files: list[Path], targets: Path, scratch: Path) -> None:
+def latencies(files: list[Path], source: Path, targets: Path, scratch: Path) -> None:
     state: list[Word] = ["--state", scratch / "state", "--out", scratch / "out"]
-    posts, ten = news(files[0], 0), scratch / "ten.txt"
+    posts, ten = news(source), scratch / "ten.txt"
     ten.write_text("\n".join(targets.read_text().splitlines()[:10]))
     fresh = once(BINARY, "run", *files, "--targets-file", ten, *PAPER, "--out", scratch / "out").seconds
     once(BINARY, "update", *files, "--targets-file", ten, *PAPER, *state)
@@ -89,13 +89,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("posts", nargs="*", type=Path, help="JSON lines with id and text; none for the window alone")
     parser.add_argument("--targets-file", type=Path)
+    parser.add_argument("--news", type=Path, help="JSON lines that arrive [default: the first of the posts]")
     arguments = parser.parse_args()
     if bool(arguments.posts) != bool(arguments.targets_file):
         parser.error("posts and --targets-file go together")
     header("Measure", "Result")
     with tempfile.TemporaryDirectory() as folder:
         if arguments.posts:
-            latencies(arguments.posts, arguments.targets_file, Path(folder))
+            latencies(arguments.posts, arguments.news or arguments.posts[0], arguments.targets_file, Path(folder))
         else:
             window(Path(folder))
 

@@ -53,7 +53,7 @@ CASES: dict[str, tuple[Make, int, int]] = {
     "A post of 100,000 different words": (lines(lambda: ["mars bar\n", "mars " + " ".join(words(100_000))]), 3, 1),
     "100 posts of 9,000 words": (lines(lambda: (f"mars {n} {' '.join(words(9000))}\n" for n in range(100))), 0, 100),
     "A target in each of 5M posts": (
-        lines(lambda: (f"mars {w} {w[:5]}\n" for w in words(5 * MILLION))),
+        lines(lambda: (f"mars {w[:7]} {w[2:]}\n" for w in words(5 * MILLION))),
         0,
         5 * MILLION,
     ),
