@@ -64,7 +64,7 @@ impl Sandbox {
     /// The binary with these arguments, which are split at spaces.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_senseflow"));
-        command.args(arguments.split_whitespace()).current_dir(self.0.path());
+        command.args(arguments.split(' ').filter(|word| !word.is_empty())).current_dir(self.0.path());
         command
     }
 
