@@ -155,8 +155,7 @@ impl SegmentBuilder {
 
 /// A hash of each post's set of kept words: the difference of running sums, which take no branch on a post's length.
 fn set_keys(posts: &Lists<Token>, vocabulary: &Vocabulary) -> Vec<u32> {
-    let Vocabulary { surface_words, lemma_words, .. } = vocabulary;
-    let words = if lemma_words.is_empty() { surface_words } else { lemma_words };
+    let words = vocabulary.words();
     let (mut keys, mut sums, mut start) = (Vec::with_capacity(posts.len()), Vec::new(), 0);
     for ends in posts.ends.chunks(64) {
         let (first, mut sum) = (start, 0u64);

@@ -61,11 +61,6 @@ impl Distances {
     pub fn get(&self, a: usize, b: usize) -> u16 {
         if a == b { 0 } else { self.triangle[row_span(a.max(b)).start + a.min(b)] }
     }
-
-    /// The memory that it holds.
-    pub fn bytes(&self) -> usize {
-        size_of_val(&*self.triangle) + size_of_val(&*self.degrees)
-    }
 }
 
 /// Distances whose rows are still coming.

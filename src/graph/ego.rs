@@ -148,15 +148,4 @@ impl EgoGraph {
         self.distances = self.resident.then(|| distances.clone());
         distances
     }
-
-    /// The memory that it holds.
-    pub fn bytes(&self) -> usize {
-        let spellings: usize = self.nodes.spellings.iter().map(|text| text.len() + size_of::<u32>()).sum();
-        let nodes = spellings + size_of_val(&*self.nodes.words) + size_of_val(&*self.nodes.counts);
-        let held = match &self.held {
-            Held::Counted(weights) => weights.bytes(),
-            Held::Maintained(maintained) => maintained.bytes(),
-        };
-        nodes + held + self.distances.as_ref().map_or(0, |distances| distances.bytes())
-    }
 }

@@ -63,10 +63,6 @@ impl Maintained {
         distances.finish(self.totals.degrees.clone())
     }
 
-    pub fn bytes(&self) -> usize {
-        size_of_val(&*self.matrix) + size_of_val(&*self.shared)
-    }
-
     /// Moves each node to its place among `nodes` new ones and adds `edges`; or, if it is better to
     /// recompute, does nothing and returns false.
     pub fn absorb(&mut self, nodes: usize, places: Option<&[Option<u16>]>, edges: &[Edges]) -> bool {

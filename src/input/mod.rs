@@ -37,7 +37,7 @@ pub use time::{DateOrder, parse_time};
 /// How a post is known.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Identity<'a> {
-    /// An id that its platform keeps unique: records that share it are versions of one post.
+    /// An id from a platform's own format. Records that share it are judged as those with a plain id are.
     Platform(&'a str),
     /// An id from a table or plain JSON, which different posts may share.
     Plain(&'a str),

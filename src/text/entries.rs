@@ -23,6 +23,14 @@ pub struct Vocabulary {
     pub lemma_words: Vec<Word>,
 }
 
+impl Vocabulary {
+    /// The word that each entry counts as in a graph.
+    #[inline]
+    pub fn words(&self) -> &[Word] {
+        if self.lemma_words.is_empty() { &self.surface_words } else { &self.lemma_words }
+    }
+}
+
 /// A vocabulary, and the means to add to it.
 pub struct Entries {
     /// The entries so far.

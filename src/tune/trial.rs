@@ -67,8 +67,8 @@ impl Trial {
             posts.close();
         }
         let vocabulary = analyzer.take_vocabulary();
+        let words = vocabulary.words().to_vec();
         let surfaces = vocabulary.surface_words;
-        let words = if vocabulary.lemma_words.is_empty() { surfaces.clone() } else { vocabulary.lemma_words };
         let (mut tokens, mut marked) = (Lists::default(), Vec::new());
         for post in posts.iter() {
             target.mark(post, &surfaces, &words, &mut marked);

@@ -159,7 +159,7 @@ impl Labelling<'_> {
     fn label_found(&mut self, mut sink: impl FnMut(Labelled<'_>)) {
         let vocabulary = self.analyzer.vocabulary();
         let surfaces = &vocabulary.surface_words;
-        let words = if vocabulary.lemma_words.is_empty() { surfaces } else { &vocabulary.lemma_words };
+        let words = vocabulary.words();
         for &number in &self.found {
             let number = number as usize;
             let (senses, ids) = (&*self.labeller.senses[number], &self.labeller.ids[number]);
