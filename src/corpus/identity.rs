@@ -40,6 +40,11 @@ impl Claim {
         Claim { key, worker, place, echo, fresh, flags, time, revision, origin_key, id, text, target }
     }
 
+    /// The memory that it takes.
+    pub fn bytes(&self) -> usize {
+        size_of::<Claim>() + self.id.len() + self.text.len() + self.target.len()
+    }
+
     /// Whether its row has this flag.
     pub fn is(&self, flag: u8) -> bool {
         self.flags & flag != 0

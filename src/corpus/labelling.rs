@@ -10,7 +10,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::tally::Tally;
-use super::{Held, LEADS, LIVE, NO_TIME, Parked, Stash, View};
+use super::{Held, LEADS, LIVE, NO_TIME, Parked, View};
 use crate::Result;
 use crate::columns::{Flat, Lists, list};
 use crate::graph::Context;
@@ -202,15 +202,11 @@ impl PartialEq for Head<'_> {
 impl Eq for Head<'_> {}
 
 /// Merges one target's runs, none of whose blocks is empty, and hands the bytes to `sink` in pieces.
-pub fn merge(
-    stash: &Stash,
-    runs: &[Vec<Parked<Block>>],
-    mut sink: impl FnMut(Vec<u8>) -> Result<()>,
-) -> Result<()> {
+pub fn merge(runs: &[Vec<Parked<Block>>], mut sink: impl FnMut(Vec<u8>) -> Result<()>) -> Result<()> {
     const PIECE: usize = 1 << 18;
     let mut heads = BinaryHeap::new();
     for (first, rest) in runs.iter().filter_map(|run| run.split_first()) {
-        heads.push(Reverse(Head { block: stash.fetch(first)?, row: 0, rest }));
+        heads.push(Reverse(Head { block: first.fetch()?, row: 0, rest }));
     }
     let mut piece = Vec::new();
     while let Some(mut least) = heads.peek_mut() {
@@ -222,7 +218,7 @@ pub fn merge(
         head.row += 1;
         if head.row == head.block.numbers.len() {
             match head.rest.split_first() {
-                Some((next, rest)) => *head = Head { block: stash.fetch(next)?, row: 0, rest },
+                Some((next, rest)) => *head = Head { block: next.fetch()?, row: 0, rest },
                 None => drop(PeekMut::pop(least)),
             }
         }

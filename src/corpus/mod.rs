@@ -20,9 +20,11 @@ mod memory;
 mod row;
 mod segment;
 mod shard;
+mod stash;
 
 pub use builder::SegmentBuilder;
-pub use memory::{Memory, Parked, Stash};
+pub use memory::Memory;
 pub use row::{NO_TIME, Row};
 pub use segment::{Segment, View};
 pub use shard::{COUNTED, Fate, Held, LEADS, LIVE, Place, Shard};
+pub use stash::{Parked, Stash};

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
-use super::{Memory, NO_TIME, Row, Segment};
+use super::{Memory, NO_TIME, Row, Segment, Stash};
 use crate::columns::Lists;
 use crate::{Error, Result};
 
@@ -179,13 +179,15 @@ pub struct Shard {
     pub memory: Arc<Memory>,
     /// Whether many small epochs will follow, so that indexes pay.
     pub resident: bool,
+    /// Where the worker keeps bulk data that must wait.
+    pub stash: Stash,
     overflow: Option<Arc<File>>,
 }
 
 impl Shard {
     /// An empty shard.
     pub fn new(memory: Arc<Memory>, resident: bool) -> Shard {
-        Shard { held: Vec::new(), memory, resident, overflow: None }
+        Shard { held: Vec::new(), stash: Stash::new(&memory), memory, resident, overflow: None }
     }
 
     /// Takes a segment, and moves it to disk if memory is short.

@@ -3,14 +3,11 @@
 use std::sync::Arc;
 
 use super::engine::Local;
-use super::pile::Pile;
-use super::stage::{Mail, Signal};
+
+use super::stage::{Flow, Mail, Signal};
 use crate::corpus::census::{Census, TokenCounter, WordCounts};
 use crate::corpus::keys::part_of;
 use crate::corpus::{COUNTED, Held, View};
-
-/// The bytes that a word takes in a census.
-const WORD_WEIGHT: usize = 96;
 
 /// Which words are wanted.
 #[derive(Clone, Copy, Debug)]
@@ -57,28 +54,26 @@ pub fn commonest<'s>(
         counter.drain(&view, |word, count, spelling| {
             counts[part_of(word.0, local.peers)].push(word, count, spelling)
         });
-        counts.into_iter().enumerate().for_each(|(worker, counts)| out.send(worker, counts));
+        out.send_each(counts, |counts| counts.words.is_empty());
         Ok(())
     });
-    let receive = |local: &mut Local, pile: &mut Pile<WordCounts>, counts: WordCounts| {
-        pile.add(local, counts.words.len() * WORD_WEIGHT, counts)
+    let receive = |Local { shard, .. }: &mut Local, census: &mut Census, counts: WordCounts| {
+        census.add(&counts, 2 * shard.memory.scratch(), &mut shard.stash)
     };
-    counts.fold(name, Pile::default(), receive, move |local, pile, out| {
+    counts.fold(name, Census::default(), receive, move |local, census, out| {
         if let Some(ask) = ask(local) {
-            let (in_slice, mut census) = (pile.slice(local), Census::default());
-            pile.for_each(|counts| census.add_some(counts, |word| in_slice(word.0)))?;
-            let chosen = census.commonest(ask.most, |_, count| count >= ask.min_count);
-            out.broadcast(Arc::new(chosen.into_iter().collect()));
+            let chosen = std::mem::take(census).commonest(ask.most, |_, count| count >= ask.min_count)?;
+            out.broadcast(Arc::new(chosen));
         }
-        Ok(pile.next_slice(local))
+        Ok(Flow::Done)
     })
 }
 
 /// The `most` commonest words of the workers' shares, commonest first; equals go by their bytes.
 pub fn ranked(shares: &[Arc<WordCounts>], most: usize) -> WordCounts {
-    let mut all = Census::default();
-    shares.iter().for_each(|share| all.add(share));
-    let mut words = all.commonest(most, |_, _| true);
+    let chosen =
+        shares.iter().flat_map(|share| share.iter()).collect::<WordCounts>().commonest(most, |_, _| true);
+    let mut words: Vec<_> = chosen.iter().collect();
     // Most comparisons are between equal counts, and are settled by the first bytes.
     words.sort_by_cached_key(|&(_, count, spelling)| {
         let head: [u8; 8] = std::array::from_fn(|at| spelling.as_bytes().get(at).copied().unwrap_or(0));

@@ -10,7 +10,7 @@ use hashbrown::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::engine::Local;
-use super::pile::Pile;
+use super::pile::{Batch, Pile};
 use super::stage::{Mail, Outbox, Signal};
 use crate::Result;
 use crate::columns::Flat;
@@ -19,8 +19,23 @@ use crate::corpus::{COUNTED, Held, LEADS, LIVE, Place};
 
 /// A worker with more new rows than this asks for all keys, which is cheaper than telling everyone its own.
 const MOST_PROBES: usize = 1 << 20;
-/// The bytes that an entry takes while it is worked on, should it collide.
-const ENTRY_WEIGHT: usize = 3 * size_of::<Entry>();
+
+impl Batch for Flat<Entry> {
+    type Item = Entry;
+
+    fn items(&self) -> &[Entry] {
+        self
+    }
+
+    fn key(entry: &Entry) -> u64 {
+        entry.key
+    }
+
+    /// Should they all collide, the entries are copied twice.
+    fn weight(&self) -> usize {
+        3 * size_of_val(self.items())
+    }
+}
 
 /// Which keys of older rows are wanted.
 #[derive(Clone, Serialize, Deserialize)]
@@ -48,29 +63,25 @@ pub fn collisions<'s>(
             segments
                 .into_iter()
                 .try_for_each(|segment| enter(local, keying, segment, &wanted, &mut entries))?;
-            send_each(entries, out);
+            out.send_each(entries, |entries| entries.is_empty());
             Ok(())
         })
         .fold(
             name,
             Pile::default(),
-            |local, pile, entries| pile.add(local, entries.len() * ENTRY_WEIGHT, entries),
+            |local, pile, entries| pile.add(&mut local.shard, entries),
             move |local, pile, out| {
                 let mut chosen = vec![Flat::default(); local.peers];
-                let mut suspects = suspects(pile, local)?;
+                let (slice, flow) = pile.take_slice(&mut local.shard)?;
+                let mut suspects = suspects(slice);
                 suspects.sort_unstable_by_key(|entry| (entry.key, entry.rank, entry.place, entry.worker));
                 for group in suspects.chunk_by(|a, b| a.key == b.key).filter(|group| group.len() > 1) {
                     choose(group).iter().for_each(|entry| chosen[usize::from(entry.worker)].push(*entry));
                 }
-                send_each(chosen, out);
-                Ok(pile.next_slice(local))
+                out.send_each(chosen, |entries| entries.is_empty());
+                Ok(flow)
             },
         )
-}
-
-fn send_each(entries: Vec<Flat<Entry>>, out: &mut Outbox<Flat<Entry>>) {
-    let full = entries.into_iter().enumerate().filter(|(_, entries)| !entries.is_empty());
-    full.for_each(|(worker, entries)| out.send(worker, entries));
 }
 
 fn probe(local: &mut Local, keying: Keying, out: &mut Outbox<Probe>) -> Result<()> {
@@ -158,19 +169,16 @@ fn enter(
     Ok(())
 }
 
-/// The entries of the pile's current slice that may share their key.
-fn suspects(pile: &Pile<Flat<Entry>>, local: &Local) -> Result<Vec<Entry>> {
-    let in_slice = pile.slice(local);
-    let mut seen = KeyFilter::new(pile.weight / ENTRY_WEIGHT / pile.slices(local));
-    let mut repeated = Vec::new();
-    pile.for_each(|entries| {
-        repeated
-            .extend(entries.iter().map(|entry| entry.key).filter(|key| in_slice(*key) && seen.insert(*key)));
-    })?;
+/// The entries that may share their key.
+fn suspects(batches: Vec<Arc<Flat<Entry>>>) -> Vec<Entry> {
+    let mut seen = KeyFilter::new(batches.iter().map(|entries| entries.len()).sum());
+    let (mut repeated, mut suspects) = (Vec::new(), Vec::new());
+    for entries in &batches {
+        repeated.extend(entries.iter().map(|entry| entry.key).filter(|key| seen.insert(*key)));
+    }
     let repeated = KeyFilter::of(&repeated);
-    let mut suspects = Vec::new();
-    pile.for_each(|entries| {
-        suspects.extend(entries.iter().filter(|entry| repeated.contains(entry.key) && in_slice(entry.key)))
-    })?;
-    Ok(suspects)
+    for entries in batches {
+        suspects.extend(entries.iter().filter(|entry| repeated.contains(entry.key)));
+    }
+    suspects
 }

@@ -74,7 +74,7 @@ impl Local {
     /// Whether this worker's graphs are to keep their Jaccard intersections between epochs.
     pub fn keeps_intersections(&self) -> bool {
         let cells: usize = self.wave.owned.values().map(|owned| owned.nodes.words.len().pow(2)).sum();
-        self.shard.resident && !self.wave.one_of_many && cells * 7 <= 2 * self.shard.memory.scratch()
+        self.wave_stands() && cells * 7 <= 2 * self.shard.memory.scratch()
     }
 }
 
@@ -189,7 +189,7 @@ fn global_rows(local: &Local, held: &Held, view: &View<'_>, counting: Counting, 
         let [began, ceased] = held.changes(COUNTED);
         return if sign > 0 { began } else { ceased };
     }
-    if local.shard.resident && !local.wave.one_of_many {
+    if local.wave_stands() {
         // Asked even when the answer is no use, so that the index is built before a small epoch needs it.
         let few = joined.len() <= FEW_WORDS;
         let mut rows = held.rows_with_words(view, if few { joined } else { &[] });

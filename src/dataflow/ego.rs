@@ -1,11 +1,13 @@
 //! Keeps the nodes of each target's ego graph current, from changes to its words' counts.
 
+use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::engine::Local;
-use super::stage::{Mail, Outbox, Signal};
+use super::stage::{Flow, Mail, Outbox, Signal};
 use super::wave::Owned;
 use crate::Result;
 use crate::columns::Flat;
@@ -15,6 +17,9 @@ use crate::graph::{Nodes, pca};
 use crate::induce::GraphNeeds;
 use crate::target::Target;
 use crate::text::{Token, Word, WordSet};
+
+/// The counts of a target's words are never put away in smaller amounts than this.
+const LEAST_CENSUS_BYTES: usize = 1 << 20;
 
 /// A change to how many of a target's posts there are, and to how many have each word.
 #[derive(Clone, Serialize, Deserialize)]
@@ -26,6 +31,18 @@ struct Counts {
 
 /// A target and the nodes of its graph, in order.
 pub type NodeWords = (usize, Arc<Flat<Word>>);
+
+impl Local {
+    /// The bytes that the counts of one target's words may take in memory.
+    fn census_room(&self) -> usize {
+        // A standing wave goes back to them in every epoch.
+        if self.wave_stands() {
+            usize::MAX
+        } else {
+            (self.shard.memory.scratch() / self.wave.owned.len()).max(LEAST_CENSUS_BYTES)
+        }
+    }
+}
 
 /// Those of `rows` that have enough context words to count for `target`.
 pub fn contexts(view: &View<'_>, mut rows: Vec<u32>, target: &Target, needs: &GraphNeeds) -> Vec<u32> {
@@ -54,11 +71,11 @@ pub fn nodes<'s>(
             count(local, changes, &needs, &mut counter, out)
         })
         .apply("nodes", |local, Counts { target, contexts, words }| {
+            let room = local.census_room();
             let owned = local.wave.own(target);
             owned.touched = true;
             owned.nodes.contexts = owned.nodes.contexts.wrapping_add_signed(contexts);
-            owned.census.add(&words);
-            Ok(())
+            owned.census.add(&words, room, &mut local.shard.stash)
         });
     if let Some(sampled) = sampled {
         counted = counted.after(sampled);
@@ -67,7 +84,7 @@ pub fn nodes<'s>(
         for (&target, owned) in &mut wave.owned {
             owned.touched |= needs.depth > 1 && totals.changed;
             if owned.touched {
-                choose(owned, &wave.targets.list[target], &needs);
+                choose(owned, &wave.targets.list[target], &needs)?;
                 out.broadcast((target, Arc::new(Flat(owned.nodes.words.clone()))));
             }
         }
@@ -105,15 +122,16 @@ fn count(
     Ok(())
 }
 
-fn choose(owned: &mut Owned, target: &Target, needs: &GraphNeeds) {
+fn choose(owned: &mut Owned, target: &Target, needs: &GraphNeeds) -> Result<()> {
     let relevant = needs.pca.then(|| pca::relevant_words(&owned.sample));
     owned.census.shrink();
     let chosen = owned.census.commonest(needs.max_nodes, |word, count| {
         count as u64 >= needs.min_count
             && !target.owns(word)
             && relevant.as_ref().is_none_or(|relevant| relevant.contains(&word))
-    });
-    owned.nodes = in_order(chosen, owned.nodes.contexts);
+    })?;
+    owned.nodes = in_order(chosen.iter().collect(), owned.nodes.contexts);
+    Ok(())
 }
 
 fn in_order(mut chosen: Vec<(Word, i64, &str)>, contexts: u64) -> Nodes {
@@ -129,13 +147,18 @@ fn in_order(mut chosen: Vec<(Word, i64, &str)>, contexts: u64) -> Nodes {
 /// Fills each graph's spare room with the commonest neighbours of its nodes: one more step from the target.
 fn widen(nodes: Mail<'_, NodeWords>, needs: GraphNeeds) -> Mail<'_, NodeWords> {
     let mut counter = TokenCounter::default();
-    let with_room = move |_: &mut Local, mut lists: Vec<NodeWords>| {
+    let with_room = move |local: &mut Local, mut lists: Vec<NodeWords>| {
         lists.retain(|(_, words)| words.len() < needs.max_nodes);
-        Ok(lists)
+        let sets = lists.iter().map(|(target, words)| (*target, Rc::new(words.iter().copied().collect())));
+        let segments = 0..local.shard.held.len();
+        Ok(sets
+            .flat_map(|(target, words)| segments.clone().map(move |at| (at, target, Rc::clone(&words))))
+            .collect())
     };
-    let neighbours = nodes.in_steps("nodes", with_room, move |local, (target, words): NodeWords, out| {
-        let words: WordSet = words.iter().copied().collect();
-        for held in &local.shard.held {
+    let neighbours =
+        nodes.in_steps("nodes", with_room, move |local, task: (usize, usize, Rc<WordSet>), out| {
+            let (segment, target, words) = task;
+            let held = &local.shard.held[segment];
             let opened = held.segment.open()?;
             let view = opened.view();
             let is_node: Vec<bool> = view.words.iter().map(|word| words.contains(word)).collect();
@@ -146,25 +169,40 @@ fn widen(nodes: Mail<'_, NodeWords>, needs: GraphNeeds) -> Mail<'_, NodeWords> {
             let mut counts = WordCounts::default();
             counter.drain(&view, |word, count, spelling| counts.push(word, count, spelling));
             out.send(local.owner(target), (target, counts));
+            Ok(())
+        });
+    let receive = |local: &mut Local, far: &mut BTreeMap<usize, Census>, (target, counts)| {
+        far.entry(target).or_default().add(&counts, local.census_room(), &mut local.shard.stash)
+    };
+    neighbours.fold("nodes", BTreeMap::new(), receive, move |local, far, out| {
+        for number in local
+            .wave
+            .owned
+            .iter()
+            .filter(|(_, owned)| owned.touched)
+            .map(|(number, _)| *number)
+            .collect::<Vec<_>>()
+        {
+            let nodes = widened(local, number, far.remove(&number).unwrap_or_default(), &needs)?;
+            out.broadcast((number, Arc::new(Flat(nodes.words.clone()))));
+            local.wave.own(number).nodes = nodes;
         }
-        Ok(())
-    });
-    neighbours.gather("nodes", move |Local { wave, .. }, counts: Vec<(usize, WordCounts)>, out| {
-        for (&number, owned) in wave.owned.iter_mut().filter(|(_, owned)| owned.touched) {
-            let mut far = Census::default();
-            counts.iter().filter(|counts| counts.0 == number).for_each(|counts| far.add(&counts.1));
-            let Nodes { words, spellings, counts, contexts } = &owned.nodes;
-            let mut chosen = far.commonest(needs.max_nodes - words.len(), |word, _| {
-                owned.census.count(word) == 0
-                    && words.binary_search(&word).is_err()
-                    && !wave.targets.list[number].owns(word)
-            });
-            chosen.iter_mut().for_each(|node| node.1 = 0);
-            chosen
-                .extend((0..words.len()).map(|node| (words[node], counts[node] as i64, spellings.get(node))));
-            owned.nodes = in_order(chosen, *contexts);
-            out.broadcast((number, Arc::new(Flat(owned.nodes.words.clone()))));
-        }
-        Ok(())
+        Ok(Flow::Done)
     })
+}
+
+/// A target's nodes, and as many of the commonest `far` words as there is room for.
+fn widened(local: &mut Local, number: usize, mut far: Census, needs: &GraphNeeds) -> Result<Nodes> {
+    let (room, target) = (local.census_room(), &local.wave.targets.list[number]);
+    let Owned { census, nodes: Nodes { words, spellings, counts, contexts }, .. } =
+        &local.wave.owned[&number];
+    // The target's own neighbours have had their chance, and a count below 0 rules a word out.
+    census.for_each(|near| {
+        let barred = near.iter().filter(|near| near.1 > 0).map(|(word, ..)| (word, i64::MIN, ""));
+        far.add(&barred.collect(), room, &mut local.shard.stash)
+    })?;
+    let is_new = |word, _| words.binary_search(&word).is_err() && !target.owns(word);
+    let chosen = far.commonest(needs.max_nodes - words.len(), is_new)?;
+    let old = (0..words.len()).map(|node| (words[node], counts[node] as i64, spellings.get(node)));
+    Ok(in_order(chosen.iter().map(|(word, _, spelling)| (word, 0, spelling)).chain(old).collect(), *contexts))
 }

@@ -71,7 +71,7 @@ pub struct Local {
     pub labels: Option<Labels>,
     /// At worker 0, after an epoch that labelled: the findings, in no order.
     pub findings: Vec<TargetFindings>,
-    /// The rows of the global graph that the next epoch is to count.
+    /// How the next epochs are to count the global graph.
     pub graph_plan: Option<GraphPlan>,
     /// At worker 0, after such an epoch: their edges, in no order.
     pub graph_rows: Vec<GraphRows>,

@@ -1,45 +1,84 @@
 //! The whole co-occurrence graph.
 //!
 //! Words are numbered from the commonest, and an edge belongs to its rarer word, whose row is then
-//! short. Rows are dealt to the workers in stripes, and each post goes to the owners of its words.
+//! short. Rows are cut into passes that fit in memory, and dealt to the workers in stripes. Each post
+//! is sent once, to the owners of its words, who keep it for the passes that those words are in.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
 
 use super::census::pool;
 use super::engine::Local;
 use super::stage::{Flow, Outbox, Signal};
 use crate::Result;
 use crate::columns::{Flat, Lists};
+use crate::corpus::census::WordCounts;
 use crate::corpus::pairs::{Id, Reach, Translation, for_each_row};
+use crate::corpus::{Held, Parked};
 use crate::text::WordMap;
 
 /// Consecutive rows with one owner.
 const STRIPE: usize = 64;
+/// What counting a row takes for each of its posts: the post's words, a posting, and some edges.
+const BYTES_PER_POSTING: usize = 48;
 
-/// The rows of the graph that one epoch is to count.
-#[derive(Clone)]
+/// How the graph is counted.
 pub struct GraphPlan {
-    /// Each word's number.
-    pub numbers: Arc<WordMap<u32>>,
-    /// The numbers of the rows.
-    pub rows: Range<usize>,
-    /// The least weight of an edge that is kept.
-    pub min_weight: u32,
+    numbers: WordMap<u32>,
+    /// The rows that each epoch counts.
+    passes: Vec<Range<usize>>,
+    /// For each row, its pass times the number of workers, plus its owner.
+    bins: Vec<u32>,
+    min_weight: u32,
+    /// How many passes are through.
+    done: usize,
+}
+
+impl GraphPlan {
+    /// A plan for `words`, commonest first, whose passes take about `room` bytes on `peers` workers together.
+    pub fn new(words: &WordCounts, min_weight: u32, room: usize, peers: usize) -> GraphPlan {
+        let (mut passes, mut bins, mut bytes) = (Vec::<Range<usize>>::new(), Vec::new(), 0);
+        for (row, &posts) in words.counts.iter().enumerate() {
+            let needs = posts as usize * BYTES_PER_POSTING;
+            match passes.last_mut() {
+                Some(pass) if bytes + needs <= room => (pass.end, bytes) = (row + 1, bytes + needs),
+                _ => {
+                    passes.push(row..row + 1);
+                    bytes = needs;
+                }
+            }
+            bins.push(((passes.len() - 1) * peers + row / STRIPE % peers) as u32);
+        }
+        GraphPlan {
+            numbers: words.words.iter().copied().zip(0..).collect(),
+            passes,
+            bins,
+            min_weight,
+            done: 0,
+        }
+    }
+
+    /// How many epochs it takes.
+    pub fn passes(&self) -> usize {
+        self.passes.len()
+    }
 }
 
 /// A stripe's number, and its edges as the commoner word, the rarer word and the weight, sorted by row.
 pub type GraphRows = (usize, Flat<[u32; 3]>);
 
-/// In an epoch with a [`GraphPlan`], leaves the edges of its rows with worker 0.
+/// The posts that wait for each pass, as their words' numbers in order.
+type Waiting = BTreeMap<usize, Vec<Parked<Lists<u32>>>>;
+
+/// In each epoch with a [`GraphPlan`], leaves the edges of one pass with worker 0. The first uses up the shard.
 pub fn graph(settled: Signal<'_>) -> Signal<'_> {
-    let plan =
-        |local: &mut Local, _| Ok(local.graph_plan.iter().flat_map(|_| 0..local.shard.held.len()).collect());
-    let collect = |_: &mut Local, all: &mut Lists<u32>, posts: Lists<u32>| {
-        all.append(&posts);
-        Ok(())
+    let plan = |local: &mut Local, _| {
+        Ok(if local.graph_plan.is_some() { std::mem::take(&mut local.shard.held) } else { Vec::new() })
     };
-    settled.in_steps("posts to rows", plan, route).fold("rows", Lists::default(), collect, count).apply(
+    let keep = |local: &mut Local, waiting: &mut Waiting, (pass, posts)| {
+        local.shard.stash.park(posts).map(|posts| waiting.entry(pass).or_default().push(posts))
+    };
+    settled.in_steps("posts to rows", plan, route).fold("rows", Waiting::new(), keep, count).apply(
         "rows",
         |local, rows| {
             local.graph_rows.push(rows);
@@ -48,36 +87,35 @@ pub fn graph(settled: Signal<'_>) -> Signal<'_> {
     )
 }
 
-fn route(local: &mut Local, segment: usize, out: &mut Outbox<Lists<u32>>) -> Result<()> {
-    let GraphPlan { numbers, rows, .. } = local.graph_plan.as_ref().expect("only then are there tasks");
-    let held = &local.shard.held[segment];
+fn route(local: &mut Local, held: Held, out: &mut Outbox<(usize, Lists<u32>)>) -> Result<()> {
+    let GraphPlan { numbers, passes, bins, .. } =
+        local.graph_plan.as_ref().expect("only then are there tasks");
     let opened = held.segment.open()?;
     let view = opened.view();
-    let number = |word| numbers.get(&word).copied().filter(|number| number.at() < rows.end);
-    let translation = Translation::new(&view, held.segment.rows(), number);
-    let owners: Vec<u16> =
-        (0..rows.end.div_ceil(STRIPE)).map(|stripe| (stripe % local.peers) as u16).collect();
-    let mut posts = vec![Lists::default(); local.peers];
-    let (mut numbered, mut sorted, mut lengths) = (Lists::default(), Vec::new(), vec![0; local.peers]);
-    translation.add_posts(&view, &pool(held, &view, 0), &mut numbered);
+    let translation = Translation::new(&view, held.segment.rows(), |word| numbers.get(&word).copied());
+    let mut posts = vec![Lists::default(); passes.len() * local.peers];
+    let (mut numbered, mut sorted, mut lengths) = (Lists::default(), Vec::new(), vec![0; posts.len()]);
+    translation.add_posts(&view, &pool(&held, &view, 0), &mut numbered);
     for ids in numbered.iter() {
         sort_distinct(ids, &mut sorted);
-        let first = sorted.partition_point(|id| id.at() < rows.start).max(1);
-        // A worker needs the post only as far as the last word that it owns.
-        for (at, id) in sorted.iter().enumerate().skip(first) {
-            lengths[owners[id.at() / STRIPE].at()] = at + 1;
+        // A bin needs the post only as far as the last word that it has.
+        for (at, id) in sorted.iter().enumerate().skip(1) {
+            lengths[bins[id.at()].at()] = at + 1;
         }
-        let mut send = |worker: usize| match std::mem::take(&mut lengths[worker]) {
+        let few_bins = lengths.len() <= 8;
+        let mut send = |bin: usize| match std::mem::take(&mut lengths[bin]) {
             0 => {}
-            length => posts[worker].push(&sorted[..length]),
+            length => posts[bin].push(&sorted[..length]),
         };
-        if local.peers <= 8 {
-            (0..local.peers).for_each(send);
+        if few_bins {
+            (0..passes.len() * local.peers).for_each(send);
         } else {
-            sorted.iter().skip(first).for_each(|id| send(owners[id.at() / STRIPE].at()));
+            sorted.iter().skip(1).for_each(|id| send(bins[id.at()].at()));
         }
     }
-    posts.into_iter().enumerate().for_each(|(worker, posts)| out.send(worker, posts));
+    for (bin, posts) in posts.into_iter().enumerate().filter(|(_, posts)| !posts.is_empty()) {
+        out.send(bin % local.peers, (bin / local.peers, posts));
+    }
     Ok(())
 }
 
@@ -96,11 +134,18 @@ fn sort_distinct(ids: &[u32], sorted: &mut Vec<u32>) {
     }
 }
 
-fn count(local: &mut Local, posts: &mut Lists<u32>, out: &mut Outbox<GraphRows>) -> Result<Flow> {
-    let Some(GraphPlan { rows, min_weight, .. }) = &local.graph_plan else { return Ok(Flow::Done) };
-    let ours = |row: usize| row >= rows.start && row / STRIPE % local.peers == local.index;
+fn count(local: &mut Local, waiting: &mut Waiting, out: &mut Outbox<GraphRows>) -> Result<Flow> {
+    let Some(GraphPlan { passes, bins, min_weight, done, .. }) = &mut local.graph_plan else {
+        return Ok(Flow::Done);
+    };
+    let pass = std::mem::replace(done, *done + 1);
+    let mut posts = Lists::default();
+    for batch in waiting.remove(&pass).into_iter().flatten() {
+        posts.append(&*batch.fetch()?);
+    }
+    let ours = |row: usize| bins[row].at() == pass * local.peers + local.index;
     let mut stripes: Vec<GraphRows> = Vec::new();
-    for_each_row(&std::mem::take(posts), rows.end, Reach::Earlier, ours, |row, neighbours| {
+    for_each_row(&posts, passes[pass].end, Reach::Earlier, ours, |row, neighbours| {
         if stripes.last().is_none_or(|stripe| stripe.0 != row / STRIPE) {
             stripes.push((row / STRIPE, Flat::default()));
         }

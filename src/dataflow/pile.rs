@@ -1,57 +1,81 @@
 //! Working through more keyed data than fits in memory.
 
-use serde::Serialize;
+use std::sync::Arc;
 
-use super::engine::Local;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use super::stage::Flow;
 use crate::Result;
 use crate::corpus::keys::part_of;
-use crate::corpus::{Parked, Stash};
+use crate::corpus::{Parked, Shard};
 
-/// An epoch's keyed batches. They are worked through in as many slices by key as memory demands.
-pub struct Pile<T> {
-    stash: Option<Stash>,
-    batches: Vec<Parked<T>>,
-    /// The memory that working on all of it at once might take.
-    pub weight: usize,
-    slices_done: usize,
+/// Items are dealt to a slice in batches of this many.
+const DEALT_ITEMS: usize = 1 << 12;
+
+/// Items that must meet those with the same key.
+pub trait Batch: Serialize + DeserializeOwned + FromIterator<Self::Item> {
+    type Item: Clone;
+
+    fn items(&self) -> &[Self::Item];
+
+    fn key(item: &Self::Item) -> u64;
+
+    /// The memory that working on the batch might take.
+    fn weight(&self) -> usize;
 }
 
-impl<T> Default for Pile<T> {
+/// An epoch's batches. They are worked through in as many slices by key as memory demands.
+pub struct Pile<B> {
+    arrived: Vec<Parked<B>>,
+    weight: usize,
+    slices: Vec<Vec<Parked<B>>>,
+}
+
+impl<B> Default for Pile<B> {
     fn default() -> Self {
-        Pile { stash: None, batches: Vec::new(), weight: 0, slices_done: 0 }
+        Pile { arrived: Vec::new(), weight: 0, slices: Vec::new() }
     }
 }
 
-impl<T: Serialize + serde::de::DeserializeOwned> Pile<T> {
-    pub fn add(&mut self, local: &Local, weight: usize, batch: T) -> Result<()> {
-        self.weight += weight;
-        self.batches.push(self.stash.get_or_insert_with(|| Stash::new(&local.shard.memory)).park(batch)?);
+impl<B: Batch> Pile<B> {
+    pub fn add(&mut self, shard: &mut Shard, batch: B) -> Result<()> {
+        self.weight += batch.weight();
+        self.arrived.push(shard.stash.park(batch)?);
         Ok(())
     }
 
-    pub fn slices(&self, local: &Local) -> usize {
-        self.weight / (2 * local.shard.memory.scratch()) + 1
-    }
-
-    /// Tells whether a key is in the current slice.
-    pub fn slice(&self, local: &Local) -> impl Fn(u64) -> bool + use<T> {
-        let (slices, current) = (self.slices(local), self.slices_done);
-        move |key| slices == 1 || part_of(key.wrapping_mul(0x9e37_79b9_7f4a_7c15), slices) == current
-    }
-
-    pub fn for_each(&self, mut visit: impl FnMut(&T)) -> Result<()> {
-        let Some(stash) = &self.stash else { return Ok(()) };
-        self.batches.iter().try_for_each(|batch| stash.fetch(batch).map(|batch| visit(&batch)))
-    }
-
-    /// Moves on, and is emptied after the last slice.
-    pub fn next_slice(&mut self, local: &Local) -> Flow {
-        self.slices_done += 1;
-        if self.slices_done < self.slices(local) {
-            return Flow::Again;
+    /// Takes off the batches of one slice, and tells whether more are left.
+    pub fn take_slice(&mut self, shard: &mut Shard) -> Result<(Vec<Arc<B>>, Flow)> {
+        if self.slices.is_empty() {
+            self.deal(shard)?;
         }
-        *self = Pile::default();
-        Flow::Done
+        let batches = self.slices.pop().iter().flatten().map(Parked::fetch).collect::<Result<_>>()?;
+        Ok((batches, if self.slices.is_empty() { Flow::Done } else { Flow::Again }))
+    }
+
+    fn deal(&mut self, shard: &mut Shard) -> Result<()> {
+        let count = std::mem::take(&mut self.weight) / (2 * shard.memory.scratch()) + 1;
+        let arrived = std::mem::take(&mut self.arrived);
+        if count == 1 {
+            self.slices = vec![arrived];
+            return Ok(());
+        }
+        self.slices.resize_with(count, Vec::new);
+        let mut hands = vec![Vec::new(); count];
+        let mut lay_down = |slice: usize, hand: &mut Vec<B::Item>| {
+            shard.stash.park(hand.drain(..).collect()).map(|batch| self.slices[slice].push(batch))
+        };
+        for batch in arrived {
+            for item in batch.fetch()?.items() {
+                // The key's own high bits chose this worker.
+                let slice = part_of(B::key(item).wrapping_mul(0x9e37_79b9_7f4a_7c15), count);
+                hands[slice].push(item.clone());
+                if hands[slice].len() == DEALT_ITEMS {
+                    lay_down(slice, &mut hands[slice])?;
+                }
+            }
+        }
+        hands.iter_mut().enumerate().try_for_each(|(slice, hand)| lay_down(slice, hand))
     }
 }

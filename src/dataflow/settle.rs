@@ -1,10 +1,12 @@
 //! Decides which rows are live, and which of the live ones count.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::collide::collisions;
 use super::engine::Local;
-use super::pile::Pile;
+use super::pile::{Batch, Pile};
 use super::stage::{Flow, Mail, Outbox, Signal};
 use crate::Result;
 use crate::columns::Flat;
@@ -79,7 +81,7 @@ pub fn identities(start: Signal<'_>) -> Signal<'_> {
         .fold(
             "ids",
             Pile::default(),
-            |local, pile, (weight, claims)| pile.add(local, weight, claims),
+            |local, pile, claims| pile.add(&mut local.shard, claims),
             pass_judgement,
         )
         .apply("ids", |local, ended: Vec<(Place, Fate, bool)>| {
@@ -115,22 +117,32 @@ fn by_segment(asked: Vec<Flat<Entry>>) -> Vec<Vec<Entry>> {
     segments.flat_map(|entries| entries.chunks(1 << 15)).map(<[Entry]>::to_vec).collect()
 }
 
-fn claim(local: &mut Local, asked: Vec<Entry>, out: &mut Outbox<(usize, Vec<Claim>)>) -> Result<()> {
+impl Batch for Vec<Claim> {
+    type Item = Claim;
+
+    fn items(&self) -> &[Claim] {
+        self
+    }
+
+    fn key(claim: &Claim) -> u64 {
+        claim.key
+    }
+
+    fn weight(&self) -> usize {
+        2 * self.iter().map(Claim::bytes).sum::<usize>()
+    }
+}
+
+fn claim(local: &mut Local, asked: Vec<Entry>, out: &mut Outbox<Vec<Claim>>) -> Result<()> {
     let held = &local.shard.held[asked[0].place.segment()];
     let opened = held.segment.open()?;
     let view = opened.view();
-    let mut claims = vec![(0, Vec::new()); local.peers];
+    let mut claims = vec![Vec::new(); local.peers];
     for Entry { key, worker, place, .. } in asked {
-        let row: Row<'_> = view.row(place.row())?;
-        let (weight, claims) = &mut claims[part_of(key, local.peers)];
-        *weight += 2 * (size_of::<Claim>() + row.text.len() + row.id.len());
-        claims.push(Claim::new(key, worker, place, held.fresh, row));
+        let claim = Claim::new(key, worker, place, held.fresh, view.row(place.row())?);
+        claims[part_of(key, local.peers)].push(claim);
     }
-    claims
-        .into_iter()
-        .enumerate()
-        .filter(|(_, claims)| claims.0 > 0)
-        .for_each(|(worker, claims)| out.send(worker, claims));
+    out.send_each(claims, Vec::is_empty);
     Ok(())
 }
 
@@ -139,8 +151,8 @@ fn pass_judgement(
     pile: &mut Pile<Vec<Claim>>,
     out: &mut Outbox<Vec<(Place, Fate, bool)>>,
 ) -> Result<Flow> {
-    let (in_slice, mut claims) = (pile.slice(local), Vec::new());
-    pile.for_each(|batch| claims.extend(batch.iter().filter(|claim| in_slice(claim.key)).cloned()))?;
+    let (slice, flow) = pile.take_slice(&mut local.shard)?;
+    let mut claims: Vec<Claim> = slice.into_iter().flat_map(Arc::unwrap_or_clone).collect();
     claims.sort_by_cached_key(|claim| claim.key);
     let mut ended = vec![Vec::new(); local.peers];
     let ledger = &mut local.ledger;
@@ -160,12 +172,8 @@ fn pass_judgement(
             }
         }
     }
-    ended
-        .into_iter()
-        .enumerate()
-        .filter(|(_, ended)| !ended.is_empty())
-        .for_each(|(worker, ended)| out.send(worker, ended));
-    Ok(pile.next_slice(local))
+    out.send_each(ended, Vec::is_empty);
+    Ok(flow)
 }
 
 /// Moves the window to the newest plausible post, and ends what falls out of it.

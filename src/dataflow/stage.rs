@@ -88,6 +88,12 @@ impl<M: Message> Outbox<M> {
         self.send_all(worker..worker + 1, message);
     }
 
+    /// Sends the `n`th message to the `n`th worker, unless it `is_empty`.
+    pub fn send_each(&mut self, messages: Vec<M>, is_empty: impl Fn(&M) -> bool) {
+        let full = messages.into_iter().enumerate().filter(|(_, message)| !is_empty(message));
+        full.for_each(|(worker, message)| self.send(worker, message));
+    }
+
     pub fn broadcast(&mut self, message: M) {
         self.send_all(0..self.sack.peers, message);
     }

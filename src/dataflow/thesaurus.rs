@@ -145,6 +145,6 @@ fn route(local: &mut Local, (segment, routes): (usize, Rc<Routes>), out: &mut Ou
             }
         }
     }
-    drawn.into_iter().enumerate().for_each(|(worker, drawn)| out.send(worker, drawn));
+    out.send_each(drawn, |drawn| drawn.posts.is_empty());
     Ok(())
 }

@@ -28,7 +28,7 @@ pub struct Analysis {
     pub method: Arc<dyn Method>,
     /// Whether records name their targets in a column.
     pub in_column: bool,
-    /// How many of the commonest words [`super::Engine::commonest`] is to know.
+    /// How many of the commonest words [`Local::commonest`] is to know.
     pub top: Option<usize>,
 }
 
@@ -122,6 +122,11 @@ impl Local {
     /// The worker that finds a target's senses.
     pub fn owner(&self, target: usize) -> usize {
         target % self.peers
+    }
+
+    /// Whether the wave is to be kept current through many small epochs.
+    pub(super) fn wave_stands(&self) -> bool {
+        self.shard.resident && !self.wave.one_of_many
     }
 }
 

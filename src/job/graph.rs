@@ -21,8 +21,8 @@ use crate::output::senses_file::default_name;
 use crate::text::Token;
 use crate::{Error, Result};
 
-/// What counting a row takes for each of its posts: the post's words, a posting, and some edges.
-const BYTES_PER_POSTING: usize = 48;
+/// A pass over the graph takes at most this much of a worker's memory; larger ones are no faster.
+const MAX_PASS_BYTES: usize = 1 << 30;
 
 /// What `graph` writes.
 #[derive(Clone, Debug, clap::Args)]
@@ -138,24 +138,18 @@ impl Job {
             if let Some(output) = &mut output {
                 words.iter().try_for_each(|(_, posts, word)| output.node(word, posts as u64, None))?;
             }
-            let numbers = Arc::new(words.words.iter().copied().zip(0..).collect());
-            let room = engine.share(&(2 * memory.scratch()))?.into_iter().min().unwrap_or(0).min(1 << 30);
-            let most_postings = (room * shape.workers / BYTES_PER_POSTING) as i64;
-            let mut start = 0;
-            while start < words.counts.len() {
-                let totals = words.counts[start..]
-                    .iter()
-                    .scan(0, |total, count| Some(std::mem::replace(total, *total + count)));
-                let end = start + totals.take_while(|before| *before < most_postings).count();
-                engine.local().graph_plan =
-                    Some(GraphPlan { numbers: Arc::clone(&numbers), rows: start..end, min_weight });
+            let room = engine.share(&(2 * memory.scratch()))?.into_iter().fold(MAX_PASS_BYTES, usize::min);
+            let plan =
+                GraphPlan::new(&words, min_weight, room * shape.workers, shape.workers * shape.processes);
+            let passes = plan.passes();
+            engine.local().graph_plan = Some(plan);
+            for _ in 0..passes {
                 engine.epoch(None)?;
                 let mut stripes = std::mem::take(&mut engine.local().graph_rows);
                 stripes.sort_by_key(|stripe| stripe.0);
                 output
                     .iter_mut()
                     .try_for_each(|output| stripes.iter().try_for_each(|stripe| output.edges(&stripe.1)))?;
-                start = end;
             }
             output.map(|output| output.finish(&mut report)).transpose()?;
             Ok(report)

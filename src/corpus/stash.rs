@@ -1,0 +1,71 @@
+//! Values kept for later: in memory while the limit allows, and then in a temporary file.
+
+use std::fs::File;
+use std::io::{self, Seek, Write};
+use std::os::unix::fs::FileExt;
+use std::sync::{Arc, Weak};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::memory::{Lease, Memory};
+use crate::Result;
+
+/// One worker's place for bulk values that must wait.
+pub struct Stash {
+    memory: Arc<Memory>,
+    /// The file goes with the last value in it, and the next value starts another.
+    file: Weak<Overflow>,
+}
+
+struct Overflow {
+    file: File,
+    memory: Arc<Memory>,
+}
+
+/// A value that a [`Stash`] took. Any thread can fetch it.
+pub struct Parked<T>(Berth<T>);
+
+enum Berth<T> {
+    Memory { value: Arc<T>, _lease: Lease },
+    Disk { overflow: Arc<Overflow>, offset: u64, length: usize },
+}
+
+impl Stash {
+    /// An empty stash.
+    pub fn new(memory: &Arc<Memory>) -> Stash {
+        Stash { memory: memory.clone(), file: Weak::new() }
+    }
+
+    /// Keeps `value`.
+    pub fn park<T: Serialize>(&mut self, value: T) -> Result<Parked<T>> {
+        let length = bincode::serialized_size(&value).expect("plain data") as usize;
+        // Columns that grew by doubling hold about half as much again as they use.
+        if let Some(lease) = self.memory.lease_for_stash(length + length / 2) {
+            return Ok(Parked(Berth::Memory { value: Arc::new(value), _lease: lease }));
+        }
+        let overflow = match self.file.upgrade() {
+            Some(overflow) => overflow,
+            None => Arc::new(Overflow { file: self.memory.temporary_file()?, memory: self.memory.clone() }),
+        };
+        self.file = Arc::downgrade(&overflow);
+        let offset = self.memory.explain((&overflow.file).stream_position())?;
+        self.memory.explain((&overflow.file).write_all(&bincode::serialize(&value).expect("plain data")))?;
+        Ok(Parked(Berth::Disk { overflow, offset, length }))
+    }
+}
+
+impl<T: DeserializeOwned> Parked<T> {
+    /// The value.
+    pub fn fetch(&self) -> Result<Arc<T>> {
+        match &self.0 {
+            Berth::Memory { value, .. } => Ok(value.clone()),
+            Berth::Disk { overflow, offset, length } => {
+                let mut bytes = vec![0; *length];
+                let read = overflow.file.read_exact_at(&mut bytes, *offset);
+                let value = read.and_then(|()| bincode::deserialize(&bytes).map_err(io::Error::other));
+                overflow.memory.explain(value.map(Arc::new))
+            }
+        }
+    }
+}
