@@ -109,7 +109,7 @@ impl Entry {
     /// Its bytes. Reading them adds to `progress`.
     pub fn content(&self, place: &Place, progress: Arc<AtomicU64>) -> io::Result<Content> {
         let pipe: container::Stream = match self.size {
-            Some(size) => return Ok(Content::Blob(Blob::of_file(File::open(&self.path)?, size, progress))),
+            Some(size) => return Ok(Content::Blob(Blob::of_file(File::open(&self.path)?, size, progress)?)),
             None if self.path == Path::new("-") => Box::new(io::stdin()),
             None => Box::new(File::open(&self.path)?),
         };
@@ -174,8 +174,10 @@ pub(super) fn walk(folder: &Path, exclude: &[PathBuf]) -> Result<Vec<Entry>> {
     let excluded = excluded_nodes(exclude);
     let is_wanted = |entry: &walkdir::DirEntry| {
         let (path, name) = (entry.path(), entry.file_name().to_string_lossy());
-        let is_own = node(path).is_some_and(|node| excluded.contains(&node))
-            || (!entry.file_type().is_dir() && is_own_file(path, &name));
+        let is_own = match entry.file_type().is_dir() {
+            true => node(path).is_some_and(|node| excluded.contains(&node)),
+            false => is_own_file(path, &name),
+        };
         entry.depth() == 0 || !(is_own || container::is_hidden(&name))
     };
     let mut entries = Vec::new();
@@ -183,7 +185,9 @@ pub(super) fn walk(folder: &Path, exclude: &[PathBuf]) -> Result<Vec<Entry>> {
         match found.map(|found| (fs::metadata(found.path()), found.into_path())) {
             Ok((Ok(metadata), path)) if metadata.is_file() => {
                 let name = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy().into_owned();
-                entries.push(Entry::new(path, name, &metadata));
+                entries.extend(
+                    Some(Entry::new(path, name, &metadata)).filter(|entry| !excluded.contains(&entry.node)),
+                );
             }
             Ok((Err(cause), path)) if cause.kind() != io::ErrorKind::NotFound => {
                 return Err(cause).doing("read", path);

@@ -29,6 +29,17 @@ fn every_packing_gives_the_same_posts_whatever_its_name() {
 }
 
 #[test]
+fn a_zip_member_may_be_deflate64() {
+    // The two methods differ only in matches that are very long or very far, and this text has none.
+    let mut bytes = zip(&[("a.json", json_lines(0..50).into())]);
+    let directory = memchr::memmem::rfind(&bytes, b"PK\x01\x02").unwrap();
+    for method in [8, directory + 10] {
+        assert_eq!(std::mem::replace(&mut bytes[method], 9), 8);
+    }
+    assert_eq!(read_as("posts.zip", bytes).records, read_as("posts.jsonl", json_lines(0..50)).records);
+}
+
+#[test]
 fn a_large_member_of_a_stream_is_read_in_passing() {
     let large = "\n".repeat(17 << 20) + &json_lines(1..2);
     let members =

@@ -10,6 +10,9 @@ use bytes::Bytes;
 
 use crate::input::limits;
 
+/// A file up to this size is read in one call, instead of one for each look at its start.
+const SMALL_FILE_BYTES: u64 = 1 << 16;
+
 /// Bytes that can be read only once.
 pub type Stream = Box<dyn Read + Send>;
 
@@ -36,8 +39,14 @@ pub struct Blob {
 }
 
 impl Blob {
-    pub fn of_file(file: File, size: u64, progress: Arc<AtomicU64>) -> Blob {
-        Blob { backing: Backing::Disk(Arc::new(file), progress), start: 0, size, position: 0 }
+    pub fn of_file(file: File, size: u64, progress: Arc<AtomicU64>) -> io::Result<Blob> {
+        let mut blob = Blob { backing: Backing::Disk(Arc::new(file), progress), start: 0, size, position: 0 };
+        if size <= SMALL_FILE_BYTES {
+            let mut bytes = vec![0; size as usize];
+            blob.read_exact(&mut bytes)?;
+            blob = Blob::of_bytes(bytes.into());
+        }
+        Ok(blob)
     }
 
     pub fn of_bytes(bytes: Bytes) -> Blob {

@@ -27,8 +27,12 @@ pub struct Member {
 pub enum Data {
     /// As they are, or compressed in a format that names itself.
     Stored(Blob),
-    /// Raw deflate, with the checksum of the result.
-    Deflated(Blob, u32),
+    /// Raw deflate, with the checksum of the result. Windows gives large files the `wide` kind, Deflate64.
+    Deflated {
+        packed: Blob,
+        wide: bool,
+        checksum: u32,
+    },
     /// In the container's own stream, which cannot go on until they are read.
     Lent(Stream),
     Unreadable(&'static str),
@@ -42,10 +46,16 @@ impl Data {
     fn content(&self, place: &Place) -> Option<Content> {
         match self {
             Data::Stored(blob) => Some(Content::Blob(blob.clone())),
-            Data::Deflated(blob, checksum) => {
-                let packed = BufReader::with_capacity(blob.size.clamp(1, 1 << 16) as usize, blob.clone());
-                let reader = flate2::CrcReader::new(flate2::bufread::DeflateDecoder::new(packed));
-                Some(Content::Stream(guarded(Box::new(Checked(reader, *checksum)), place)))
+            Data::Deflated { packed, wide, checksum } => {
+                let packed = BufReader::with_capacity(packed.size.clamp(1, 1 << 16) as usize, packed.clone());
+                let unpacked: Stream = match wide {
+                    true => Box::new(deflate64::Deflate64Decoder::with_buffer(packed)),
+                    false => Box::new(flate2::bufread::DeflateDecoder::new(packed)),
+                };
+                Some(Content::Stream(guarded(
+                    Box::new(Checked(flate2::CrcReader::new(unpacked), *checksum)),
+                    place,
+                )))
             }
             Data::Lent(_) | Data::Unreadable(_) => None,
         }

@@ -18,9 +18,11 @@ pub fn members(blob: Blob) -> io::Result<Members> {
         let data = match file.compression() {
             _ if overlaps => Data::Unreadable("the members overlap, as in a zip bomb"),
             _ if file.encrypted() => Data::Unreadable("it is encrypted; unpack it first"),
-            Method::DEFLATE => Data::Deflated(packed, file.crc32()),
+            method @ (Method::DEFLATE | Method::DEFLATE64) => {
+                Data::Deflated { packed, wide: method == Method::DEFLATE64, checksum: file.crc32() }
+            }
             Method::STORE | Method::BZIP2 | Method::ZSTD | Method::XZ => Data::Stored(packed),
-            _ => Data::Unreadable("it is packed by a rare method, such as Deflate64; unpack it first"),
+            _ => Data::Unreadable("it is packed by a rare method, such as LZMA; unpack it first"),
         };
         Ok(file.is_file().then_some(Member {
             name: file.name()?.into_owned(),
