@@ -1,68 +1,69 @@
 //! Clusters of real processes, and what signals do to them.
 #![cfg(target_os = "linux")]
 
-use std::collections::{BTreeMap, BTreeSet};
+mod hosts;
+mod sandbox;
+
 use std::io::Write;
-use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
 
-mod hosts;
+use sandbox::{Ran, Sandbox};
 
 const SECRET: &str = "a secret for these tests only";
 
-fn senseflow(folder: &Path, arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_senseflow"));
-    command.current_dir(folder).args(arguments.split(' ')).env("SENSEFLOW_SECRET", SECRET);
-    command.stdout(Stdio::null()).stderr(Stdio::piped());
+/// Starts a process whose standard input stays open.
+fn spawn(sandbox: &Sandbox, arguments: &str) -> Child {
+    let mut command = sandbox.command(arguments);
     command
+        .env("SENSEFLOW_SECRET", SECRET)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped());
+    command.spawn().unwrap()
 }
 
 /// An archive, whole and in three batches, and in `alone` what one process makes of it.
-fn archive() -> tempfile::TempDir {
-    let folder = tempfile::tempdir().unwrap();
+fn archive() -> Sandbox {
+    let sandbox = Sandbox::new();
     let generate = "generate --total 6000 --retweets 0.1 --deletions 0.05 --targets 3 --targets-file targets";
-    run(folder.path(), &format!("{generate} --posts 6000 --out posts.jsonl"));
+    sandbox.ok(&format!("{generate} --posts 6000 --out posts.jsonl"));
     for batch in 0..3 {
-        run(folder.path(), &format!("{generate} --posts 2000 --first {} --out {batch}.jsonl", batch * 2000));
+        sandbox.ok(&format!("{generate} --posts 2000 --first {} --out {batch}.jsonl", batch * 2000));
     }
-    run(folder.path(), "run posts.jsonl --targets-file targets --out alone");
-    folder
+    sandbox.ok("run posts.jsonl --targets-file targets --out alone");
+    sandbox
 }
 
 /// Starts a cluster with a process for each command line.
-fn start<const N: usize>(folder: &Path, commands: [impl AsRef<str>; N]) -> (Vec<String>, Vec<Child>) {
+fn start<const N: usize>(sandbox: &Sandbox, commands: [impl AsRef<str>; N]) -> (Vec<String>, Vec<Child>) {
     let addresses = hosts::free_addresses(N);
-    std::fs::write(folder.join("hosts"), addresses.join("\n")).unwrap();
+    sandbox.write("hosts", &addresses);
     let start = |process: usize| {
-        let arguments =
-            format!("{} --hosts hosts --process {process} --workers 1", commands[process].as_ref());
-        senseflow(folder, &arguments).stdin(Stdio::piped()).spawn().unwrap()
+        spawn(
+            sandbox,
+            &format!("{} --hosts hosts --process {process} --workers 1", commands[process].as_ref()),
+        )
     };
     (addresses, (0..N).map(start).collect())
 }
 
 fn assert_succeeds(process: Child) {
-    let output = process.wait_with_output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let ran = Ran::from(process.wait_with_output().unwrap());
+    assert_eq!(ran.status, 0, "{ran:?}");
 }
 
-fn run(folder: &Path, arguments: &str) {
-    assert_succeeds(senseflow(folder, arguments).spawn().unwrap());
+fn assert_fails_with(process: Child, words: &str) {
+    let ran = Ran::from(process.wait_with_output().unwrap());
+    assert!(ran.status == 1 && ran.errors.contains(words), "{ran:?}");
+    assert!(!ran.errors.contains(SECRET) && !ran.errors.contains("panicked"), "{ran:?}");
 }
 
-fn read(folder: &Path, file: &str) -> String {
-    std::fs::read_to_string(folder.join(file)).unwrap()
-}
-
-/// The posts of each sense, whatever its id.
-fn partition(labels: &str) -> BTreeSet<BTreeSet<(&str, &str)>> {
-    let mut senses = BTreeMap::<_, BTreeSet<_>>::new();
-    for row in labels.lines().skip(1).map(|line| line.split(',').collect::<Vec<_>>()) {
-        assert!(senses.entry((row[1], row[2])).or_default().insert((row[0], row[1])));
-    }
-    senses.into_values().collect()
+/// Asserts that `out` has the senses of `alone`, whatever their ids, and no row twice.
+fn assert_partition_is_alones(sandbox: &Sandbox) {
+    assert!(sandbox.partition("out") == sandbox.partition("alone"));
+    assert_eq!(sandbox.rows("out/labels.csv").len(), sandbox.labels("alone").len());
 }
 
 fn signal(name: &str, process: u32) {
@@ -87,52 +88,31 @@ fn await_end(process: u32) {
     await_that(|| of_threads(process, "stat").lines().all(|thread| thread.contains(") Z ")));
 }
 
-/// Gives a job some standard input and leaves it open, so that the job cannot end.
-fn keep_running(folder: &Path, first: &mut Child) -> std::process::ChildStdin {
-    let mut input = first.stdin.take().unwrap();
-    input.write_all(&std::fs::read(folder.join("posts.jsonl")).unwrap()).unwrap();
-    input
-}
-
-fn assert_fails_with(process: Child, words: &str) {
-    let output = process.wait_with_output().unwrap();
-    let message = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.code() == Some(1) && message.contains(words), "{}: {message}", output.status);
-    assert!(!message.contains(SECRET) && !message.contains("panicked"), "{message}");
-}
-
 #[test]
 fn clusters_write_the_bytes_of_one_process() {
-    let archive = archive();
-    let folder = archive.path();
-    run(folder, "run posts.jsonl --targets-file targets --out children --processes 3");
+    let sandbox = archive();
+    sandbox.ok("run posts.jsonl --targets-file targets --out children --processes 3");
     let shared = ["run 0.jsonl 1.jsonl 2.jsonl --targets-file targets --out shared"; 3].map(String::from);
     let local =
         [2, 0, 1].map(|batch| format!("run {batch}.jsonl --local-input --targets-file targets --out local"));
     for commands in [shared, local] {
-        start(folder, commands).1.into_iter().for_each(assert_succeeds);
+        start(&sandbox, commands).1.into_iter().for_each(assert_succeeds);
     }
     for out in ["children", "shared", "local"] {
-        for file in ["labels.csv", "senses.json"] {
-            assert!(
-                read(folder, &format!("alone/{file}")) == read(folder, &format!("{out}/{file}")),
-                "{out}/{file}"
-            );
-        }
+        sandbox.assert_same_results("alone", out);
     }
 }
 
 #[test]
 fn parts_hold_every_label_once() {
-    let archive = archive();
-    let folder = archive.path();
-    run(folder, "run 0.jsonl 1.jsonl 2.jsonl --targets-file targets --out out --processes 3 --parts");
-    let files = std::fs::read_dir(folder.join("out"))
+    let sandbox = archive();
+    sandbox.ok("run 0.jsonl 1.jsonl 2.jsonl --targets-file targets --out out --processes 3 --parts");
+    let files = std::fs::read_dir(sandbox.path("out"))
         .unwrap()
         .map(|file| file.unwrap().file_name().into_string().unwrap());
     let parts: Vec<String> = files
         .filter(|name| name.starts_with("labels"))
-        .map(|name| read(folder, &format!("out/{name}")))
+        .map(|name| sandbox.read(&format!("out/{name}")))
         .collect();
     let sorted_rows = |files: &[String]| {
         let mut rows: Vec<String> =
@@ -141,56 +121,46 @@ fn parts_hold_every_label_once() {
         rows
     };
     assert_eq!(parts.len(), 3);
-    assert!(sorted_rows(&parts) == sorted_rows(&[read(folder, "alone/labels.csv")]));
+    assert!(sorted_rows(&parts) == sorted_rows(&[sandbox.read("alone/labels.csv")]));
 }
 
 #[test]
 fn processes_that_disagree_say_about_what() {
-    let archive = archive();
+    let sandbox = archive();
     let job = "run posts.jsonl --targets-file targets --out out";
     for (odd, words) in [(job.replace("posts", "1"), "1.jsonl"), (format!("{job} --method maxmax"), "maxmax")]
     {
-        start(archive.path(), [job, job, &odd])
-            .1
-            .into_iter()
-            .for_each(|process| assert_fails_with(process, words));
+        start(&sandbox, [job, job, &odd]).1.into_iter().for_each(|process| assert_fails_with(process, words));
     }
 }
 
 #[test]
 fn updates_may_change_the_number_of_processes() {
-    let archive = archive();
-    let folder = archive.path();
+    let sandbox = archive();
     for (batch, processes) in [(0, 3), (1, 1), (2, 2)] {
-        run(
-            folder,
-            &format!(
-                "update {batch}.jsonl --targets-file targets --state state --out out --processes {processes}"
-            ),
-        );
+        let update = format!("update {batch}.jsonl --targets-file targets --state state --out out");
+        sandbox.ok(&format!("{update} --processes {processes}"));
     }
-    assert!(partition(&read(folder, "out/labels.csv")) == partition(&read(folder, "alone/labels.csv")));
+    assert_partition_is_alones(&sandbox);
 }
 
 #[test]
 fn a_killed_update_resumes_on_fewer_processes() {
-    let archive = archive();
-    let folder = archive.path();
+    let sandbox = archive();
     let update =
         |input| format!("update {input} --local-input --targets-file targets --state state --out out");
     // The last process waits for input that never comes, so the update cannot end before the kill.
-    let (addresses, mut processes) = start(folder, ["0.jsonl", "1.jsonl", "-"].map(update));
+    let (addresses, mut processes) = start(&sandbox, ["0.jsonl", "1.jsonl", "-"].map(update));
     let is_staged = |file: &walkdir::DirEntry| file.path().extension().is_some_and(|kind| kind == "staged");
     await_that(|| {
-        walkdir::WalkDir::new(folder.join("state")).into_iter().flatten().filter(is_staged).count() >= 2
+        walkdir::WalkDir::new(sandbox.path("state")).into_iter().flatten().filter(is_staged).count() >= 2
     });
     let mut victim = processes.pop().unwrap();
     victim.kill().and_then(|()| victim.wait()).unwrap();
     processes.into_iter().for_each(|process| assert_fails_with(process, &addresses[2]));
-    start(folder, ["0.jsonl", "1.jsonl 2.jsonl"].map(update)).1.into_iter().for_each(assert_succeeds);
-    assert!(partition(&read(folder, "out/labels.csv")) == partition(&read(folder, "alone/labels.csv")));
-    let summary = |file| serde_json::from_str::<serde_json::Value>(&read(folder, file)).unwrap();
-    let (resumed, whole) = (summary("out/summary.json"), summary("alone/summary.json"));
+    start(&sandbox, ["0.jsonl", "1.jsonl 2.jsonl"].map(update)).1.into_iter().for_each(assert_succeeds);
+    assert_partition_is_alones(&sandbox);
+    let (resumed, whole) = (sandbox.json("out/summary.json"), sandbox.json("alone/summary.json"));
     assert!(resumed["timings"]["resumed_chunks"].as_u64().unwrap() > 0);
     assert_eq!(resumed["input"]["read"].as_u64().unwrap(), whole["input"]["read"]);
 }
@@ -198,24 +168,25 @@ fn a_killed_update_resumes_on_fewer_processes() {
 #[test]
 fn a_killed_or_frozen_process_is_named_by_the_others() {
     for fault in ["KILL", "STOP"] {
-        let folder = archive();
+        let sandbox = archive();
         let (addresses, mut processes) =
-            start(folder.path(), ["run - --targets-file targets --out out --peer-timeout 2"; 3]);
+            start(&sandbox, ["run - --targets-file targets --out out --peer-timeout 2"; 3]);
         let _open: Vec<_> = processes.iter_mut().map(|process| process.stdin.take()).collect();
         let mut victim = processes.pop().unwrap();
         await_workers(victim.id());
         signal(fault, victim.id());
         processes.into_iter().for_each(|process| assert_fails_with(process, &addresses[2]));
         victim.kill().and_then(|()| victim.wait()).unwrap();
-        assert!(!folder.path().join("out/labels.csv").exists());
+        assert!(!sandbox.path("out/labels.csv").exists());
     }
 }
 
 /// A local cluster in mid-job: the parent, its open input and its two children.
-fn family(folder: &Path) -> (Child, impl Sized, Vec<u32>) {
+fn family(sandbox: &Sandbox) -> (Child, impl Sized, Vec<u32>) {
     let job = "run - --targets-file targets --out out --processes 3 --peer-timeout 2";
-    let mut parent = senseflow(folder, job).stdin(Stdio::piped()).spawn().unwrap();
-    let input = keep_running(folder, &mut parent);
+    let mut parent = spawn(sandbox, job);
+    let mut input = parent.stdin.take().unwrap();
+    input.write_all(sandbox.read("posts.jsonl").as_bytes()).unwrap();
     await_workers(parent.id());
     let children: Vec<u32> =
         of_threads(parent.id(), "children").split_whitespace().map(|id| id.parse().unwrap()).collect();
@@ -225,16 +196,16 @@ fn family(folder: &Path) -> (Child, impl Sized, Vec<u32>) {
 
 #[test]
 fn children_end_with_a_killed_parent() {
-    let folder = archive();
-    let (mut parent, _input, children) = family(folder.path());
+    let sandbox = archive();
+    let (mut parent, _input, children) = family(&sandbox);
     parent.kill().and_then(|()| parent.wait()).unwrap();
     children.into_iter().for_each(await_end);
 }
 
 #[test]
 fn a_parent_ends_a_frozen_child() {
-    let folder = archive();
-    let (parent, _input, children) = family(folder.path());
+    let sandbox = archive();
+    let (parent, _input, children) = family(&sandbox);
     signal("STOP", children[0]);
     assert_fails_with(parent, "does not answer");
     children.into_iter().for_each(await_end);

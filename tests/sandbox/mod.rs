@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
 use serde_json::{Value, json};
 
@@ -20,6 +20,13 @@ pub struct Ran {
     pub status: i32,
     pub out: String,
     pub errors: String,
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Ran {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Ran { status: output.status.code().unwrap(), out: text(output.stdout), errors: text(output.stderr) }
+    }
 }
 
 impl Sandbox {
@@ -69,9 +76,21 @@ impl Sandbox {
     }
 
     pub fn run(&self, arguments: &str) -> Ran {
-        let output = self.command(arguments).output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Ran { status: output.status.code().unwrap(), out: text(output.stdout), errors: text(output.stderr) }
+        self.command(arguments).output().unwrap().into()
+    }
+
+    /// Runs a command that must succeed on this standard input, and returns what it printed.
+    pub fn ok_on(&self, arguments: &str, input: &str) -> String {
+        self.put("standard input", input);
+        let input = fs::File::open(self.path("standard input")).unwrap();
+        let ran = Ran::from(self.command(arguments).stdin(input).output().unwrap());
+        assert_eq!(ran.status, 0, "{arguments}: {ran:?}");
+        ran.out
+    }
+
+    /// Runs a command that must succeed, and returns the JSON that it printed.
+    pub fn ok_json(&self, arguments: &str) -> Value {
+        serde_json::from_str(&self.ok(arguments)).unwrap()
     }
 
     /// Runs a command that must succeed, and returns what it printed.
