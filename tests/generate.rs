@@ -1,7 +1,10 @@
 //! Synthetic archives hold what their options say.
 
+mod sandbox;
+
 use std::collections::{BTreeMap, BTreeSet};
 
+use sandbox::Sandbox;
 use senseflow::generate::{Archive, Format, GenerateOptions, Script};
 use serde_json::Value;
 
@@ -29,9 +32,6 @@ fn batches_add_up_to_the_whole() {
     let batch = |first, posts| bytes(&GenerateOptions { first, total: Some(9000), ..busy(posts) });
     let (whole, early, late) = (bytes(&busy(9000)), batch(0, 3333), batch(3333, 5667));
     assert!(whole == ([early.0, late.0].concat(), [early.1, late.1].concat()));
-    let (archive, mut one_by_one) = (Archive::new(busy(9000)).unwrap(), Vec::new());
-    (0..9000).for_each(|number| archive.write_post(number, &mut one_by_one));
-    assert!(whole.0 == one_by_one);
     assert!(whole.0 != bytes(&GenerateOptions { seed: 1, ..busy(9000) }).0);
 }
 
@@ -44,16 +44,9 @@ fn gold_labels_are_those_of_the_live_posts() {
     ] {
         let options = GenerateOptions { format, script, words, share: 0.5, ..busy(1500) };
         let (records, gold) = bytes(&options);
-        let file = tempfile::Builder::new().suffix(".jsonl").tempfile().unwrap();
-        std::fs::write(&file, records).unwrap();
-        let read = std::process::Command::new(env!("CARGO_BIN_EXE_senseflow"))
-            .arg("posts")
-            .arg(file.path())
-            .output()
-            .unwrap();
-        assert!(read.status.success(), "{}", String::from_utf8_lossy(&read.stderr));
+        let read = Sandbox::with(str::from_utf8(&records).unwrap()).ok("posts posts.jsonl");
         let archive = Archive::new(options).unwrap();
-        let (live, gold) = (parse(&read.stdout), parse(&gold));
+        let (live, gold) = (parse(read.as_bytes()), parse(&gold));
         let mut uses = BTreeSet::new();
         for post in &live {
             let present = archive.targets().iter().filter(|&target| field(post, "text").contains(target));
@@ -98,6 +91,14 @@ fn the_vocabulary_keeps_growing() {
     };
     let growth = distinct(160_000) / distinct(40_000);
     assert!((1.5..3.0).contains(&growth), "{growth}");
+}
+
+#[test]
+fn every_script_spells_the_largest_vocabulary() {
+    for script in [Script::Latin, Script::Cyrillic, Script::Japanese] {
+        let options = GenerateOptions { posts: 50, targets: 1000, senses: 16, script, ..Default::default() };
+        assert_eq!(parse(&bytes(&options).0).len(), 50, "{script:?}");
+    }
 }
 
 #[test]

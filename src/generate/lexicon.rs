@@ -14,8 +14,9 @@ const HEAD_WORDS: usize = 1 << 14;
 const TAIL_WEIGHT: f64 = 2.0;
 const LAST_RANK: f64 = 1e15;
 
-/// A spelling, padded so that it is copied in one move, with its length in the last byte.
-type Slot = [u8; 16];
+/// A spelling, padded so that it is copied without a loop, with its length in the last byte.
+/// The longest is four Cyrillic syllables and a space.
+type Slot = [u8; 18];
 
 /// Draws from a fixed distribution in constant time: Walker's alias method.
 pub(super) struct Lottery(Vec<(u32, u32)>);

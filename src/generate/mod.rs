@@ -118,13 +118,6 @@ impl Archive {
         })
     }
 
-    /// Appends the records of post `number`: its own line, and any deletion that follows it.
-    pub fn write_post(&self, number: u64, records: &mut Vec<u8>) {
-        let mut block = Block::default();
-        block.add(self, number, false);
-        records.append(&mut block.records);
-    }
-
     fn chance(&self, number: u64, choice: Choice) -> Rng {
         let key = [self.options.seed, number << 2 | choice as u64];
         Rng::with_seed(xxhash_rust::xxh3::xxh3_64(bytemuck::bytes_of(&key)))

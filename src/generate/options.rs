@@ -6,6 +6,9 @@ use jiff::tz::TimeZone;
 use super::Script;
 use crate::{Error, Result};
 
+/// The largest archive.
+const MAX_POSTS: f64 = 1e15;
+
 /// The shape of a record.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -104,7 +107,7 @@ impl GenerateOptions {
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        let start = self.start.as_second();
+        let (start, end) = (self.start.as_second(), self.first as f64 + self.posts as f64);
         for (option, value, least, most) in [
             ("--targets", self.targets as f64, 1.0, 1000.0),
             ("--senses", self.senses as f64, 1.0, 16.0),
@@ -115,7 +118,8 @@ impl GenerateOptions {
             ("--words", self.words.into(), 1.0, 100_000.0),
             ("--days", self.days.into(), 0.0, 36_500.0),
             ("the year of --start", TimeZone::UTC.to_datetime(self.start).year().into(), 1970.0, 9000.0),
-            ("--total", self.total() as f64, self.first as f64 + self.posts as f64, 1e15),
+            ("--first plus --posts", end, 0.0, MAX_POSTS),
+            ("--total", self.total() as f64, end, MAX_POSTS),
         ] {
             if !(least..=most).contains(&value) {
                 return Err(Error::Usage(format!("{option} is {value}, but must be from {least} to {most}")));
