@@ -6,6 +6,7 @@ use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::adjacency::group;
+use super::weights::ones;
 use crate::columns::Lists;
 
 /// About how many links the searches may visit in all. Larger graphs are sampled.
@@ -47,14 +48,14 @@ impl Figures {
         sources.truncate(sample);
         let (mut paths, mut steps, mut clustering) = (0, 0, 0.0);
         for wave in sources.chunks(WAVE) {
-            let mut reached = vec![0_u64; nodes];
-            wave.iter().enumerate().for_each(|(bit, &source)| reached[source] = 1 << bit);
-            let neighbours = advance(&links, &reached, &mut reached.clone());
-            clustering += clustering_sum(&links, wave, &neighbours);
-            let mut frontier = reached.clone();
+            let mut searches = Searches::new(nodes, wave);
             for length in 1.. {
-                frontier = advance(&links, &frontier, &mut reached);
-                let arrivals: u64 = frontier.iter().map(|bits| u64::from(bits.count_ones())).sum();
+                searches.advance(&links);
+                if length == 1 {
+                    clustering += clustering_sum(&links, wave, &searches.frontier);
+                }
+                let arrivals: u64 =
+                    searches.frontier.iter().map(|(_, bits)| u64::from(bits.count_ones())).sum();
                 if arrivals == 0 {
                     break;
                 }
@@ -71,25 +72,52 @@ impl Figures {
     }
 }
 
-/// Takes each search one step on from `frontier`, and returns the nodes that it newly reaches.
-fn advance(links: &Lists<u32>, frontier: &[u64], reached: &mut [u64]) -> Vec<u64> {
-    let mut next = vec![0; frontier.len()];
-    for (neighbours, &searches) in links.iter().zip(frontier).filter(|(_, searches)| **searches != 0) {
-        neighbours.iter().for_each(|&neighbour| next[neighbour as usize] |= searches);
-    }
-    for (next, reached) in next.iter_mut().zip(reached) {
-        *next &= !*reached;
-        *reached |= *next;
-    }
-    next
+/// A wave of breadth-first searches, each with one bit in every mask.
+struct Searches {
+    /// The nodes that the last step newly reached, and the searches that did.
+    frontier: Vec<(usize, u64)>,
+    /// For each node, the searches that have reached it.
+    reached: Vec<u64>,
+    /// For each node, the searches that arrive in this step. All zero between steps.
+    arriving: Vec<u64>,
 }
 
-/// The sum of the clustering coefficients of `wave`, whose bits in `neighbours` mark their neighbours.
-fn clustering_sum(links: &Lists<u32>, wave: &[usize], neighbours: &[u64]) -> f64 {
-    let mut closed = [0_u64; WAVE];
-    for (others, &sources) in links.iter().zip(neighbours).filter(|(_, sources)| **sources != 0) {
-        for &other in others {
-            super::weights::ones(sources & neighbours[other as usize]).for_each(|bit| closed[bit] += 1);
+impl Searches {
+    fn new(nodes: usize, sources: &[usize]) -> Searches {
+        let frontier: Vec<_> = sources.iter().enumerate().map(|(bit, &source)| (source, 1 << bit)).collect();
+        let mut reached = vec![0; nodes];
+        frontier.iter().for_each(|&(source, bit)| reached[source] = bit);
+        Searches { frontier, reached, arriving: vec![0; nodes] }
+    }
+
+    /// Takes each search one step on.
+    fn advance(&mut self, links: &Lists<u32>) {
+        let (last, nodes, mut followed) = (std::mem::take(&mut self.frontier), self.reached.len(), 0);
+        for &(node, searches) in &last {
+            links.get(node).iter().for_each(|&neighbour| self.arriving[neighbour as usize] |= searches);
+            followed += links.get(node).len();
+        }
+        let mut settle = |node: usize| {
+            let new = std::mem::take(&mut self.arriving[node]) & !self.reached[node];
+            self.reached[node] |= new;
+            self.frontier.extend((new != 0).then_some((node, new)));
+        };
+        // A long chain takes as many steps as it has nodes, so a small step must not sweep them all.
+        if followed < nodes {
+            last.iter().flat_map(|&(node, _)| links.get(node)).for_each(|&node| settle(node as usize));
+        } else {
+            (0..nodes).for_each(settle);
+        }
+    }
+}
+
+/// The sum of the clustering coefficients of `wave`, given the `frontier` after its first step.
+fn clustering_sum(links: &Lists<u32>, wave: &[usize], frontier: &[(usize, u64)]) -> f64 {
+    let (mut neighbours, mut closed) = (vec![0; links.len()], [0_u64; WAVE]);
+    frontier.iter().for_each(|&(node, sources)| neighbours[node] = sources);
+    for &(node, sources) in frontier {
+        for &other in links.get(node) {
+            ones(sources & neighbours[other as usize]).for_each(|bit| closed[bit] += 1);
         }
     }
     let pairs =
@@ -122,6 +150,15 @@ mod tests {
             Figures::of(0, &[]).to_string(),
             "0 nodes, 0 edges, mean shortest path 0.000, clustering coefficient 0.000"
         );
+    }
+
+    /// A sweep of all nodes at every step would take minutes.
+    #[test]
+    fn a_long_chain_is_searched_in_linear_time() {
+        let edges: Vec<(u32, u32)> = (1..200_000).map(|node| (node - 1, node)).collect();
+        let figures = Figures::estimate(200_000, &edges, WAVE);
+        assert!((figures.mean_shortest_path / (200_000.0 / 3.0) - 1.0).abs() < 0.1, "{figures}");
+        assert_eq!(figures.clustering, 0.0);
     }
 
     #[test]
