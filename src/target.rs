@@ -21,30 +21,10 @@ impl Target {
     pub fn parse(spelling: &str, analyzer: &mut Analyzer) -> Result<Target> {
         let forms: Vec<&str> = spelling.split('|').map(str::trim).collect();
         let name = forms.join("|").split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
-        let target = Target::with_forms(name, &forms, analyzer);
-        if target.forms.len() < forms.len() {
-            return Err(Error::Usage(format!(
-                "the target {spelling:?} can never match: mentions, links, numbers and punctuation are not words; \
-                 `senseflow tokens` shows how text is read"
-            )));
+        if let Some(fault) = forms.iter().find_map(|form| fault(form, analyzer)) {
+            return Err(Error::Usage(format!("the target {spelling:?} {fault}")));
         }
-        for form in forms {
-            let mut tokens = Vec::new();
-            analyzer.analyze(form, &mut tokens);
-            let words: Vec<&str> =
-                tokens.iter().map(|token| analyzer.vocabulary().surfaces.get(token.index())).collect();
-            let digits = |text: &str| text.chars().filter(|letter| letter.is_numeric()).count();
-            let has_symbol =
-                form.contains(['+', '@', ',', ';', '\t']) || form.ends_with('#') || form.starts_with('.');
-            if has_symbol || digits(form) > digits(&words.concat()) {
-                return Err(Error::Usage(format!(
-                    "the target {form:?} would match every {:?}, as numbers and punctuation are not words; \
-                     if that is meant, name it so",
-                    words.join(" ")
-                )));
-            }
-        }
-        Ok(target)
+        Ok(Target::with_forms(name, &forms, analyzer))
     }
 
     /// The target that a record names in its target column. A part-of-speech suffix, as in `bank.n`, is no word of it.
@@ -139,6 +119,37 @@ impl Target {
     }
 }
 
+/// Why a form would not match what its user means, and the cure.
+fn fault(form: &str, analyzer: &mut Analyzer) -> Option<String> {
+    let mut tokens = Vec::new();
+    analyzer.analyze(form, &mut tokens);
+    let surfaces = &analyzer.vocabulary().surfaces;
+    let words = tokens.iter().map(|token| surfaces.get(token.index())).collect::<Vec<_>>().join(" ");
+    let digits = |text: &str| text.chars().filter(|letter| letter.is_numeric()).count();
+    let has_symbol = form.contains(['+', '@']) || form.ends_with('#') || form.starts_with('.');
+    Some(if form.is_empty() {
+        "has an empty form; write a word, or forms such as apple|apples".into()
+    } else if words.is_empty() {
+        "can never match: mentions, links, numbers and punctuation are not words; \
+         name it in a column of its posts and give --target-column"
+            .into()
+    } else if form.starts_with('*') || form.ends_with('*') {
+        "has a wildcard, but targets match whole words; list the forms, as in vaccine|vaccines".into()
+    } else if form.contains([',', ';', '\t']) {
+        format!(
+            "would match the phrase {words:?}; if that is meant, name it so, or else give each target \
+             its own --target or line"
+        )
+    } else if has_symbol || digits(form) > digits(&words) {
+        format!(
+            "would match every {words:?}, as numbers and punctuation are not words; if that is meant, name it \
+             so, or else use a spelling in one word, such as covid19 or cpp, or --target-column"
+        )
+    } else {
+        return None;
+    })
+}
+
 /// Finds which of many targets a post has.
 #[derive(Clone, Debug, Default)]
 pub struct Matcher {
@@ -164,5 +175,51 @@ impl Matcher {
     #[inline]
     pub fn starting_with(&self, surface: Word) -> &[u32] {
         self.by_first_word.get(&surface).map_or(&[], Vec::as_slice)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::{TextDefaults, TextOptions};
+
+    fn analyzer() -> Analyzer {
+        Analyzer::new(&TextOptions::default().resolve(TextDefaults::default()).unwrap())
+    }
+
+    fn occurs(target: &str, text: &str) -> bool {
+        let (mut analyzer, mut tokens) = (analyzer(), Vec::new());
+        let target = Target::parse(target, &mut analyzer).unwrap();
+        analyzer.analyze(text, &mut tokens);
+        let surfaces = &analyzer.vocabulary().surface_words;
+        (0..tokens.len()).any(|at| target.length_at(&tokens[at..], surfaces).is_some())
+    }
+
+    #[test]
+    fn a_word_may_hold_digits_and_joiners() {
+        for (target, with, without) in [
+            ("5g", "a 5G mast", "a 4G mast"),
+            ("ps5", "my #PS5", "my PS4"),
+            ("web3", "Web3's fans", "the web"),
+            ("covid19", "#COVID19", "covid"),
+            ("at&t", "AT&T's network", "at t"),
+        ] {
+            assert!(occurs(target, with) && !occurs(target, without), "{target}");
+        }
+    }
+
+    #[test]
+    fn a_target_that_would_match_something_else_is_refused() {
+        for (target, cause) in [
+            ("apple|", "an empty form"),
+            ("9/11", "can never match"),
+            ("vaccin*", "wildcard"),
+            ("apple,pear", "the phrase \"apple pear\""),
+            ("covid-19", "every \"covid\""),
+            ("cpp|c++", "every \"c\""),
+        ] {
+            let error = Target::parse(target, &mut analyzer()).unwrap_err().to_string();
+            assert!(error.contains(cause), "{error}");
+        }
     }
 }
