@@ -1,26 +1,14 @@
 //! `senseflow tokens` and `senseflow train-tagger`, as a user runs them.
 
-use std::path::Path;
-use std::process::{Command, Output};
+mod sandbox;
 
+use sandbox::{Ran, Sandbox};
 use serde_json::{Value, json};
-
-fn senseflow(folder: &Path, arguments: &str, input: &[u8]) -> Output {
-    std::fs::write(folder.join("input"), input).unwrap();
-    let input = std::fs::File::open(folder.join("input")).unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_senseflow"));
-    command.args(arguments.split(' ')).current_dir(folder).stdin(input).output().unwrap()
-}
-
-fn printed(output: Output) -> String {
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
 
 #[test]
 fn tokens_shows_each_lexeme_and_no_control_code() {
-    let folder = tempfile::tempdir().unwrap();
-    let shown = printed(senseflow(folder.path(), "tokens --json --lemmas", b"@ann the Banks\r\n"));
+    let sandbox = Sandbox::new();
+    let shown = sandbox.ok_on("tokens --json --lemmas", "@ann the Banks\r\n");
     let expected = json!([
         {"text": "@ann", "kind": "mention", "tag": "@", "token": null, "kept": null},
         {"text": "the", "kind": "word", "tag": "D", "token": "the", "kept": null},
@@ -28,8 +16,7 @@ fn tokens_shows_each_lexeme_and_no_control_code() {
     ]);
     assert_eq!(serde_json::from_str::<Value>(&shown).unwrap(), expected);
 
-    let table =
-        printed(senseflow(folder.path(), "tokens", "red\u{1b}[31m\u{9b}\u{7f}\u{202e}pie".as_bytes()));
+    let table = sandbox.ok_on("tokens", "red\u{1b}[31m\u{9b}\u{7f}\u{202e}pie");
     assert!(
         table.contains("pie") && !table.contains(['\u{1b}', '\u{9b}', '\u{7f}', '\u{202e}']),
         "{table:?}"
@@ -39,8 +26,8 @@ fn tokens_shows_each_lexeme_and_no_control_code() {
 /// In the made-up language `ka` precedes nouns and `zo` verbs. Only the untagged posts show which `wug` and `dax` are.
 #[test]
 fn a_trained_tagger_learns_from_untagged_posts_in_any_order() {
-    let folder = tempfile::tempdir().unwrap();
-    let write = |name: &str, text: String| std::fs::write(folder.path().join(name), text).unwrap();
+    let sandbox = Sandbox::new();
+    let write = |name: &str, text: String| sandbox.put(name, text);
     let spell = |number: usize| -> String {
         (0..3).map(|at| char::from(b'b' + (number / 20usize.pow(at) % 20) as u8)).collect()
     };
@@ -69,22 +56,19 @@ fn a_trained_tagger_learns_from_untagged_posts_in_any_order() {
     posts.reverse();
     write("backward.txt", posts.concat());
 
-    let report =
-        printed(senseflow(folder.path(), "train-tagger tagged forward.txt --test test --out a", b""));
+    let report = sandbox.ok("train-tagger tagged forward.txt --test test --out a");
     assert!(report.starts_with("2 tokens: 100.00% of tags right"), "{report}");
-    printed(senseflow(folder.path(), "train-tagger tagged backward.txt --out b", b""));
-    assert!(
-        std::fs::read(folder.path().join("a")).unwrap() == std::fs::read(folder.path().join("b")).unwrap()
-    );
-    let shown = printed(senseflow(folder.path(), "tokens --json --tagger a --tags V", b"wug\ndax"));
+    sandbox.ok("train-tagger tagged backward.txt --out b");
+    assert!(std::fs::read(sandbox.path("a")).unwrap() == std::fs::read(sandbox.path("b")).unwrap());
+    let shown = sandbox.ok_on("tokens --json --tagger a --tags V", "wug\ndax");
     assert!(shown.contains(r#""token":"wug","kept":null"#) && shown.contains(r#""kept":"dax""#), "{shown}");
 }
 
 #[test]
 fn mistakes_are_named_and_no_file_is_overwritten() {
-    let folder = tempfile::tempdir().unwrap();
+    let sandbox = Sandbox::new();
     let files = [("good", "cats\tN\n"), ("penn", "the\tD\ncats\tNNS\n"), ("bare", "cats\n"), ("empty", "\n")];
-    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    files.iter().for_each(|(name, text)| sandbox.put(name, text));
     let cases = [
         ("train-tagger penn --out new", 1, "penn:2: \"NNS\" is no ARK tag"),
         ("train-tagger bare --out new", 1, "bare:1: expected a token"),
@@ -97,10 +81,19 @@ fn mistakes_are_named_and_no_file_is_overwritten() {
         ("tokens --stopwords klingon", 2, "no such file or language"),
     ];
     for (arguments, status, message) in cases {
-        let output = senseflow(folder.path(), arguments, b"");
-        let said = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.code() == Some(status) && said.contains(message), "{arguments}: {said}");
+        sandbox.expect(arguments, status, message);
     }
-    assert_eq!(std::fs::read_to_string(folder.path().join("good")).unwrap(), files[0].1);
-    assert!(!folder.path().join("new").exists());
+    assert_eq!(sandbox.read("good"), files[0].1);
+    assert!(!sandbox.path("new").exists());
+}
+
+#[test]
+#[cfg(unix)]
+fn a_tagger_whose_name_is_not_utf8_is_refused() {
+    let name: &std::ffi::OsStr = std::os::unix::ffi::OsStrExt::from_bytes(b"\xff");
+    let sandbox = Sandbox::with(sandbox::DEMO);
+    sandbox.put(name, senseflow::text::tagger::Tagger::built_in().file());
+    let ran =
+        Ran::from(sandbox.command("run posts.jsonl --top 1 --out out --tagger").arg(name).output().unwrap());
+    assert!(ran.status == 2 && ran.errors.contains("UTF-8"), "{ran:?}");
 }

@@ -192,26 +192,12 @@ fn joined_length(text: &str) -> usize {
 }
 
 /// Chinese characters that are grammar, and so form no context word with a neighbour.
+#[rustfmt::skip]
 fn is_particle(character: &str) -> bool {
     matches!(
         character,
-        "的" | "了"
-            | "是"
-            | "在"
-            | "我"
-            | "你"
-            | "他"
-            | "她"
-            | "它"
-            | "们"
-            | "們"
-            | "这"
-            | "這"
-            | "那"
-            | "也"
-    ) || matches!(
-        character,
-        "就" | "很" | "吗" | "嗎" | "呢" | "吧" | "啊" | "呀" | "啦" | "哦" | "么" | "麼" | "个"
+        "的" | "了" | "是" | "在" | "我" | "你" | "他" | "她" | "它" | "们" | "們" | "这" | "這" | "那"
+            | "也" | "就" | "很" | "吗" | "嗎" | "呢" | "吧" | "啊" | "呀" | "啦" | "哦" | "么" | "麼" | "个"
     )
 }
 

@@ -52,7 +52,8 @@ impl Unlabelled {
         let with_case = |wanted: fn(u8) -> bool| cases.iter().filter(|&&case| wanted(case)).count();
         if with_case(|case| case == 0) > with_case(|case| (1..u8::MAX).contains(&case)) {
             for at in (1..names.len()).filter(|&at| cases[at - 1] != u8::MAX && cases[at] != u8::MAX) {
-                self.cases.entry(names[at]).or_default()[usize::from(cases[at] != 0)] += 1;
+                let count = &mut self.cases.entry(names[at]).or_default()[usize::from(cases[at] != 0)];
+                *count = count.saturating_add(1);
             }
         }
     }
