@@ -1,8 +1,11 @@
 //! `senseflow eval` on the files that people bring.
 
-use std::io::Write;
-use std::process::{Command, Output};
+mod sandbox;
 
+use std::collections::BTreeMap;
+use std::io::Write;
+
+use sandbox::{Ran, Sandbox};
 use serde_json::{Value, json};
 
 const GOLD: &str =
@@ -10,25 +13,19 @@ const GOLD: &str =
 const LABELS: &str = "id,target,sense,confidence\n1,bank,1,0.9\n2,bank,1,0.9\n3,bank,1,0.5\n4,bank,2,0.8\n1,mars,1,1\n5,mars,2,1\n";
 
 /// Runs the command with each file, given as an option, a name and its content.
-fn eval(files: &[(&str, &str, &[u8])], options: &[&str]) -> Output {
-    let folder = tempfile::tempdir().unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_senseflow"));
-    for (_, name, content) in files {
-        std::fs::write(folder.path().join(name), content).unwrap();
+fn eval(files: &[(&str, &str, &[u8])]) -> Ran {
+    let (sandbox, mut arguments) = (Sandbox::new(), "eval --json".to_owned());
+    for (option, name, content) in files {
+        sandbox.put(name, content);
+        arguments += &format!(" {option} {name}");
     }
-    command
-        .current_dir(&folder)
-        .arg("eval")
-        .args(files.iter().flat_map(|(option, name, _)| [option, name]))
-        .args(options)
-        .output()
-        .unwrap()
+    sandbox.run(&arguments)
 }
 
 fn report(files: &[(&str, &str, &[u8])]) -> Value {
-    let output = eval(files, &["--json"]);
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    serde_json::from_slice(&output.stdout).unwrap()
+    let ran = eval(files);
+    assert_eq!(ran.status, 0, "{ran:?}");
+    serde_json::from_str(&ran.out).unwrap()
 }
 
 fn of_tables(gold: &str, labels: &str) -> Value {
@@ -94,11 +91,10 @@ fn rows_that_do_not_pair_off_are_counted() {
         (&report["targets"]["a"]["clusters"], &report["targets"]["a"]["unlabelled"]),
         (&json!(3), &json!(4))
     );
-    let output = eval(&[("--gold", "g.csv", gold.as_bytes()), ("--labels", "l.csv", labels.as_bytes())], &[]);
+    let ran = eval(&[("--gold", "g.csv", gold.as_bytes()), ("--labels", "l.csv", labels.as_bytes())]);
     assert!(
-        String::from_utf8(output.stderr)
-            .unwrap()
-            .contains("1 of 7 gold instances have no row in the labels, such as id `3`")
+        ran.errors.contains("1 of 7 gold instances have no row in the labels, such as id `3`"),
+        "{ran:?}"
     );
 }
 
@@ -154,12 +150,22 @@ fn bad_files_are_refused_with_the_place_and_the_cause() {
         ("l.key", "bank 1 a\nbank\n", &["l.key", "`bank`", "TARGET ID SENSE"]),
         ("l.csv", "id,sense\n1,1\n", &["`target` column"]),
     ] {
-        let output =
-            eval(&[("--gold", "gold.csv", GOLD.as_bytes()), ("--labels", name, labels.as_bytes())], &[]);
-        let message = String::from_utf8(output.stderr).unwrap();
-        assert!(
-            output.status.code() == Some(1) && words.iter().all(|word| message.contains(word)),
-            "{message}"
-        );
+        let ran = eval(&[("--gold", "gold.csv", GOLD.as_bytes()), ("--labels", name, labels.as_bytes())]);
+        assert!(ran.status == 1 && words.iter().all(|word| ran.errors.contains(word)), "{ran:?}");
     }
+}
+
+#[test]
+fn the_table_has_a_column_for_each_measure() {
+    let sandbox = Sandbox::new();
+    sandbox.put("gold.csv", GOLD);
+    sandbox.put("labels.csv", LABELS);
+    let table = sandbox.ok("eval --gold gold.csv --labels labels.csv");
+    let cells = |line: usize| table.lines().nth(line).unwrap().split_whitespace();
+    let bank: BTreeMap<&str, &str> = cells(0).zip(cells(1)).collect();
+    assert_eq!(
+        [bank["Target"], bank["Posts"], bank["Purity"], bank["Accuracy"]],
+        ["bank", "4", "0.750", "-"]
+    );
+    assert!(!table.contains("-0.000"), "{table}");
 }

@@ -223,6 +223,15 @@ fn the_command_line_wins_over_a_config_file() {
 }
 
 #[test]
+fn a_state_remembers_that_lemmas_are_off() {
+    let sandbox = Sandbox::with(sandbox::DEMO);
+    for options in ["--target jaguar --method hyperlex --lemmas=false", ""] {
+        sandbox.ok(&format!("update posts.jsonl --state state --out out {options}"));
+        assert_eq!(sandbox.json("out/senses.json")["settings"]["lemmas"], false, "{options}");
+    }
+}
+
+#[test]
 fn a_bad_record_is_named_and_a_missing_target_gets_near_spellings() {
     let sandbox = Sandbox::new();
     sandbox.write("posts.jsonl", [post(1, "a jaguar swam").to_string(), "{\"id\": 2, \"te".into()]);
@@ -235,12 +244,8 @@ fn empty_input_gives_empty_results() {
     let sandbox = Sandbox::new();
     sandbox.write("empty.jsonl", [""; 0]);
     for targets in ["--target mars", "--top 5"] {
-        let ran = sandbox.run(&format!("run empty.jsonl {targets} --out out"));
-        assert!(
-            ran.status == 0 && sandbox.labels("out").is_empty()
-                || ran.status == 1 && ran.errors.contains("no post"),
-            "{ran:?}"
-        );
+        sandbox.ok(&format!("run empty.jsonl {targets} --out out"));
+        assert!(sandbox.labels("out").is_empty(), "{targets}");
     }
 }
 

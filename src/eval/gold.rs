@@ -126,7 +126,9 @@ impl Gold {
         };
         Ok(Gold { targets, without_sense, split })
     }
+}
 
+impl Split {
     /// The ways in which a target's instances are divided.
     pub fn folds(&self, target: &GoldTarget) -> Vec<Fold> {
         let instances = &target.instances;
@@ -135,7 +137,7 @@ impl Gold {
             test.retain(|&n| !instances[n].train);
             Fold { train, test }
         };
-        match &self.split {
+        match self {
             Split::Folds => (0..FOLDS).map(|held_out| fold(&|n| n % FOLDS != held_out)).collect(),
             Split::Field => vec![fold(&|n| instances[n].train)],
             Split::Mappings(sets) => {

@@ -8,10 +8,11 @@ mod gold;
 mod labels;
 mod mapping;
 mod report;
+mod scores;
 mod table;
 
 pub use gold::{Fold, Gold, GoldTarget, Instance, Split};
 pub use labels::{Counts, Labels};
 pub use mapping::{Example, local_accuracy, mcnemar, supervised_hits};
-pub use report::{Report, Scores};
+pub use report::Report;
 pub use table::Table;

@@ -21,7 +21,7 @@ impl Distances {
     pub const ONE: u16 = 60_000;
 
     /// The distance between two multisets: `ONE * (1 - intersection / union)`, rounded down.
-    pub fn between(intersection: u64, union: u64) -> u16 {
+    fn between(intersection: u64, union: u64) -> u16 {
         (u128::from(union - intersection) * u128::from(Self::ONE) / u128::from(union)) as u16
     }
 

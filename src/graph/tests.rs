@@ -188,7 +188,7 @@ fn distances_of_summed_parts_are_exact_at_any_weight() {
 #[test]
 fn a_sparse_graph_holds_no_triangle() {
     let chain = (1..5000).map(|node| cell(node, node - 1, 1)).collect();
-    assert!(Weights::sum(5000, vec![Edges::Sparse(chain)]).bytes() < 100_000);
+    assert!(Weights::sum(5000, vec![Edges::Sparse(chain)]).clamped().is_none());
 }
 
 #[test]

@@ -103,11 +103,6 @@ impl Weights {
         self.nodes
     }
 
-    /// The memory that it holds.
-    pub fn bytes(&self) -> usize {
-        self.clamped.capacity() + self.rest.capacity() * size_of::<Cell>()
-    }
-
     /// Calls `visit` with `(row, column, weight)` for every edge, in order; `column < row`.
     #[inline]
     pub fn for_each_edge(&self, mut visit: impl FnMut(u16, u16, u32)) {

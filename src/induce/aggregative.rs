@@ -3,8 +3,9 @@
 use serde_json::json;
 
 use super::cloud::Cloud;
+use super::groups::{self, Group};
 use super::medoids::Space;
-use super::votes::{self, Group, Rule};
+use super::votes::Rule;
 use super::{Evidence, Induction, Method, Needs, Settings};
 
 /// Medoid clustering of a target's ego graph under the weighted Jaccard distance.
@@ -33,7 +34,7 @@ impl Method for Aggregative {
             spaces: vec![Space::new(graph, self.sigma, self.maxiter)],
             finish: Box::new(move |_, clusters| {
                 let groups = Group::partition(&clusters[0].medoids, &clusters[0].members);
-                votes::model(&nodes, groups, Rule::Overlap, "try a smaller --sigma, or --edges local")
+                groups::model(&nodes, groups, Rule::Overlap, "try a smaller --sigma, or --edges local")
             }),
         }
     }

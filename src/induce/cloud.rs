@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{EdgeScope, GraphNeeds, Needs, Settings};
+use super::{EdgeScope, GraphNeeds, Needs, Settings, settings_of};
 use crate::text::{Filter, TextDefaults};
 
 /// Nouns, proper nouns, verbs and hashtags.
@@ -37,6 +37,6 @@ impl Cloud {
             ("no-pca", json!(!self.pca)),
             ("depth", json!(self.depth)),
         ];
-        own.into_iter().chain(graph).map(|(name, value)| (name.to_owned(), value)).collect()
+        settings_of(own.into_iter().chain(graph))
     }
 }

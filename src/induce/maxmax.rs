@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 
 use super::cloud::Cloud;
-use super::votes::{self, Group, Rule};
+use super::groups::{self, Group};
+use super::votes::Rule;
 use super::{Evidence, Induction, Method, Needs, Settings};
 use crate::graph::EgoGraph;
 use crate::graph::adjacency::group;
@@ -16,12 +17,12 @@ pub struct MaxMax {
     pub cloud: Cloud,
 }
 
-fn groups(graph: &EgoGraph) -> Vec<Group> {
+fn roots_with_followers(graph: &EgoGraph) -> Vec<Group> {
     let counts = &graph.nodes().counts;
     // Small counts tie all the time, which would put every rare word into every sense. Of two
     // equal weights, the one between rarer words is further from chance, so it is the stronger.
     let mut strongest = vec![(0, Reverse(0)); counts.len()];
-    let mut leaders = vec![Vec::new(); counts.len()];
+    let mut leaders = vec![Vec::<u16>::new(); counts.len()];
     graph.weights().for_each_edge(|row, column, weight| {
         let (row, column) = (usize::from(row), usize::from(column));
         let strength = (weight, Reverse(counts[row].saturating_mul(counts[column])));
@@ -31,12 +32,12 @@ fn groups(graph: &EgoGraph) -> Vec<Group> {
                 leaders[node].clear();
             }
             if strength == strongest[node] {
-                leaders[node].push(neighbour);
+                leaders[node].push(neighbour as u16);
             }
         }
     });
     let arcs =
-        leaders.iter().zip(0_u16..).flat_map(|(leaders, node)| leaders.iter().map(move |&to| (to, node)));
+        (0_u16..).zip(&leaders).flat_map(|(node, leaders)| leaders.iter().map(move |&to| (to.into(), node)));
     let followers = group(counts.len(), arcs);
     // No word follows a weaker one, so in this order a word that nothing has reached is a root.
     let mut order = graph.nodes().by_frequency();
@@ -70,6 +71,6 @@ impl Method for MaxMax {
     fn induce(&self, evidence: Evidence<'_>) -> Induction {
         let graph = evidence.graph.expect("the method asks for a graph");
         let advice = "all of them lead to one pair of common words, so try --edges local or another --method";
-        votes::model(graph.nodes(), groups(graph), Rule::Overlap, advice).into()
+        groups::model(graph.nodes(), roots_with_followers(graph), Rule::Overlap, advice).into()
     }
 }

@@ -12,6 +12,9 @@ use multiversion::multiversion;
 use crate::graph::adjacency::group;
 use crate::graph::{Distances, EgoGraph};
 
+/// The most passes, unless the user gives another bound.
+pub(super) const MAXITER: u32 = 50;
+
 /// Words with distances between them, and the loop's settings.
 #[derive(Clone)]
 pub struct Space {
@@ -52,11 +55,6 @@ impl Space {
         // A medoid must be within the radius of itself.
         let radius = ((sigma * f64::from(Distances::ONE)).round() as u16).max(1);
         Space { distances, ranks, order, radius, maxiter }
-    }
-
-    /// The distances.
-    pub fn distances(&self) -> &Arc<Distances> {
-        &self.distances
     }
 
     /// The state before the first pass: the hub is the only medoid. An empty space is done at once.

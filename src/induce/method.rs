@@ -1,10 +1,12 @@
 //! What the dataflow knows of a method.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use super::Model;
 use super::medoids::{Clusters, Space};
 use super::refined::Thesaurus;
+use super::{Model, Settings};
 use crate::graph::{EgoGraph, Sample};
 use crate::text::TextDefaults;
 
@@ -53,9 +55,9 @@ pub struct Evidence<'a> {
     /// The ego graph.
     pub graph: Option<&'a mut EgoGraph>,
     /// The sample.
-    pub sample: Option<std::sync::Arc<Sample>>,
+    pub sample: Option<Arc<Sample>>,
     /// The thesaurus.
-    pub thesaurus: Option<std::sync::Arc<Thesaurus>>,
+    pub thesaurus: Option<Arc<Thesaurus>>,
 }
 
 /// A method's work on one target, paused for the medoid loop.
@@ -67,13 +69,28 @@ pub struct Induction {
     pub finish: Box<dyn FnOnce(&[Space], &[Clusters]) -> Model>,
 }
 
+impl From<Model> for Induction {
+    /// The work of a method that has no medoid loop.
+    fn from(model: Model) -> Induction {
+        Induction { spaces: Vec::new(), finish: Box::new(|_, _| model) }
+    }
+}
+
+impl Induction {
+    /// Runs the medoid loop here, outside any dataflow, and makes the model.
+    pub fn complete(self) -> Model {
+        let clusters: Vec<_> = self.spaces.iter().map(Space::cluster).collect();
+        (self.finish)(&self.spaces, &clusters)
+    }
+}
+
 /// A way to find senses. Equal evidence must give an equal model, bit for bit, on any CPU.
 pub trait Method: Send + Sync {
     /// What it must be given.
     fn needs(&self) -> Needs;
 
     /// Its settings with the defaults filled in, under the names of their options.
-    fn settings(&self) -> serde_json::Map<String, serde_json::Value>;
+    fn settings(&self) -> Settings;
 
     /// Starts on one target. The evidence may be empty.
     fn induce(&self, evidence: Evidence<'_>) -> Induction;

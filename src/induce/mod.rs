@@ -2,6 +2,7 @@
 
 mod aggregative;
 mod cloud;
+mod groups;
 pub(crate) mod hubs;
 mod maxmax;
 pub mod medoids;
@@ -11,7 +12,7 @@ mod options;
 pub mod refined;
 #[cfg(test)]
 mod tests;
-pub(crate) mod votes;
+mod votes;
 mod whispers;
 
 pub use method::{EdgeScope, Evidence, GraphNeeds, Induction, Method, Needs};
@@ -22,3 +23,16 @@ pub use votes::Votes;
 
 /// Values under the long names of their options.
 pub type Settings = serde_json::Map<String, serde_json::Value>;
+
+fn settings_of(values: impl IntoIterator<Item = (&'static str, serde_json::Value)>) -> Settings {
+    values.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+}
+
+/// Leaves the `most` first `items` by `order`, sorted.
+fn keep_first<T>(items: &mut Vec<T>, most: usize, order: impl Fn(&T, &T) -> std::cmp::Ordering) {
+    if items.len() > most {
+        items.select_nth_unstable_by(most, &order);
+        items.truncate(most);
+    }
+    items.sort_unstable_by(order);
+}

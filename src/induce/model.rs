@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::medoids::Space;
-use super::{Induction, Votes, refined};
+use super::{Votes, refined};
 use crate::graph::Context;
 
 /// A finer cluster inside a sense.
@@ -24,6 +23,11 @@ pub struct Sense {
     pub medoids: Vec<String>,
     /// Its finer clusters, largest first.
     pub parts: Vec<Part>,
+}
+
+impl Sense {
+    /// The most words that describe one.
+    pub(super) const MAX_WORDS: usize = 20;
 }
 
 /// The sense that a model gives a post.
@@ -58,6 +62,11 @@ pub struct Model {
 }
 
 impl Model {
+    /// A model that labels nothing, for this reason.
+    pub(crate) fn without_senses(note: String) -> Model {
+        Model { senses: Vec::new(), note: Some(note), scorer: Scorer::Refined(refined::Scorer::default()) }
+    }
+
     /// The post's sense, or none if it gives no evidence. Leaves in `scores` a score of 0 or more for each sense.
     pub fn label(&self, context: Context<'_>, scores: &mut Vec<f32>) -> Option<Label> {
         match &self.scorer {
@@ -79,20 +88,5 @@ impl Model {
             Scorer::Refined(scorer) => scorer.explain(context, sense),
             Scorer::Votes(votes) => votes.explain(context, sense),
         }
-    }
-}
-
-impl From<Model> for Induction {
-    /// The work of a method that has no medoid loop.
-    fn from(model: Model) -> Induction {
-        Induction { spaces: Vec::new(), finish: Box::new(|_, _| model) }
-    }
-}
-
-impl Induction {
-    /// Runs the medoid loop here, outside any dataflow, and makes the model.
-    pub fn complete(self) -> Model {
-        let clusters: Vec<_> = self.spaces.iter().map(Space::cluster).collect();
-        (self.finish)(&self.spaces, &clusters)
     }
 }

@@ -12,6 +12,7 @@ use super::aggregative::Aggregative;
 use super::cloud::Cloud;
 use super::hubs::{Choice, Hubs, HyperLex, PageRank, Thinning};
 use super::maxmax::MaxMax;
+use super::medoids::MAXITER;
 use super::refined::{LoopOptions, Refined, RefinedOptions};
 use super::whispers::Whispers;
 use super::{EdgeScope, Method, Settings};
@@ -76,13 +77,13 @@ pub struct MethodOptions {
     #[command(flatten)]
     #[serde(flatten)]
     pub refined: RefinedOptions,
-    /// A word joins a medoid nearer than this, from 0.0001 to 1; less gives more clusters [aggregative: 0.97]
+    /// A word joins a medoid nearer than this, from 0.0001 to 1; less gives more clusters [default: 0.9; aggregative: 0.97]
     #[arg(long, value_name = "RADIUS")]
     pub sigma: Option<f64>,
     /// The most passes of the medoid loop, or rounds of Chinese Whispers [default: 50]
     #[arg(long, value_name = "N")]
     pub maxiter: Option<u32>,
-    /// Keep only a target's N commonest context words, at most 20000 [default: 5000, but for refined]
+    /// Keep only a target's N commonest context words, at most 20000 [default: 200; other methods than refined: 5000]
     #[arg(long, value_name = "N")]
     pub max_nodes: Option<usize>,
     /// Skip the PCA filter (aggregative, chinese-whispers, maxmax)
@@ -125,7 +126,6 @@ pub struct MethodOptions {
 
 const HUBS: &str = "HyperLex and PageRank";
 const MAX_NODES: usize = 5000;
-const MAXITER: u32 = 50;
 
 impl MethodOptions {
     /// The method, or a usage error for a value out of range or an option that it does not have.
@@ -225,9 +225,12 @@ pub(crate) fn given(options: &impl Serialize) -> Settings {
     let Ok(Value::Object(mut options)) = serde_json::to_value(options) else {
         unreachable!("options are a map")
     };
-    options.retain(|_, value| {
-        !matches!(value, Value::Null | Value::Bool(false))
-            && value.as_array().is_none_or(|list| !list.is_empty())
+    options.retain(|name, value| match value {
+        Value::Null => false,
+        // A plain flag that is off was not given, but `--lemmas=false` overrides a method's default.
+        Value::Bool(on) => *on || name == "lemmas",
+        Value::Array(list) => !list.is_empty(),
+        _ => true,
     });
     options
 }

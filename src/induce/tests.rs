@@ -152,13 +152,13 @@ fn scores_are_the_sums_of_the_words_votes() {
     let nodes = nodes_of(spellings[..300].iter().map(|spelling| (&**spelling, 1)));
     let group = |head: u16| {
         let members = (0..300).filter(|&node| node == head || random.u8(..20) == 0);
-        votes::Group {
+        groups::Group {
             head,
             members: members.map(|node| (node, 1.0 / f32::from(1_u8 << (node % 3)))).collect(),
         }
     };
     let groups: Vec<_> = (0..30).map(group).collect();
-    let model = votes::model(&nodes, groups.clone(), votes::Rule::Sum, "");
+    let model = groups::model(&nodes, groups.clone(), votes::Rule::Sum, "");
     for _ in 0..300 {
         let post: Vec<&str> = (0..random.usize(..40)).map(|_| &*spellings[random.usize(..400)]).collect();
         let sum = |sense: &Sense| -> f32 {

@@ -1,16 +1,15 @@
-//! Models in which each context word speaks for some senses: those of every method but the default.
+//! Labels a post by its context words, each of which speaks for some senses: for every method but the default.
 
 use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Label, Model, Scorer, Sense};
+use super::Label;
+use super::groups::Group;
 use crate::columns::Flat;
 use crate::graph::{Context, Nodes};
 use crate::text::Word;
 
-/// How many words describe a sense.
-const TELLING_WORDS: usize = 20;
 /// How many of a post's tokens are looked up together.
 const RUN: usize = 32;
 
@@ -21,79 +20,6 @@ pub enum Rule {
     Overlap,
     /// The sum of the words' scores, as in Agirre et al.
     Sum,
-}
-
-/// The words that a method puts into one sense.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Group {
-    /// Its medoid, hub or root.
-    pub head: u16,
-    /// Its nodes, the head among them, with their scores in (0, 1].
-    pub members: Vec<(u16, f32)>,
-}
-
-impl Group {
-    /// The groups with these heads, given each node's index among them.
-    pub fn partition(heads: &[u16], members: &[u16]) -> Vec<Group> {
-        let mut groups: Vec<Group> = heads.iter().map(|&head| Group { head, members: Vec::new() }).collect();
-        members
-            .iter()
-            .zip(0..)
-            .for_each(|(&index, node)| groups[usize::from(index)].members.push((node, 1.0)));
-        groups
-    }
-
-    fn describe(&self, nodes: &Nodes) -> Sense {
-        let spelling = |node: u16| nodes.spellings.get(node.into());
-        let weigh = |&(node, score): &(u16, f32)| (nodes.counts[usize::from(node)] as f32 * score, node);
-        let mut words: Vec<(f32, u16)> = self.members.iter().map(weigh).collect();
-        let heavier = |a: &(f32, u16), b: &(f32, u16)| {
-            b.0.total_cmp(&a.0).then_with(|| spelling(a.1).cmp(spelling(b.1)))
-        };
-        if words.len() > TELLING_WORDS {
-            words.select_nth_unstable_by(TELLING_WORDS, heavier);
-            words.truncate(TELLING_WORDS);
-        }
-        words.sort_unstable_by(heavier);
-        // In a deeper ego graph some words are in none of the target's posts, and tell nothing of them.
-        let telling = words.iter().filter(|word| word.0 > 0.0);
-        let mut words: Vec<_> =
-            telling.map(|word| (spelling(word.1).to_owned(), word.0 / words[0].0)).collect();
-        words.extend(words.is_empty().then(|| (spelling(self.head).to_owned(), 1.0)));
-        Sense { words, medoids: vec![spelling(self.head).to_owned()], parts: Vec::new() }
-    }
-}
-
-/// The model with a sense for each group, those whose words occur most coming first.
-///
-/// `advice` says what to try if the graph has words but they make fewer than two senses.
-pub fn model(nodes: &Nodes, mut groups: Vec<Group>, rule: Rule, advice: &str) -> Model {
-    let spelling = |group: &Group| nodes.spellings.get(group.head.into());
-    let size =
-        |group: &Group| group.members.iter().map(|member| nodes.counts[usize::from(member.0)]).sum::<u64>();
-    groups.sort_by_cached_key(|group| (Reverse(size(group)), spelling(group)));
-    let mut by_spelling: Vec<usize> = (0..groups.len()).collect();
-    by_spelling.sort_unstable_by_key(|&sense| spelling(&groups[sense]));
-    let mut senses = vec![Standing { words: 0, rank: 0 }; groups.len()];
-    for (&sense, rank) in by_spelling.iter().zip(0..) {
-        senses[sense] = Standing { words: groups[sense].members.len() as u32, rank };
-    }
-    let votes = groups.iter().zip(0..).flat_map(|(group, sense)| {
-        let vote =
-            move |&(node, score): &(u16, f32)| Vote { word: nodes.words[usize::from(node)], sense, score };
-        group.members.iter().map(vote)
-    });
-    let scorer = Scorer::Votes(Votes::new(votes.collect(), senses, rule));
-    let note = match (nodes.words.len(), groups.len()) {
-        (0, _) => {
-            Some("no context word passed the filters; add posts, or loosen the filters on words".to_owned())
-        }
-        (words, 0) => Some(format!("its {words} context words make no sense of their own; {advice}")),
-        (words, 1) => Some(format!("its context words ({words}) make a single cluster; {advice}")),
-        _ => None,
-    };
-    let senses = groups.iter().map(|group| group.describe(nodes)).collect();
-    Model { senses, note, scorer }
 }
 
 /// What a word gives to one sense.
@@ -133,7 +59,23 @@ fn range_of(word: Word, ranges: usize) -> usize {
 }
 
 impl Votes {
-    fn new(mut votes: Vec<Vote>, senses: Vec<Standing>, rule: Rule) -> Votes {
+    /// A sense for each of `groups`, in their order.
+    pub(super) fn new(nodes: &Nodes, groups: &[Group], rule: Rule) -> Votes {
+        let mut by_spelling: Vec<usize> = (0..groups.len()).collect();
+        by_spelling.sort_unstable_by_key(|&sense| nodes.spellings.get(groups[sense].head.into()));
+        let mut senses = vec![Standing { words: 0, rank: 0 }; groups.len()];
+        for (&sense, rank) in by_spelling.iter().zip(0..) {
+            senses[sense] = Standing { words: groups[sense].members.len() as u32, rank };
+        }
+        let votes = groups.iter().zip(0..).flat_map(|(group, sense)| {
+            let vote = move |&(node, score): &(u16, f32)| Vote {
+                word: nodes.words[usize::from(node)],
+                sense,
+                score,
+            };
+            group.members.iter().map(vote)
+        });
+        let mut votes: Vec<Vote> = votes.collect();
         votes.push(Vote { word: Word(u64::MAX), sense: senses.len() as u32, score: 0.0 });
         votes.sort_unstable_by_key(|vote| (vote.word, vote.sense));
         let runs = votes.chunk_by(|a, b| a.word == b.word).map(<[Vote]>::len);
@@ -157,7 +99,7 @@ impl Votes {
         index
     }
 
-    /// See [`Model::label`].
+    /// See [`super::Model::label`].
     pub fn label(&self, context: Context<'_>, scores: &mut Vec<f32>) -> Option<Label> {
         let senses = &self.senses;
         // Behind the scores is a list of the senses with votes, so that hundreds of others cost nothing.
@@ -206,7 +148,7 @@ impl Votes {
         Some(Label { sense, confidence, typicality: confidence * votes / (words as f32).sqrt() })
     }
 
-    /// See [`Model::explain`].
+    /// See [`super::Model::explain`].
     pub fn explain(&self, context: Context<'_>, sense: usize) -> Vec<(usize, f32)> {
         let kept = context.tokens.iter().enumerate().filter(|(_, token)| token.kept());
         kept.filter_map(|(position, token)| {

@@ -6,7 +6,8 @@ use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::cloud::Cloud;
-use super::votes::{self, Group, Rule};
+use super::groups::{self, Group};
+use super::votes::Rule;
 use super::{Evidence, Induction, Method, Needs, Settings};
 use crate::graph::EgoGraph;
 
@@ -79,6 +80,6 @@ impl Method for Whispers {
         }
         let members: Vec<u16> = classes.iter().filter_map(|&class| numbers[usize::from(class)]).collect();
         let advice = "Chinese Whispers floods a dense graph, so try --edges local or another --method";
-        votes::model(graph.nodes(), Group::partition(&heads, &members), Rule::Overlap, advice).into()
+        groups::model(graph.nodes(), Group::partition(&heads, &members), Rule::Overlap, advice).into()
     }
 }

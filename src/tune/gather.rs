@@ -5,9 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use hashbrown::HashMap;
 
-use crate::graph::{EgoGraph, Nodes, Sample};
+use crate::graph::{EgoGraph, Sample};
 use crate::induce::refined::Thesaurus;
-use crate::induce::votes::{self, Rule};
 use crate::induce::{Evidence, Induction, Method, Model, Needs, Settings};
 use crate::input::Account;
 use crate::text::TextOptions;
@@ -44,7 +43,7 @@ impl Gathered {
 struct Collector {
     needs: Needs,
     /// By the note of the model that was given for it, as a method is not told its target.
-    kept: Mutex<HashMap<Option<String>, Gathered>>,
+    kept: Mutex<HashMap<String, Gathered>>,
 }
 
 impl Method for Collector {
@@ -59,9 +58,9 @@ impl Method for Collector {
     fn induce(&self, Evidence { graph, sample, thesaurus }: Evidence<'_>) -> Induction {
         let gathered = Gathered { graph: graph.map(|graph| graph.to_resident()), sample, thesaurus };
         let mut kept = self.kept.lock().expect("no holder panics");
-        let note = Some(kept.len().to_string());
+        let note = kept.len().to_string();
         kept.insert(note.clone(), gathered);
-        Model { note, ..votes::model(&Nodes::default(), Vec::new(), Rule::Sum, "") }.into()
+        Model::without_senses(note).into()
     }
 }
 
@@ -78,7 +77,9 @@ impl Corpus {
         let mut kept = collector.kept.lock().expect("no holder panics");
         let senses = report.targets.iter().map(|found| &found.senses);
         Ok(senses
-            .filter_map(|senses| Some((senses.target.name.clone(), kept.remove(&senses.model.note)?)))
+            .filter_map(|senses| {
+                Some((senses.target.name.clone(), kept.remove(senses.model.note.as_ref()?)?))
+            })
             .collect())
     }
 }

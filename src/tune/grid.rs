@@ -24,13 +24,13 @@ struct Axis {
 
 /// What is searched when the user does not say.
 fn usual_axes(options: &MethodOptions) -> Vec<&'static str> {
+    const LOOP: [&str; 2] = ["sigma=0.9,0.95,0.97", "max-nodes=150,300,600"];
     const TIES: [&str; 3] =
         ["min-word-count=1,2,3,4", "min-edge-count=1,2,3", "max-edge-weight=0.3,0.4,0.5,0.6,0.7"];
     const FREQUENCY: &str = "min-hub-frequency=0.0002,0.0003,0.0005,0.0007,0.001,0.002,0.004";
     match options.name() {
-        MethodName::Refined => {
-            vec!["granularity=coarse,normal,fine", "sigma=0.9,0.95,0.97", "max-nodes=150,300,600"]
-        }
+        MethodName::Refined if options.refined.senses.is_some() => LOOP.into(),
+        MethodName::Refined => [&["granularity=coarse,normal,fine"], &LOOP[..]].concat(),
         MethodName::Aggregative => {
             vec!["edges=global,local", "sigma=0.9,0.91,0.92,0.93,0.94,0.95,0.96,0.97,0.98,0.99"]
         }
@@ -134,6 +134,14 @@ mod tests {
         for &method in MethodName::value_variants() {
             assert!(grid(method, &[]).unwrap().iter().all(|setting| setting.build().is_ok()), "{method}");
         }
+    }
+
+    #[test]
+    fn a_fixed_number_of_senses_leaves_granularity_out() {
+        let mut options = MethodOptions::default();
+        options.refined.senses = Some(3);
+        let settings = Grid::new(&options, &[]).unwrap().settings();
+        assert!(settings.len() == 9 && settings.iter().all(|setting| setting.build().is_ok()));
     }
 
     #[test]

@@ -55,6 +55,8 @@ impl Tuning {
             ));
         }
         let settings = Grid::new(&self.method, &self.axes)?.settings();
+        // The untuned method runs last, and a mistake in it should not cost the search.
+        self.method.build()?;
         let (tuning, reporting) = self.trials()?;
         let mut corpus = self.corpus(&self.gold);
         let scores = search(&mut corpus, &tuning, &settings, &self.criteria)?;
@@ -64,7 +66,7 @@ impl Tuning {
             (0..settings.len()).min_by(|a, b| loss(a).total_cmp(&loss(b))).expect("a grid is never empty")
         };
         let best: Vec<usize> = self.criteria.iter().enumerate().map(best).collect();
-        // The untuned method runs last, to show what tuning gained.
+        // The untuned method shows what tuning gained.
         let finalists: Vec<MethodOptions> =
             best.iter().map(|&number| &settings[number]).chain([&self.method]).cloned().collect();
         let mut test = self.corpus(self.test.as_ref().unwrap_or(&self.gold));
@@ -103,7 +105,8 @@ impl Tuning {
         reporting.retain(|trial| trial.scored().next().is_some());
         if self.test.is_none() {
             reporting = reporting.into_iter().rev().step_by(HELD_OUT).rev().collect();
-            tuning.retain(|trial| reporting.iter().all(|held| held.target.name != trial.target.name));
+            let held_out: HashSet<&String> = reporting.iter().map(|trial| &trial.target.name).collect();
+            tuning.retain(|trial| !held_out.contains(&trial.target.name));
         }
         if tuning.is_empty() {
             return Err(Error::Failed(format!(

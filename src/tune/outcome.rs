@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use clap::ValueEnum;
 use serde_json::{Value, json};
 
 use super::Criterion;
@@ -40,12 +39,6 @@ pub struct Winner {
     pub setting: usize,
     /// Its scores on the instances that had no part in choosing it.
     pub held_out: Vec<f64>,
-}
-
-impl fmt::Display for Criterion {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(self.to_possible_value().expect("no criterion is hidden").get_name())
-    }
 }
 
 impl Tuned {

@@ -1,6 +1,8 @@
 //! One target's gold instances, and how well a model labels them.
 
-use serde::Serialize;
+use std::fmt;
+
+use clap::ValueEnum;
 
 use crate::columns::Lists;
 use crate::eval::{Example, Fold, Gold, GoldTarget, Instance, Split, Table, supervised_hits};
@@ -10,8 +12,7 @@ use crate::target::Target;
 use crate::text::{Analyzer, Token, Word};
 
 /// What a search can make best.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Criterion {
     /// Supervised recall, mapping whole score vectors to senses
     Recall,
@@ -23,6 +24,12 @@ pub enum Criterion {
     FScore,
     /// Adjusted mutual information
     Ami,
+}
+
+impl fmt::Display for Criterion {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.to_possible_value().expect("no criterion is hidden").get_name())
+    }
 }
 
 /// A target, and which of its instances are learnt from and scored.
@@ -40,13 +47,12 @@ impl Trial {
         if matches!(gold.split, Split::Field) {
             target.instances.retain_mut(|instance| std::mem::take(&mut instance.train));
         }
-        let unsplit = Gold { targets: Vec::new(), without_sense: 0, split: Split::Folds };
-        Trial { folds: unsplit.folds(&target), target }
+        Trial { folds: Split::Folds.folds(&target), target }
     }
 
     /// The trial that reports on a target, as `senseflow eval` would.
     pub fn for_reporting(gold: &Gold, target: &GoldTarget) -> Trial {
-        Trial { folds: gold.folds(target), target: target.clone() }
+        Trial { folds: gold.split.folds(target), target: target.clone() }
     }
 
     fn tested(&self) -> impl Iterator<Item = usize> {
@@ -61,19 +67,14 @@ impl Trial {
     /// Each instance's tokens, as a context of the target.
     pub fn read(&self, analyzer: &mut Analyzer) -> Contexts {
         let target = Target::of_column(&self.target.name, analyzer);
-        let mut posts = Lists::default();
+        let mut tokens = Lists::default();
         for instance in &self.target.instances {
-            analyzer.analyze(instance.text.as_deref().unwrap_or_default(), &mut posts.values);
-            posts.close();
+            analyzer.analyze(instance.text.as_deref().unwrap_or_default(), &mut tokens.values);
+            tokens.close();
         }
         let vocabulary = analyzer.take_vocabulary();
         let words = vocabulary.words().to_vec();
-        let surfaces = vocabulary.surface_words;
-        let (mut tokens, mut marked) = (Lists::default(), Vec::new());
-        for post in posts.iter() {
-            target.mark(post, &surfaces, &words, &mut marked);
-            tokens.push(&marked);
-        }
+        target.mark_all(&mut tokens.values, &tokens.ends, &vocabulary.surface_words, &words);
         Contexts { tokens, words }
     }
 

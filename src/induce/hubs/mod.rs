@@ -14,8 +14,10 @@ pub use pagerank::PageRank;
 use serde_json::json;
 pub use ties::{Thinning, Ties};
 
-use super::votes::{self, Rule};
-use super::{EdgeScope, Evidence, GraphNeeds, Induction, Method, Model, Needs, Settings};
+use super::votes::Rule;
+use super::{
+    EdgeScope, Evidence, GraphNeeds, Induction, Method, Model, Needs, Settings, groups, settings_of,
+};
 use crate::graph::Nodes;
 use crate::text::{Filter, TextDefaults};
 
@@ -58,7 +60,7 @@ impl Hubs {
     /// The model with a sense for each of these hubs.
     pub fn model(nodes: &Nodes, ties: &Ties, hubs: &[u16]) -> Model {
         let advice = "add posts, or lower --min-edge-count and --min-word-count";
-        votes::model(nodes, ties.trees(hubs), Rule::Sum, advice)
+        groups::model(nodes, ties.trees(hubs), Rule::Sum, advice)
     }
 }
 
@@ -92,7 +94,7 @@ impl Method for Hubs {
             Choice::PageRank(PageRank::Frequent(least)) => settings.push(("min-hub-frequency", json!(least))),
             Choice::PageRank(PageRank::Fixed(hubs)) => settings.push(("hubs", json!(hubs))),
         }
-        settings.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+        settings_of(settings)
     }
 
     fn induce(&self, evidence: Evidence<'_>) -> Induction {

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use crate::graph::EgoGraph;
 use crate::graph::adjacency::{Adjacency, Link, of_edges};
-use crate::induce::votes::Group;
+use crate::induce::groups::Group;
 
 /// Which edges stay.
 #[derive(Clone, Copy, Debug, PartialEq)]

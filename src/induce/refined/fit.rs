@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::bayes::Bayes;
 use super::chance::has_structure;
 use super::lanes::Lanes;
 use super::names::Namer;
@@ -12,7 +13,6 @@ use super::seeds::Ego;
 use super::terms::Terms;
 use super::thesaurus::Thesaurus;
 use super::topics::Topics;
-use super::votes::Votes;
 use super::{Granularity, axes};
 use crate::graph::Sample;
 use crate::induce::medoids::Clusters;
@@ -55,11 +55,7 @@ impl Fit {
         granularity: Granularity,
     ) -> Model {
         if sample.posts.is_empty() {
-            return Model {
-                senses: Vec::new(),
-                note: Some(NO_POSTS.to_owned()),
-                scorer: induce::Scorer::Refined(Scorer::default()),
-            };
+            return Model::without_senses(NO_POSTS.to_owned());
         }
         // The terms are read again, as hundreds of targets wait for the loop at once.
         let (panel, mut terms) = (&self.panel, Terms::new(sample));
@@ -73,7 +69,7 @@ impl Fit {
         let vectors = axes::vectors(&terms, &meanings, panel, &weights, thesaurus.lexicon());
         let topics = Topics::new(&terms, vectors, panel, &weights);
         let search =
-            Search { weights: &weights, topics, votes: Votes::new(&terms, panel.posts.iter().copied()) };
+            Search { weights: &weights, topics, bayes: Bayes::new(&terms, panel.posts.iter().copied()) };
         let start = Level { clusters: seeds.medoids.len(), shares: seeds.shares.clone(), cohesion: 0.0 };
         let levels = search.levels(start, senses.unwrap_or(2), senses.unwrap_or(1));
         let last = levels.last().filter(|_| senses.is_some());

@@ -2,10 +2,11 @@
 //!
 //! The medoid loop cuts the target's ego graph into micro-senses (`seeds`). Posts then move between
 //! these clusters while the closest clusters merge (`search`), guided by two views of a post: the
-//! words that it shares with others (`votes`), and what the whole corpus says that its words mean
+//! words that it shares with others (`bayes`), and what the whole corpus says that its words mean
 //! (`thesaurus`, `topics`). The most cohesive level is boiled down to a table of words (`scorer`).
 
 mod axes;
+mod bayes;
 mod chance;
 mod cues;
 mod fit;
@@ -21,7 +22,6 @@ mod terms;
 mod tests;
 mod thesaurus;
 mod topics;
-mod votes;
 
 pub use scorer::Scorer;
 use serde::{Deserialize, Serialize};
@@ -29,16 +29,15 @@ pub use thesaurus::{Lexicon, POOL, Profiles, Thesaurus};
 
 use self::fit::Fit;
 use self::lanes::LANES;
-use super::medoids::{Clusters, Space};
-use super::{Evidence, Induction, Method, Needs, Settings};
+use super::medoids::{Clusters, MAXITER, Space};
+use super::{Evidence, Induction, Method, Needs, Settings, settings_of};
 use crate::text::{Filter, TextDefaults};
 use crate::{Error, Result};
 
 /// The most posts of a target that are read.
 const SAMPLE: usize = 1024;
-/// The medoid loop's radius, its bound and its nodes, unless the user gives others.
+/// The medoid loop's radius and its nodes, unless the user gives others.
 const SIGMA: f64 = 0.9;
-const MAXITER: u32 = 50;
 const MAX_NODES: usize = 200;
 /// A dense graph has few clusters at that radius, so these parts of it are tried in turn until there are enough.
 const SHRINKS: [f64; 3] = [1.0, 0.85, 0.7];
@@ -116,14 +115,13 @@ impl Method for Refined {
     }
 
     fn settings(&self) -> Settings {
-        let settings = [
+        settings_of([
             ("senses", serde_json::json!(self.senses)),
             ("granularity", serde_json::json!(self.granularity)),
             ("sigma", self.sigma.into()),
             ("maxiter", self.maxiter.into()),
             ("max-nodes", self.max_nodes.into()),
-        ];
-        settings.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+        ])
     }
 
     fn induce(&self, evidence: Evidence<'_>) -> Induction {

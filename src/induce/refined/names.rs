@@ -8,10 +8,9 @@ use super::search::Level;
 use super::seeds::Seeds;
 use super::terms::Terms;
 use crate::graph::Sample;
-use crate::induce::{Part, Sense};
+use crate::induce::{Part, Sense, keep_first};
 
-/// The words listed for a sense, and for a part of one.
-const SENSE_WORDS: usize = 20;
+/// The words listed for a part of a sense.
 const PART_WORDS: usize = 8;
 /// The fewest posts in a part.
 const PART_POSTS: usize = 4;
@@ -53,7 +52,7 @@ impl Namer<'_> {
         let (readers, counts) = self.readers();
         let describe = |sense: usize| {
             let posts: Vec<usize> = readers.iter().copied().filter(|&post| senses[post] == sense).collect();
-            let words = self.words(&posts, &counts, SENSE_WORDS);
+            let words = self.words(&posts, &counts, Sense::MAX_WORDS);
             let medoids = self.seeds.medoids.iter().zip(&seed_homes).filter(|&(_, &home)| home == sense);
             let parts = parts.iter().filter(|posts| posts.first().is_some_and(|&post| senses[post] == sense));
             Sense {
@@ -108,11 +107,7 @@ impl Namer<'_> {
             *weight = f32::from(support) * purity * purity * self.terms.terms[*term].keyness;
         }
         let order = |a: &(f32, usize), b: &(f32, usize)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
-        if ranked.len() > most {
-            ranked.select_nth_unstable_by(most, order);
-            ranked.truncate(most);
-        }
-        ranked.sort_unstable_by(order);
+        keep_first(&mut ranked, most, order);
         ranked
             .iter()
             .map(|&(weight, term)| (self.spelling(term).to_owned(), (weight / ranked[0].0).sqrt()))

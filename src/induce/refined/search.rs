@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 
 use multiversion::multiversion;
 
+use super::bayes::{self, Bayes};
 use super::lanes::{LANES, Lanes, total};
 use super::panel::Panel;
 use super::terms::Terms;
 use super::topics::Topics;
-use super::votes::{self, Votes};
 
 /// The log-odds that a cosine of 1 with a cluster's centre is worth.
 const TOPIC: f32 = 6.0;
@@ -87,7 +87,7 @@ pub struct Search<'a> {
     /// What the corpus says that the posts are about.
     pub topics: Topics,
     /// The words that they share.
-    pub votes: Votes,
+    pub bayes: Bayes,
 }
 
 impl Search<'_> {
@@ -145,9 +145,9 @@ impl Search<'_> {
         let mut shares = vec![Lanes::default(); terms.posts()];
         panel.posts.iter().zip(&level.shares).for_each(|(&post, &share)| shares[post] = share);
         let odds = |shares: &[Lanes]| {
-            let mut odds = votes::by_term(terms, shares);
+            let mut odds = bayes::by_term(terms, shares);
             odds.iter_mut().zip(&leanings).for_each(|(odds, &leaning)| *odds += leaning * TOPIC);
-            (votes::prior(shares), odds)
+            (bayes::prior(shares), odds)
         };
         let ((prior, from_panel), mask) = (odds(&shares), level.mask());
         for post in (0..terms.posts()).filter(|post| panel.posts.binary_search(post).is_err()) {
@@ -174,7 +174,7 @@ fn links(masses: &[Lanes], pulls: &[Lanes], clusters: usize) -> (Vec<Lanes>, Lan
 /// Moves every post towards the clusters that both views favour. Neither view lets a post vote for itself.
 #[multiversion(targets = "simd")]
 fn reassign(search: &Search, level: &mut Level, pulls: &[Lanes]) {
-    let (masses, votes, mask) = (search.masses(level), search.votes.cast(&level.shares), level.mask());
+    let (masses, votes, mask) = (search.masses(level), search.bayes.cast(&level.shares), level.mask());
     let squares = total(pulls.iter().zip(&masses).map(|(&pull, &mass)| pull * mass));
     for (seat, share) in level.shares.iter_mut().enumerate() {
         let (pull, mass) = (pulls[seat], masses[seat]);

@@ -12,29 +12,29 @@ const SMOOTHING: f32 = 1.0;
 const TRUST: f32 = 0.5;
 
 /// Some posts, over the terms that at least two of them have.
-pub struct Votes {
+pub struct Bayes {
     posts: Lists<Use>,
     terms: usize,
 }
 
-impl Votes {
+impl Bayes {
     /// The `posts` of `terms`.
-    pub fn new(terms: &Terms, posts: impl Iterator<Item = usize> + Clone) -> Votes {
+    pub fn new(terms: &Terms, posts: impl Iterator<Item = usize> + Clone) -> Bayes {
         let mut counts = vec![0_u32; terms.terms.len()];
         posts.clone().flat_map(|post| terms.post(post)).for_each(|used| counts[used.term as usize] += 1);
         let mut numbers = vec![None; counts.len()];
-        let mut votes = Votes { posts: Lists::default(), terms: 0 };
+        let mut bayes = Bayes { posts: Lists::default(), terms: 0 };
         for post in posts {
             for used in terms.post(post).filter(|used| counts[used.term as usize] > 1) {
                 let term = *numbers[used.term as usize].get_or_insert_with(|| {
-                    votes.terms += 1;
-                    votes.terms as u32 - 1
+                    bayes.terms += 1;
+                    bayes.terms as u32 - 1
                 });
-                votes.posts.values.push(Use { term, weight: used.weight });
+                bayes.posts.values.push(Use { term, weight: used.weight });
             }
-            votes.posts.close();
+            bayes.posts.close();
         }
-        votes
+        bayes
     }
 
     /// Each post's log-odds for each cluster, judged by how the other posts divide among the clusters.
@@ -62,17 +62,17 @@ pub fn prior(shares: &[Lanes]) -> Lanes {
 }
 
 #[multiversion(targets = "simd")]
-fn cast(votes: &Votes, shares: &[Lanes]) -> Vec<Lanes> {
-    let mut counts = vec![Lanes::default(); votes.terms];
+fn cast(bayes: &Bayes, shares: &[Lanes]) -> Vec<Lanes> {
+    let mut counts = vec![Lanes::default(); bayes.terms];
     for (post, &share) in shares.iter().enumerate() {
-        for used in votes.posts.get(post) {
+        for used in bayes.posts.get(post) {
             counts[used.term as usize] += share * used.weight;
         }
     }
     let (scale, mut scores) = (fair_scale(&counts), vec![prior(shares); shares.len()]);
     for (post, &share) in shares.iter().enumerate() {
         let mut score = scores[post];
-        for used in votes.posts.get(post) {
+        for used in bayes.posts.get(post) {
             score += vote(counts[used.term as usize] - share * used.weight, scale) * used.weight;
         }
         scores[post] = score;
