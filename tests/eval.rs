@@ -169,3 +169,11 @@ fn the_table_has_a_column_for_each_measure() {
     );
     assert!(!table.contains("-0.000"), "{table}");
 }
+
+#[test]
+fn a_parquet_file_with_a_damaged_page_is_refused() {
+    let mut labels = include_bytes!("inputs/hf_tweets.parquet").to_vec();
+    labels[33] = 0;
+    let ran = eval(&[("--gold", "gold.csv", GOLD.as_bytes()), ("--labels", "l.parquet", &labels)]);
+    assert!(ran.status == 1 && ran.errors.contains("cannot read l.parquet"), "{ran:?}");
+}

@@ -1,7 +1,9 @@
 //! The rows of a file of gold senses or labels, whatever its format.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
+use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use unicode_normalization::UnicodeNormalization;
@@ -134,9 +136,10 @@ fn of_key_line(line: &str) -> Result<Option<Entry<'_>>, String> {
 
 fn read_parquet(path: &Path, sink: &mut dyn FnMut(&Row) -> Result<()>) -> Result<()> {
     let file = std::fs::File::open(path).doing("read", path)?;
-    let reader = SerializedFileReader::new(file).doing("read", path)?;
-    for (line, record) in (1..).zip(reader.get_row_iter(None).doing("read", path)?) {
-        let record = record.doing("read", path)?;
+    let reader = unless_damaged(path, || SerializedFileReader::new(file))?;
+    let mut records = unless_damaged(path, || reader.get_row_iter(None))?;
+    for line in 1.. {
+        let Some(record) = unless_damaged(path, || records.next().transpose())? else { break };
         let values = |column: &&str| {
             let found = record.get_column_iter().find(|(name, _)| name.eq_ignore_ascii_case(column));
             found.map(|(_, field)| values_of(field)).unwrap_or_default()
@@ -144,6 +147,12 @@ fn read_parquet(path: &Path, sink: &mut dyn FnMut(&Row) -> Result<()>) -> Result
         sink(&Row { line, fields: COLUMNS.iter().map(values).collect() })?;
     }
     Ok(())
+}
+
+/// The Parquet library panics on some damaged files, where it should fail.
+fn unless_damaged<T>(path: &Path, decode: impl FnOnce() -> Result<T, ParquetError>) -> Result<T> {
+    let damaged = |_| Err(ParquetError::General("the file is damaged".into()));
+    catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(damaged).doing("read", path)
 }
 
 fn values_of(field: &Field) -> Vec<String> {
