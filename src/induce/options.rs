@@ -77,13 +77,13 @@ pub struct MethodOptions {
     #[command(flatten)]
     #[serde(flatten)]
     pub refined: RefinedOptions,
-    /// A word joins a medoid nearer than this, from 0.0001 to 1; less gives more clusters [default: 0.9; aggregative: 0.97]
+    /// A word joins a medoid nearer than this, from 0.0001 to 1; less gives more clusters [refined: 0.9; aggregative: 0.97]
     #[arg(long, value_name = "RADIUS")]
     pub sigma: Option<f64>,
     /// The most passes of the medoid loop, or rounds of Chinese Whispers [default: 50]
     #[arg(long, value_name = "N")]
     pub maxiter: Option<u32>,
-    /// Keep only a target's N commonest context words, at most 20000 [default: 200; other methods than refined: 5000]
+    /// Keep only a target's N commonest context words, at most 20000 [default: 5000; refined: 200]
     #[arg(long, value_name = "N")]
     pub max_nodes: Option<usize>,
     /// Skip the PCA filter (aggregative, chinese-whispers, maxmax)
