@@ -1,6 +1,7 @@
 //! Input that is still arriving: a pipe, or a folder whose files appear, grow and are rotated.
 
 mod feed;
+mod file;
 mod folder;
 mod pipe;
 mod positions;
@@ -68,7 +69,7 @@ impl Follower {
     pub fn positions(&self) -> Positions {
         match &self.0 {
             Followed::Pipe(_, positions) => positions.clone(),
-            Followed::Folder(folder) => folder.positions.clone(),
+            Followed::Folder(folder) => folder.reader.positions.clone(),
         }
     }
 }
