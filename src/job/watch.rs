@@ -50,8 +50,10 @@ struct Order {
 /// What worker 0 tells the feeder when an order is carried out.
 struct Refreshed {
     labeller: Labeller,
-    /// How long it took until all medoids were found, and until all senses were.
-    took: [Duration; 2],
+    /// How long it took until all medoids were found.
+    medoids_took: Duration,
+    /// How long it took until all senses were.
+    refresh_took: Duration,
     /// How long the commit took, if there was one.
     commit_took: Option<Duration>,
     /// What went wrong without stopping anything.
@@ -140,7 +142,7 @@ fn serve(
         let targets = driver.targets()?;
         driver.analyse(&targets, None, |_, _| Ok(()))?;
         let clustered = driver.engine.local().clustered_at.unwrap_or(started);
-        let took = [clustered - started, started.elapsed()];
+        let (medoids_took, refresh_took) = (clustered - started, started.elapsed());
         // A slip in the names file must not cost the posts since the last commit.
         let reread = driver
             .plan
@@ -158,14 +160,14 @@ fn serve(
         if let Some(occasion) = commit {
             report = publish(&mut driver, occasion, &mut Stager::new(None), &|_, _| ())?;
             complaints.extend(report.unwritten.clone());
-            commit_took = Some(started.elapsed() - took[1]);
+            commit_took = Some(started.elapsed() - refresh_took);
         }
         driver.engine.local().shard.build_indexes()?;
         if let Some(done) = &done {
             let labeller =
                 Labeller::new(driver.senses_of(&targets), &driver.plan.reading, driver.names.clone());
             // A feeder that has gone has hung up its orders too.
-            let _ = done.send(Refreshed { labeller, took, commit_took, complaints });
+            let _ = done.send(Refreshed { labeller, medoids_took, refresh_took, commit_took, complaints });
         }
     }
 }

@@ -31,16 +31,17 @@ pub struct Feeder<'a> {
     refreshed: Receiver<Refreshed>,
     /// Whether the workers have an order that they have not answered.
     busy: bool,
-    /// The orders given, and how many of them since the last commit.
-    given: [usize; 2],
-    /// When the last refresh and the last commit were ordered.
-    ordered: [Instant; 2],
+    orders_given: usize,
+    refreshes_since_commit: usize,
+    refresh_ordered: Instant,
+    commit_ordered: Instant,
     account: Account,
     undated: u64,
     latencies: Latencies,
     tell: &'a (dyn Fn(&str) + Sync),
-    /// The messages so far, less their numbers, and when the account was last looked at.
-    told: (HashSet<String>, Instant),
+    /// The messages so far, less their numbers.
+    told: HashSet<String>,
+    last_told: Instant,
 }
 
 /// Why the feeder stopped labelling with one set of senses.
@@ -78,13 +79,16 @@ impl<'a> Feeder<'a> {
             orders,
             refreshed,
             busy: false,
-            given: [0, 0],
-            ordered: [Instant::now(); 2],
+            orders_given: 0,
+            refreshes_since_commit: 0,
+            refresh_ordered: Instant::now(),
+            commit_ordered: Instant::now(),
             account: Account::default(),
             undated: 0,
             latencies: Latencies::default(),
             tell,
-            told: (HashSet::new(), Instant::now()),
+            told: HashSet::new(),
+            last_told: Instant::now(),
         })
     }
 
@@ -109,7 +113,7 @@ impl<'a> Feeder<'a> {
             if stop.load(Ordering::Relaxed) || matches!(self.poll(labelling)?, Polled::Ended) {
                 return Ok(Turn::Finished);
             }
-            if self.told.1.elapsed() > Duration::from_secs(1) {
+            if self.last_told.elapsed() > Duration::from_secs(1) {
                 let undated = (self.undated > 0).then(|| {
                     "posts with no time are being refused, as --window cannot place them".to_owned()
                 });
@@ -117,12 +121,12 @@ impl<'a> Feeder<'a> {
             }
             if !self.busy {
                 let has_news = self.builder.rows() > 0 || !self.full.is_empty();
-                let commit = self.given[1] >= MOST_REFRESHES
-                    || ((has_news || self.given[1] > 0)
-                        && self.ordered[1].elapsed() >= self.options.commit_every.duration());
+                let commit = self.refreshes_since_commit >= MOST_REFRESHES
+                    || ((has_news || self.refreshes_since_commit > 0)
+                        && self.commit_ordered.elapsed() >= self.options.commit_every.duration());
                 if commit
                     || !self.full.is_empty()
-                    || (has_news && self.ordered[0].elapsed() >= self.options.refresh.duration())
+                    || (has_news && self.refresh_ordered.elapsed() >= self.options.refresh.duration())
                 {
                     self.order(commit);
                 }
@@ -164,12 +168,9 @@ impl<'a> Feeder<'a> {
     }
 
     fn tell_once(&mut self, messages: impl IntoIterator<Item = String>) {
-        self.told.1 = Instant::now();
+        self.last_told = Instant::now();
         for message in messages {
-            if self
-                .told
-                .0
-                .insert(message.replace(|letter: char| letter.is_ascii_digit() || letter == ',', ""))
+            if self.told.insert(message.replace(|letter: char| letter.is_ascii_digit() || letter == ',', ""))
             {
                 (self.tell)(&message);
             }
@@ -183,24 +184,25 @@ impl<'a> Feeder<'a> {
             .iter()
             .map(|_| Order { segments: Vec::new(), commit: commit.then(Occasion::default) })
             .collect();
-        for (turn, segment) in (self.given[0]..).zip(self.full.drain(..)) {
+        for (turn, segment) in (self.orders_given..).zip(self.full.drain(..)) {
             orders[turn % self.orders.len()].segments.push(segment);
         }
         if let Some(occasion) = &mut orders[0].commit {
             occasion.account = self.account.clone();
             occasion.positions = Some(self.follower.positions());
             occasion.summary.insert("latencies".into(), self.latencies.summary());
-            self.ordered[1] = Instant::now();
+            self.commit_ordered = Instant::now();
         }
         // Workers that have failed are noticed when no answer comes.
         self.orders.iter().zip(orders).for_each(|(worker, order)| drop(worker.send(order)));
-        self.given = [self.given[0] + 1, if commit { 0 } else { self.given[1] + 1 }];
-        (self.busy, self.ordered[0]) = (true, Instant::now());
+        self.orders_given += 1;
+        self.refreshes_since_commit = if commit { 0 } else { self.refreshes_since_commit + 1 };
+        (self.busy, self.refresh_ordered) = (true, Instant::now());
     }
 
     /// The workers' answer, if it comes within `patience`.
     fn answer(&mut self, patience: Option<Duration>) -> Option<Turn> {
-        let Refreshed { labeller, took, commit_took, complaints } =
+        let Refreshed { labeller, medoids_took, refresh_took, commit_took, complaints } =
             match self.refreshed.recv_timeout(patience.unwrap_or(Duration::MAX)) {
                 Ok(refreshed) => refreshed,
                 Err(RecvTimeoutError::Timeout) => return None,
@@ -209,9 +211,9 @@ impl<'a> Feeder<'a> {
         self.busy = false;
         self.tell_once(complaints);
         // The first refresh counts the whole stored corpus, and is no measure of an update.
-        let times = u64::from(self.given[0] > 1);
-        record(&mut self.latencies.medoids, took[0], times);
-        record(&mut self.latencies.refresh, took[1], times);
+        let times = u64::from(self.orders_given > 1);
+        record(&mut self.latencies.medoids, medoids_took, times);
+        record(&mut self.latencies.refresh, refresh_took, times);
         commit_took.into_iter().for_each(|took| record(&mut self.latencies.commit, took, 1));
         Some(Turn::NewSenses(Box::new(labeller)))
     }
