@@ -44,14 +44,14 @@ pub struct Plan {
 
 /// The state folder of an `update` or `watch`.
 pub struct State {
-    store: Mutex<Store>,
+    store: Mutex<Store<Settings>>,
     /// The ids of `--remove`.
     pub removed: Vec<String>,
     pub force: bool,
 }
 
 impl State {
-    pub fn store(&self) -> MutexGuard<'_, Store> {
+    pub fn store(&self) -> MutexGuard<'_, Store<Settings>> {
         self.store.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
     }
 }
@@ -65,7 +65,8 @@ impl Plan {
     ) -> Result<(Plan, T)> {
         let (started, shape) = (Instant::now(), job.resources.cluster.shape()?);
         let given = job.settings.with_files_read()?;
-        let mut store = state.map(|state| Store::open(&state.state, shape.process == 0)).transpose()?;
+        let mut store =
+            state.map(|state| Store::<Settings>::open(&state.state, shape.process == 0)).transpose()?;
         let stored = store.as_ref().map(|store| &store.manifest);
         let unset = state.map_or(&[][..], |state| &state.unset);
         let remembered = stored

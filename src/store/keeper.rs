@@ -1,10 +1,11 @@
 //! Moves one worker's segments between the state folder and its shard, and compacts them.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use super::{Data, SegmentEntry};
 use crate::Result;
-use crate::corpus::{COUNTED, Held, LEADS, LIVE, NO_TIME, Row, Segment, SegmentBuilder, Shard};
+use crate::corpus::{COUNTED, Held, LEADS, LIVE, Memory, NO_TIME, Row, Segment, SegmentBuilder, Shard};
 use crate::error::Doing;
 use crate::text::Reading;
 
@@ -101,11 +102,7 @@ impl Keeper {
         Ok(entries)
     }
 
-    fn write(
-        &self,
-        segment: &mut Segment,
-        memory: &std::sync::Arc<crate::corpus::Memory>,
-    ) -> Result<SegmentEntry> {
+    fn write(&self, segment: &mut Segment, memory: &Arc<Memory>) -> Result<SegmentEntry> {
         let (entry, file) = self.data.write_segment(segment, memory)?;
         file.sync_all().doing("write", self.data.path(&entry.name))?;
         Ok(entry)

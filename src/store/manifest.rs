@@ -4,13 +4,13 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::files::{self, FileEntry};
 use crate::error::Doing;
 use crate::input::Positions;
-use crate::job::Settings;
 use crate::output::Names;
 use crate::text::Reading;
 use crate::{Error, Result};
@@ -20,13 +20,13 @@ pub(super) const DRAFT: &str = "state.json.new";
 /// The version of the whole folder's format.
 const FORMAT: u32 = 1;
 
-/// One commit.
+/// One commit, of a job whose settings are an `S`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Manifest {
+pub struct Manifest<S> {
     /// How many commits there have been.
     pub commit: u64,
     /// The options that later calls need not repeat; none before the first commit.
-    pub settings: Option<Settings>,
+    pub settings: Option<S>,
     /// How the segments were tokenised.
     pub reading: Option<Reading>,
     /// The user's names and merges.
@@ -73,9 +73,12 @@ struct Envelope<'a> {
     state: &'a RawValue,
 }
 
-impl Manifest {
+impl<S> Manifest<S> {
     /// The manifest in `folder`, if there is one.
-    pub(super) fn read(folder: &Path) -> Result<Option<Manifest>> {
+    pub(super) fn read(folder: &Path) -> Result<Option<Self>>
+    where
+        S: DeserializeOwned,
+    {
         let path = folder.join(NAME);
         let bytes = match fs::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
@@ -97,7 +100,10 @@ impl Manifest {
     }
 
     /// Replaces the manifest in `folder`, all at once and durably.
-    pub(super) fn write(&self, folder: &Path) -> Result<()> {
+    pub(super) fn write(&self, folder: &Path) -> Result<()>
+    where
+        S: Serialize,
+    {
         let draft = folder.join(DRAFT);
         let write = || -> std::io::Result<()> {
             let state = RawValue::from_string(serde_json::to_string_pretty(self)?)?;

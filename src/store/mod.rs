@@ -26,6 +26,8 @@ use std::sync::Arc;
 pub use files::Data;
 pub use keeper::Keeper;
 pub use manifest::{Manifest, SegmentEntry};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 pub use staging::{Stager, Staging};
 
 use crate::error::Doing;
@@ -36,20 +38,20 @@ use crate::{Error, Result};
 const LOCK: &str = "lock";
 const DATA: &str = "data";
 
-/// An open state folder.
-pub struct Store {
+/// An open state folder, which remembers settings of type `S`.
+pub struct Store<S> {
     folder: PathBuf,
     /// The folder of data files.
     pub data: Data,
     /// The last commit.
-    pub manifest: Manifest,
+    pub manifest: Manifest<S>,
     writer: bool,
     lock: Option<File>,
 }
 
-impl Store {
+impl<S: Default + PartialEq + Serialize + DeserializeOwned> Store<S> {
     /// Opens a state folder, which need not exist yet. The `writer` locks it; a cluster's other processes follow it.
-    pub fn open(folder: &Path, writer: bool) -> Result<Store> {
+    pub fn open(folder: &Path, writer: bool) -> Result<Self> {
         // Read before the lock is made, so that a folder that is refused is left untouched.
         let mut manifest = Manifest::read(folder)?;
         let mut held = None;
@@ -74,7 +76,7 @@ impl Store {
         fs::create_dir_all(&self.data.0).doing("create the folder", &self.data.0)?;
         if self.writer && self.lock.is_none() {
             self.lock = Some(lock(&self.folder)?);
-            match Manifest::read(&self.folder)? {
+            match Manifest::<S>::read(&self.folder)? {
                 None => self.manifest.write(&self.folder)?,
                 Some(_) => return Err(busy(&self.folder)),
             }
@@ -99,7 +101,7 @@ impl Store {
     /// Writes the senses and the events for `next`, and returns all the events.
     pub fn prepare(
         &self,
-        next: &mut Manifest,
+        next: &mut Manifest<S>,
         senses: &BTreeMap<String, Arc<Senses>>,
         new: &[Event],
     ) -> Result<String> {
@@ -112,7 +114,7 @@ impl Store {
     }
 
     /// Makes `next` the state, unless it says nothing new, and removes the files that it does not need.
-    pub fn commit(&mut self, mut next: Manifest) -> Result<()> {
+    pub fn commit(&mut self, mut next: Manifest<S>) -> Result<()> {
         next.segments.sort_by(|a, b| a.name.cmp(&b.name));
         let needed: BTreeSet<String> = next.files().map(str::to_owned).collect();
         if let Some(missing) = needed.iter().find(|name| !self.data.path(name).exists()) {
