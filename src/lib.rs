@@ -43,6 +43,7 @@ pub mod output;
 mod plain_text;
 pub mod store;
 pub mod target;
+mod terminal;
 pub mod text;
 pub mod tune;
 

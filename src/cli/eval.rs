@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Outcome, print, say};
 use crate::Result;
 use crate::eval::{Gold, Labels, Report};
-use crate::output::escape::for_terminal;
+use crate::terminal::for_terminal;
 
 /// Score labels against gold senses
 ///

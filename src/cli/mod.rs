@@ -21,7 +21,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::Doing;
-use crate::output::escape::for_terminal;
+use crate::terminal::say;
 use crate::{Error, Result};
 
 /// Finds the senses of words in archives of tweets, and labels every post
@@ -87,14 +87,6 @@ impl Outcome {
         account.messages().iter().for_each(say);
         if account.damaged() { Outcome::Damaged } else { Outcome::Done }
     }
-}
-
-/// Prints a message on standard error. Messages quote input, so control codes are made visible.
-pub(crate) fn say(message: impl std::fmt::Display) {
-    let lines: Vec<String> =
-        message.to_string().lines().map(|line| for_terminal(line).into_owned()).collect();
-    // With standard error closed there is nobody left to tell.
-    let _ = writeln!(std::io::stderr(), "senseflow: {}", lines.join("\n"));
 }
 
 /// Prints text on standard output; a closed pipe is an error, not a panic.

@@ -1,11 +1,11 @@
 //! `senseflow posts`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::Outcome;
 use crate::input::ReadOptions;
 use crate::job::{Resources, Settings};
-use crate::output::Destination;
+use crate::terminal::standard_output;
 use crate::{Job, Result};
 
 /// Print the live posts as JSON lines
@@ -24,6 +24,5 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Outcome> {
     let settings = Settings { read: args.read, ..Settings::default() };
     let job = Job { settings, resources: args.resources, ..Job::new(args.input) };
-    let (_, out) = Destination::open(Path::new("-"))?;
-    Ok(Outcome::of_report(&job.posts(out)?))
+    Ok(Outcome::of_report(&job.posts(standard_output())?))
 }

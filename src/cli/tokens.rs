@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::{Outcome, print};
 use crate::Result;
 use crate::plain_text::for_each_line;
+use crate::terminal::for_terminal;
 use crate::text::{Analyzer, Explained, Kind, TextDefaults, TextOptions, Vocabulary};
 
 /// Show how text on standard input is tokenised, tagged and filtered
@@ -51,7 +52,7 @@ impl<'a> Row<'a> {
 }
 
 fn line(cells: [&str; 5]) -> String {
-    let [text, kind, tag, token, kept] = cells.map(crate::output::escape::for_terminal);
+    let [text, kind, tag, token, kept] = cells.map(for_terminal);
     format!("{text:<20} {kind:<10} {tag:<4} {token:<20} {kept}\n")
 }
 

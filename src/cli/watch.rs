@@ -1,6 +1,6 @@
 //! `senseflow watch`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -12,7 +12,7 @@ use super::{Outcome, say};
 use crate::Result;
 use crate::error::Doing;
 use crate::job::{StateOptions, WatchOptions};
-use crate::output::Destination;
+use crate::terminal::standard_output;
 
 /// Label posts as they arrive and keep the senses current
 #[derive(Debug, clap::Args)]
@@ -35,8 +35,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     for signal in [SIGHUP, SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, stop.clone()).doing("catch", "signals")?;
     }
-    let (_, labels) = Destination::open(Path::new("-"))?;
-    let labels = Box::new(Interruptible::new(labels, stop.clone()));
+    let labels = Box::new(Interruptible::new(standard_output(), stop.clone()));
     let job = args.job.on(vec![args.source]);
     let (report, latencies) =
         job.watch(&args.state, &args.cadence, labels, &stop, &|message| say(message))?;

@@ -22,8 +22,8 @@ pub use session::Session;
 use timely::worker::Worker;
 
 use crate::Result;
-use crate::cli::say;
 use crate::error::Doing;
+use crate::terminal::say;
 
 /// How long workers, peers and children each get to wind up by themselves.
 const GRACE: Duration = Duration::from_secs(2);

@@ -2,9 +2,9 @@
 
 use super::Results;
 use super::calendar::date;
-use super::escape::for_terminal;
 use super::ranking::Ranking;
 use super::senses_file::{Detail, TargetEntry};
+use crate::terminal::for_terminal;
 
 const MOST_TARGETS: usize = 20;
 const MOST_SENSES: usize = 8;

@@ -1,14 +1,14 @@
 //! A single output file that is replaced whole or not at all, or standard output.
 
 use std::fs::File;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use super::escape::for_terminal;
 use crate::error::Doing;
+use crate::terminal::standard_output;
 use crate::{Error, Result};
 
 /// Endings that promise a compressed file.
@@ -26,12 +26,7 @@ impl Destination {
     /// Opens `path`, or standard output for `-`. Returns what to write to as well.
     pub fn open(path: &Path) -> Result<(Destination, Box<dyn Write + Send>)> {
         if path == "-" {
-            let out: Box<dyn Write + Send> = if io::stdout().is_terminal() {
-                Box::new(Terminal::default())
-            } else {
-                Box::new(io::stdout())
-            };
-            return Ok((Destination { name: "standard output".into(), draft: None }, out));
+            return Ok((Destination { name: "standard output".into(), draft: None }, standard_output()));
         }
         // A pipe, a device or a link to one cannot be replaced.
         if path.exists() && !path.is_file() {
@@ -77,32 +72,6 @@ fn draft_of(path: &Path) -> io::Result<NamedTempFile> {
     let draft = tempfile::Builder::new().prefix(&prefix).permissions(permissions).tempfile_in(folder)?;
     draft.as_file().lock()?;
     Ok(draft)
-}
-
-/// Standard output on a terminal, where a post's escape codes are shown and not obeyed.
-#[derive(Default)]
-struct Terminal {
-    unfinished_line: Vec<u8>,
-}
-
-impl Terminal {
-    fn show(&mut self, bytes: usize) -> io::Result<()> {
-        let lines: Vec<u8> = self.unfinished_line.drain(..bytes).collect();
-        io::stdout().write_all(for_terminal(&String::from_utf8_lossy(&lines)).as_bytes())
-    }
-}
-
-impl Write for Terminal {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.unfinished_line.extend_from_slice(bytes);
-        self.show(memchr::memrchr(b'\n', &self.unfinished_line).map_or(0, |end| end + 1))?;
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.show(self.unfinished_line.len())?;
-        io::stdout().flush()
-    }
 }
 
 #[cfg(test)]

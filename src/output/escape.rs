@@ -1,7 +1,5 @@
 //! Values to cells, such that a post's text is never taken for anything but text.
 
-use std::borrow::Cow;
-
 /// Appends `text` as one CSV cell, after an apostrophe if a spreadsheet would run it as a formula.
 #[inline]
 pub fn push_cell(text: &str, out: &mut Vec<u8>) {
@@ -76,22 +74,6 @@ pub(super) fn push_json(value: &(impl serde::Serialize + ?Sized), out: &mut Vec<
     serde_json::to_writer(out, value).expect("plain data is valid JSON, and memory takes any write");
 }
 
-/// Lines of text with control codes and marks that reorder a line made visible.
-pub fn for_terminal(text: &str) -> Cow<'_, str> {
-    let acts = |letter: char| {
-        (letter.is_control() && letter != '\n')
-            || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    if !text.contains(acts) {
-        return text.into();
-    }
-    let mut shown = String::new();
-    for letter in text.chars() {
-        if acts(letter) { shown.extend(letter.escape_default()) } else { shown.push(letter) }
-    }
-    shown.into()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -117,10 +99,5 @@ mod tests {
             let number = cell.strip_prefix('-').is_some_and(|rest| rest.parse::<u128>().is_ok());
             assert!(number || !cell.starts_with(['=', '+', '-', '@']), "{cell:?}");
         }
-    }
-
-    #[test]
-    fn escape_codes_do_not_reach_a_terminal() {
-        assert_eq!(for_terminal("a\x1b[2J\u{9b}\u{202e}é\n"), "a\\u{1b}[2J\\u{9b}\\u{202e}é\n");
     }
 }

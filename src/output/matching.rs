@@ -60,7 +60,6 @@ impl Event {
         if let Some((key, id)) = other {
             line[key] = id.into();
         }
-
         format!("{line}\n")
     }
 }

@@ -88,7 +88,7 @@ impl Names {
     }
 
     /// The id of the sense with this name, in any letter case.
-    pub fn id_of(&self, target: &str, name: &str) -> Option<u32> {
+    fn id_of(&self, target: &str, name: &str) -> Option<u32> {
         self.of(target)?.iter().find(|(_, other)| same_but_for_case(name, other)).map(|(&id, _)| id)
     }
 
