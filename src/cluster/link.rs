@@ -111,13 +111,16 @@ impl Link {
     fn listen(&self, mut opener: Opener, inbox: &Sender<Vec<u8>>, patience: Duration) -> io::Result<()> {
         self.socket.set_read_timeout(Some(patience))?;
         self.socket.set_write_timeout(None)?;
-        let deliver = |bytes| inbox.send(bytes).expect("the link holds the receiver");
+        // After a failure data is dropped, and so is its end, at which timely would miss the rest and panic.
+        let deliver = |bytes| {
+            if self.abort.failure().is_none() {
+                inbox.send(bytes).expect("the link holds the receiver");
+            }
+        };
         loop {
             let bytes = opener.receive()?;
             if !bytes.is_empty() {
-                if self.abort.failure().is_none() {
-                    deliver(bytes);
-                }
+                deliver(bytes);
                 continue;
             }
             match bincode::deserialize(&opener.receive()?).map_err(io::Error::other)? {
@@ -206,5 +209,33 @@ impl Stream for Data {
             self.0.signal(&Signal::EndOfData);
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::TcpListener;
+
+    use super::*;
+    use crate::cluster::noise::{Key, Side};
+
+    #[test]
+    fn after_a_failure_timely_is_shown_neither_data_nor_its_end() {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let caller = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+        let open = |socket: TcpStream, side| Channel::open(socket.into(), &Key([1; 32]), side).unwrap();
+        let calling = thread::spawn(move || open(caller, Side::Caller));
+        let (channel, abort) = (open(listener.accept().unwrap().0, Side::Listener), Abort::default());
+        abort.blame("a third process was lost".into());
+        let link = Link::start(channel, "own", "peer", Duration::from_secs(60), &abort).unwrap();
+        let mut peer = calling.join().unwrap();
+        for frame in [&b"the last of the data"[..], &[], &bincode::serialize(&Signal::EndOfData).unwrap()] {
+            peer.sealer.send(frame).unwrap();
+        }
+        peer.socket.shutdown(Shutdown::Write).unwrap();
+        while !link.is_closed() {
+            thread::park();
+        }
+        assert!(link.inbox.lock().unwrap().frames.try_recv().is_err());
     }
 }
