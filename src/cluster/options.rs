@@ -10,6 +10,8 @@ use crate::{Error, Result};
 
 /// The most processes in a cluster, and the most workers in a process. Every pair has a channel.
 const MOST: usize = 1024;
+/// The most workers in all, as messages number them in 16 bits.
+const MOST_IN_ALL: usize = 1 << 15;
 const CONNECT_TIMEOUT: u32 = 600;
 const PEER_TIMEOUT: u32 = 15;
 
@@ -71,6 +73,11 @@ impl ClusterOptions {
                 return Err(Error::Usage(format!("{count} {name} cannot run a job; give 1 to {MOST}")));
             }
         }
+        if workers * processes > MOST_IN_ALL {
+            return Err(Error::Usage(format!(
+                "a cluster has at most {MOST_IN_ALL} workers in all; lower --workers"
+            )));
+        }
         if process >= processes {
             let last = processes - 1;
             return Err(Error::Usage(format!("there is no process {process}: the hosts are 0 to {last}")));
@@ -120,4 +127,17 @@ pub(super) fn read_hosts(path: &Path) -> Result<Vec<String>> {
         return Err(Error::Usage(format!("{} lists no hosts; write one host:port a line", path.display())));
     }
     Ok(hosts)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn more_workers_than_messages_can_number_are_refused() {
+        let shape =
+            |processes| ClusterOptions { workers: Some(MOST), processes, ..Default::default() }.shape();
+        assert!(shape(Some(32)).is_ok());
+        assert!(shape(Some(33)).unwrap_err().to_string().contains("workers in all"));
+    }
 }
