@@ -98,6 +98,7 @@ impl<'a> Feeder<'a> {
         self.order(false);
         let mut turn = Ok(self.answer(None).unwrap_or(Turn::Abandoned));
         while let Ok(Turn::NewSenses(labeller)) = turn {
+            self.labels.rename(labeller.names());
             turn = self.feed(&mut labeller.worker(), stop);
         }
         if self.busy {

@@ -10,7 +10,9 @@ use crate::output::{LabelFormat, LabelRow, Names, OutputOptions};
 #[derive(Clone, Debug)]
 pub struct LabelEncoder {
     pub(super) format: LabelFormat,
-    names: Names,
+    pub(super) names: Names,
+    /// Whether there is a `name` column.
+    named: bool,
     pub(in crate::output) scores: bool,
     pub(in crate::output) because: bool,
     with_text: bool,
@@ -22,6 +24,7 @@ impl LabelEncoder {
         LabelEncoder {
             format: options.labels_format.unwrap_or_default(),
             names: names.clone(),
+            named: !names.is_empty(),
             scores: options.scores,
             because: false,
             with_text: options.with_text,
@@ -36,7 +39,7 @@ impl LabelEncoder {
 
     pub(super) fn columns(&self) -> Vec<&'static str> {
         let mut columns = vec!["id", "target", "sense", "confidence"];
-        columns.extend((!self.names.is_empty()).then_some("name"));
+        columns.extend(self.named.then_some("name"));
         columns.extend(self.scores.then_some("scores"));
         columns.extend(self.because.then_some("because"));
         columns.extend(["time", "text"].into_iter().filter(|_| self.with_text));
@@ -79,7 +82,7 @@ impl LabelEncoder {
                 out.extend_from_slice(&[b',', a, b, c, d, e]);
             }
         }
-        if !self.names.is_empty() {
+        if self.named {
             out.push(b',');
             push_cell(self.names.name(row.target, row.sense).unwrap_or(""), out);
         }
@@ -106,7 +109,7 @@ impl LabelEncoder {
         field(",\"sense\":", (row.sense > 0).then_some(row.sense), out);
         out.extend_from_slice(b",\"confidence\":");
         out.extend_from_slice(&three_decimals(row.confidence));
-        if !self.names.is_empty() {
+        if self.named {
             field(",\"name\":", self.names.name(row.target, row.sense), out);
         }
         if self.scores {

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 pub use encoder::LabelEncoder;
 
 use self::parquet::ParquetSink;
-use super::{LabelFormat, LabelRow};
+use super::{LabelFormat, LabelRow, Names};
 use crate::Result;
 use crate::error::Doing;
 
@@ -54,6 +54,11 @@ impl LabelWriter {
     /// What encodes rows for [`LabelWriter::write_encoded`], in any format.
     pub fn encoder(&self) -> LabelEncoder {
         self.encoder.clone()
+    }
+
+    /// Gives later rows these names. The columns stay as they began.
+    pub fn rename(&mut self, names: &Names) {
+        self.encoder.names.clone_from(names);
     }
 
     /// Writes one row.
