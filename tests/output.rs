@@ -3,6 +3,9 @@
 mod sandbox;
 
 use std::collections::BTreeMap;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 use parquet::file::reader::SerializedFileReader;
 use parquet::record::Field;
@@ -154,4 +157,33 @@ fn senses_of_a_newer_format_are_refused() {
     let sandbox = Sandbox::with("");
     sandbox.put("senses.json", r#"{"version": 2, "targets": "changed"}"#);
     assert!(SensesFile::read(&sandbox.path("")).unwrap_err().to_string().contains("has format 2"));
+}
+
+#[test]
+fn a_signal_leaves_no_temporary_file() {
+    let sandbox = Sandbox::with(DEMO);
+    sandbox.ok(RUN);
+    let entries = || walkdir::WalkDir::new(sandbox.path("")).into_iter().count();
+    let before = entries();
+    for arguments in [
+        "run - --target mars --out out",
+        "run - --target mars --out new",
+        "label - --model out --out new.csv",
+        "graph - --out graph.csv",
+        "bench --posts 100000000",
+    ] {
+        let mut command = sandbox.command(arguments);
+        let mut child = command.env("TMPDIR", sandbox.path("")).stdin(Stdio::piped()).spawn().unwrap();
+        let (_open, deadline) = (child.stdin.take(), Instant::now() + Duration::from_secs(60));
+        while entries() == before && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        let had_begun = entries() > before;
+        Command::new("sh").args(["-c", &format!("kill {}", child.id())]).status().unwrap();
+        assert_eq!(
+            (had_begun, child.wait().unwrap().signal(), entries()),
+            (true, Some(15), before),
+            "{arguments}"
+        );
+    }
 }

@@ -209,6 +209,7 @@ fn a_full_disk_leaves_the_last_commit() {
     let sandbox = demo_state();
     sandbox.generate("--posts 3000");
     let (state, results) = (sandbox.read("state/state.json"), sandbox.files("out"));
+    let files = sandbox.files("state");
     // Past the limit on a file's size, writes fail as they do on a full disk.
     for (blocks, command) in [
         (100, "update posts.jsonl --state state"),
@@ -226,6 +227,7 @@ fn a_full_disk_leaves_the_last_commit() {
             "{output:?}"
         );
         assert!(state == sandbox.read("state/state.json") && results == sandbox.files("out"));
+        assert!(sandbox.files("state").keys().eq(files.keys()), "{command}");
     }
     sandbox.ok(&format!("update posts.jsonl {STATE}"));
 }

@@ -122,3 +122,44 @@ fn bad_input_is_told_at_once_and_its_own_output_is_not_read() {
     assert_eq!(child.wait().unwrap().code(), Some(3));
     assert_eq!(sandbox.read("in/live.csv").lines().count(), 2);
 }
+
+#[test]
+fn live_rows_follow_the_names_file() {
+    let sandbox = Sandbox::with(sandbox::DEMO);
+    let name = |name: &str| sandbox.put("out/names.toml", format!("[jaguar]\n1 = '{name}'\n2 = '{name}'"));
+    name("old");
+    sandbox.ok("update posts.jsonl --target jaguar --state state --out out");
+    let mut child = start(&sandbox, "- --refresh 1ms");
+    let mut input = child.stdin.take().unwrap();
+    let mut rows = BufReader::new(child.stdout.take().unwrap()).lines().skip(1);
+    let mut row = |id: u32| {
+        writeln!(input, "{}", sandbox::post(id, "my jaguar is an electric car")).unwrap();
+        std::thread::sleep(Duration::from_millis(20));
+        rows.next().unwrap().unwrap()
+    };
+    assert!(row(1).ends_with(",old"));
+    name("new");
+    assert!((2..900).any(|id| row(id).ends_with(",new")));
+    drop(input);
+    assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn under_nohup_a_closed_terminal_stops_nothing() {
+    let sandbox = Sandbox::new();
+    let mut command = Command::new("nohup");
+    command.arg(env!("CARGO_BIN_EXE_senseflow")).current_dir(sandbox.path(""));
+    command.args("watch - --target mars --state state --out out".split(' '));
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut input = child.stdin.take().unwrap();
+    let mut rows = BufReader::new(child.stdout.take().unwrap()).lines().skip(1);
+    for id in 1..=2 {
+        writeln!(input, "{}", sandbox::post(id, "mars bar")).unwrap();
+        assert!(rows.next().unwrap().unwrap().starts_with(&format!("{id},mars")));
+        signal(&child, "HUP");
+        std::thread::sleep(Duration::from_millis(200));
+    }
+    drop(input);
+    assert!(child.wait().unwrap().success());
+}

@@ -7,6 +7,7 @@ use crate::dataflow::Meter;
 use crate::error::Doing;
 use crate::generate::{Archive, GenerateOptions};
 use crate::induce::MethodOptions;
+use crate::scratch::{Kind, Scratch};
 use crate::{Job, Result};
 
 /// The stages whose traffic grows with the posts. The others' is bounded by the targets and the lexicon.
@@ -44,9 +45,10 @@ pub fn run(args: Args) -> Result<Outcome> {
     let others_share = GenerateOptions::default().others_share.min(1.0 - share).max(0.0);
     let archive =
         Archive::new(GenerateOptions { posts, targets, share, others_share, seed, ..Default::default() })?;
-    let folder = tempfile::tempdir().doing("make a folder in", std::env::temp_dir())?;
+    let folder = Scratch::new(Kind::Folder, || Ok(tempfile::tempdir()?.keep()))
+        .doing("make a folder in", std::env::temp_dir())?;
     let input = folder.path().join("posts.jsonl");
-    let mut file = std::fs::File::create(&input).doing("create", &input)?;
+    let mut file = folder.undisturbed(|_| std::fs::File::create(&input)).doing("create", &input)?;
     archive.write(&mut file, None).doing("write", &input)?;
 
     let mut job = Job { out: Some(folder.path().join("out")), ..Job::new([&input]) };

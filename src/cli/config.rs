@@ -3,8 +3,9 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use clap::error::ContextKind;
 use clap::parser::ValueSource;
-use clap::{Arg, Command};
+use clap::{Arg, Command, Parser};
 
 use crate::plain_text::read_text;
 use crate::{Error, Result};
@@ -12,19 +13,47 @@ use crate::{Error, Result};
 /// Options that name the same thing in different ways: one on the command line hides all in the file.
 const TARGET_OPTIONS: [&str; 4] = ["target", "targets_file", "target_column", "top"];
 
-/// The arguments, with those that config files add. A later file wins over an earlier one.
-pub fn expand(cli: Command, mut arguments: Vec<OsString>) -> Result<Vec<OsString>> {
-    let Ok(matches) = cli.clone().ignore_errors(true).try_get_matches_from(&arguments) else {
-        return Ok(arguments);
+/// Parses the command line with what its config files add. A fault in a file is told with the file's name.
+pub fn parse<P: Parser>(arguments: Vec<OsString>) -> Result<P> {
+    let cli = P::command();
+    let added = additions(&cli, &arguments)?;
+    P::try_parse_from(joined(&arguments, &added)).map_err(|error| {
+        let at_fault = |addition: &&Addition<'_>| {
+            let named = [ContextKind::InvalidArg, ContextKind::PriorArg].map(|kind| error.get(kind));
+            let flag = addition.option.get_long().map(|long| format!("--{long}"));
+            named.into_iter().flatten().any(|named| named.to_string().split(' ').next() == flag.as_deref())
+        };
+        let message = error.to_string();
+        let is_typed = P::try_parse_from(&arguments).is_err_and(|typed| typed.to_string() == message);
+        let Some(Addition { file, .. }) = added.iter().find(at_fault).filter(|_| !is_typed) else {
+            error.exit()
+        };
+        let cause = message.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+        Error::Usage(format!("{}: {cause}", file.display()))
+    })
+}
+
+/// The arguments that one key of a config file stands for.
+struct Addition<'a> {
+    file: PathBuf,
+    option: &'a Arg,
+    arguments: Vec<OsString>,
+}
+
+/// What the config files add to the command line, in the order in which the command declares it.
+/// A later file wins over an earlier one.
+fn additions<'a>(cli: &'a Command, arguments: &[OsString]) -> Result<Vec<Addition<'a>>> {
+    let mut added = Vec::new();
+    let Ok(matches) = cli.clone().ignore_errors(true).try_get_matches_from(arguments) else {
+        return Ok(added);
     };
-    let Some((name, given)) = matches.subcommand() else { return Ok(arguments) };
+    let Some((name, given)) = matches.subcommand() else { return Ok(added) };
     let command = cli.find_subcommand(name).expect("it was just matched");
     let mut taken: Vec<&str> = command
         .get_arguments()
         .map(|option| option.get_id().as_str())
         .filter(|id| given.value_source(id) == Some(ValueSource::CommandLine))
         .collect();
-    let (mut options, mut positionals) = (Vec::new(), Vec::new());
     for path in given.get_many::<PathBuf>("config").into_iter().flatten().rev() {
         if taken.iter().any(|id| TARGET_OPTIONS.contains(id)) {
             taken.extend(TARGET_OPTIONS);
@@ -33,17 +62,27 @@ pub fn expand(cli: Command, mut arguments: Vec<OsString>) -> Result<Vec<OsString
             let option = find(command, &key, path)?;
             if !taken.contains(&option.get_id().as_str()) {
                 taken.push(option.get_id().as_str());
-                let list = if option.is_positional() { &mut positionals } else { &mut options };
-                spell(option, value, list).ok_or_else(|| {
+                let mut arguments = Vec::new();
+                spell(option, value, &mut arguments).ok_or_else(|| {
                     Error::Usage(format!("{}: `{key}` cannot take a value of that kind", path.display()))
                 })?;
+                added.push(Addition { file: path.clone(), option, arguments });
             }
         }
     }
-    let end_of_options = arguments.iter().position(|argument| argument == "--").unwrap_or(arguments.len());
-    arguments.splice(end_of_options..end_of_options, options);
-    arguments.extend(positionals);
-    Ok(arguments)
+    added.sort_by_key(|addition| command.get_arguments().position(|option| option == addition.option));
+    Ok(added)
+}
+
+/// The command line with the added options before its `--`, and the added positional arguments after it.
+fn joined(typed: &[OsString], added: &[Addition<'_>]) -> Vec<OsString> {
+    let spelled = |positional: bool| {
+        let added = added.iter().filter(move |addition| addition.option.is_positional() == positional);
+        added.flat_map(|addition| &addition.arguments)
+    };
+    let (options, rest) = typed.split_at(typed.iter().position(|word| word == "--").unwrap_or(typed.len()));
+    let dashes = (rest.is_empty() && spelled(true).next().is_some()).then(|| OsString::from("--"));
+    options.iter().chain(spelled(false)).chain(&dashes).chain(rest).chain(spelled(true)).cloned().collect()
 }
 
 fn read(path: &Path) -> Result<toml::Table> {
@@ -80,4 +119,40 @@ fn spell(option: &Arg, value: toml::Value, arguments: &mut Vec<OsString>) -> Opt
     };
     arguments.push(option.get_long().map_or(text.clone(), |long| format!("--{long}={text}")).into());
     Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cli::Cli;
+
+    /// What a command comes to with this config file: its options, or its error.
+    fn parsed(command: &str, config: &str) -> String {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("job.toml");
+        std::fs::write(&path, config).unwrap();
+        let words = ["senseflow"].into_iter().chain(command.split(' ')).chain(["--config"]);
+        let arguments = words.map(OsString::from).chain([path.into()]).collect();
+        parse::<Cli>(arguments).map_or_else(|error| error.to_string(), |cli| format!("{cli:?}"))
+    }
+
+    #[test]
+    fn a_fault_is_told_with_its_file() {
+        for (config, cause) in [
+            ("sigma = 'wide'", "job.toml: invalid value 'wide' for '--sigma"),
+            ("method = 'best'", "job.toml: invalid value 'best' for '--method"),
+            ("scores = 'yes'", "job.toml: unexpected value 'yes' for '--scores"),
+            ("top = [1, 2]", "job.toml: the argument '--top <N>' cannot be used multiple times"),
+            ("hosts = 'hosts'\nprocess = 0", "job.toml: the argument '--processes <N>' cannot be used with"),
+        ] {
+            let message = parsed("run posts --out out --processes 2", config);
+            assert!(message.contains(cause), "{message}");
+        }
+    }
+
+    #[test]
+    fn positional_arguments_take_their_places_whatever_the_order_of_the_keys() {
+        let options = parsed("train-tagger --out out", "inputs = ['-posts']\ntagged = 'gold'");
+        assert!(options.contains(r#"tagged: "gold", inputs: ["-posts"]"#), "{options}");
+    }
 }

@@ -1,11 +1,11 @@
 //! `senseflow label`.
 
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::ValueEnum;
 
-use super::{Outcome, say};
+use super::{Outcome, require_distinct, say};
 use crate::input::{Inputs, ReadOptions, Share};
 use crate::output::{
     Destination, Keep, LabelEncoder, LabelFormat, LabelStream, LabelWriter, Labeller, Names, OutputOptions,
@@ -58,6 +58,7 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> Result<Outcome> {
+    require_distinct(&args.out, &args.input)?;
     let options = output_options(&args)?;
     let model = SavedModel::read(&args.model)?;
     let names = Names::find(&options, &args.model)?.unwrap_or(model.names);
@@ -107,10 +108,6 @@ pub fn run(mut args: Args) -> Result<Outcome> {
 }
 
 fn output_options(args: &Args) -> Result<OutputOptions> {
-    let is_out = |input: &PathBuf| input.canonicalize().is_ok_and(|real| is_same(&real, &args.out));
-    if args.input.iter().any(is_out) {
-        return Err(Error::Usage(format!("--out {} is an input; choose another name", args.out.display())));
-    }
     let by_name = || match args.out.extension()?.to_str()?.to_lowercase().as_str() {
         "json" | "ndjson" => Some(LabelFormat::Jsonl),
         other => LabelFormat::from_str(other, true).ok(),
@@ -127,8 +124,4 @@ fn output_options(args: &Args) -> Result<OutputOptions> {
         names: args.names.clone(),
         period: None,
     })
-}
-
-fn is_same(real: &Path, other: &Path) -> bool {
-    other.canonicalize().is_ok_and(|other| other == real)
 }

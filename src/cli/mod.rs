@@ -9,6 +9,7 @@ mod interruptible;
 mod label;
 mod posts;
 mod run;
+mod signals;
 mod tokens;
 mod train_tagger;
 mod tune;
@@ -16,13 +17,14 @@ mod update;
 mod watch;
 
 use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::Doing;
 use crate::terminal::say;
-use crate::{Error, Result};
+use crate::{Error, Result, scratch};
 
 /// Finds the senses of words in archives of tweets, and labels every post
 #[derive(Debug, Parser)]
@@ -32,7 +34,7 @@ struct Cli {
     command: Command,
     /// Take options from a TOML file, under their long names; the command line wins
     #[arg(long, global = true, value_name = "FILE", help_heading = "Options")]
-    config: Vec<std::path::PathBuf>,
+    config: Vec<PathBuf>,
 }
 
 #[derive(Debug, Subcommand)]
@@ -61,7 +63,7 @@ enum Command {
     #[command(after_help = "Example:\n  senseflow man ~/.local/share/man/man1")]
     Man {
         /// The folder
-        folder: std::path::PathBuf,
+        folder: PathBuf,
     },
 }
 
@@ -95,9 +97,24 @@ fn print(text: impl AsRef<[u8]>) -> Result<()> {
     out.write_all(text.as_ref()).and_then(|()| out.flush()).doing("write", "standard output")
 }
 
+/// Refuses an `--out` file that is one of the inputs.
+fn require_distinct<'a>(out: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    let Ok(real) = out.canonicalize() else { return Ok(()) };
+    if inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == real)) {
+        return Err(Error::Usage(format!(
+            "--out would overwrite the input {}; name another file",
+            out.display()
+        )));
+    }
+    Ok(())
+}
+
 fn dispatch() -> Result<Outcome> {
-    let arguments = config::expand(Cli::command(), std::env::args_os().collect())?;
-    match Cli::parse_from(arguments).command {
+    let Cli { command, .. } = config::parse(std::env::args_os().collect())?;
+    if !matches!(command, Command::Watch(_)) {
+        signals::clean_up_first()?;
+    }
+    match command {
         Command::Run(args) => run::run(*args),
         Command::Update(args) => update::run(*args),
         Command::Watch(args) => watch::run(*args),
@@ -125,7 +142,10 @@ fn dispatch() -> Result<Outcome> {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    match dispatch() {
+    let outcome = dispatch();
+    // After a failure, a worker that was left behind may still hold some.
+    scratch::remove_all();
+    match outcome {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::Damaged) => ExitCode::from(3),
         Err(error) => {

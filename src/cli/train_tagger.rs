@@ -1,11 +1,12 @@
 //! `senseflow train-tagger`.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::{Outcome, print};
 use crate::error::Doing;
 use crate::input::{Account, Inputs, ReadOptions, Record, Share};
+use crate::output::Destination;
 use crate::text::TextDefaults;
 use crate::text::tagger::{TagSet, Tagged, Tagger, Unlabelled};
 use crate::{Error, Result};
@@ -44,13 +45,11 @@ pub fn run(args: Args) -> Result<Outcome> {
             args.out.display()
         )));
     }
-    let folder = args.out.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let create = |path: &Path| std::fs::File::create_new(path);
-    let mut file = tempfile::Builder::new().make_in(folder, create).doing("write", &args.out)?;
+    let (destination, mut file) = Destination::open(&args.out)?;
 
     let (mut unlabelled, mut account) = (Unlabelled::default(), Account::default());
     if !args.inputs.is_empty() {
-        let share = Share { exclude: vec![args.out.clone(), file.path().into()], ..Share::default() };
+        let share = Share { exclude: vec![args.out.clone()], ..Share::default() };
         let inputs = Inputs::open(&args.inputs, &args.read, &share)?;
         let mut reader = inputs.reader();
         while let Some(chunk) = reader.next_chunk()? {
@@ -63,8 +62,8 @@ pub fn run(args: Args) -> Result<Outcome> {
         account.require_posts()?;
     }
     let tagger = Tagger::train(&tagged, &unlabelled)?;
-    file.write_all(tagger.file()).doing("write", &args.out)?;
-    file.persist(&args.out).doing("write", &args.out)?;
+    file.write_all(tagger.file()).and_then(|()| file.flush()).doing("write", &args.out)?;
+    destination.commit()?;
 
     if let Some(accuracy) = test.map(|test| test.test(&tagger, args.tags)) {
         let percent = |right: usize| 100.0 * right as f64 / accuracy.tokens as f64;

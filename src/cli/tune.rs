@@ -4,13 +4,13 @@ use std::io::Write;
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use super::{Outcome, print};
+use super::{Outcome, print, require_distinct};
+use crate::Result;
 use crate::error::Doing;
 use crate::induce::MethodOptions;
 use crate::output::Destination;
 use crate::text::TextOptions;
 use crate::tune::{Criterion, Tuning};
-use crate::{Error, Result};
 
 /// Search a method's parameters and write the best as a config file
 ///
@@ -54,14 +54,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Outcome> {
     let Args { gold, grid, by, test, background, out, json, workers, method, text } = args;
     let inputs = std::iter::once(&gold).chain(&test).chain(&background);
-    if let Some(out) = out.as_ref().and_then(|out| out.canonicalize().ok())
-        && inputs.filter_map(|input| input.canonicalize().ok()).any(|input| input == out)
-    {
-        return Err(Error::Usage(format!(
-            "--out would overwrite the input {}; name another file",
-            out.display()
-        )));
-    }
+    out.as_deref().map(|out| require_distinct(out, inputs)).transpose()?;
     // Opened first, so that a long search is not lost to a folder that cannot be written.
     let config = out.as_deref().map(Destination::open).transpose()?;
     let workers = workers.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get);

@@ -1,16 +1,11 @@
 //! `senseflow watch`.
 
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::interruptible::Interruptible;
 use super::run::JobArgs;
-use super::{Outcome, say};
+use super::{Outcome, say, signals};
 use crate::Result;
-use crate::error::Doing;
 use crate::job::{StateOptions, WatchOptions};
 use crate::terminal::standard_output;
 
@@ -31,10 +26,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let stop = Arc::new(AtomicBool::new(false));
-    for signal in [SIGHUP, SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, stop.clone()).doing("catch", "signals")?;
-    }
+    let stop = signals::stop_flag()?;
     let labels = Box::new(Interruptible::new(standard_output(), stop.clone()));
     let job = args.job.on(vec![args.source]);
     let (report, latencies) =

@@ -17,7 +17,7 @@ use super::noise::Key;
 use super::options::read_hosts;
 use super::{Abort, ClusterOptions, GRACE, Shape, say, spawn, workers};
 use crate::error::Doing;
-use crate::{Error, Result};
+use crate::{Error, Result, scratch};
 
 /// How long a process may carry on after its cluster has failed.
 const LAST_RESORT: Duration = Duration::from_secs(8);
@@ -172,6 +172,7 @@ fn exit_if_ignored(abort: &Abort, children: &Weak<Children>) {
     if let (Some(children), Err(error)) = (children.upgrade(), abort.check()) {
         say(error);
         children.reap(Duration::ZERO);
+        scratch::remove_all();
         std::process::exit(1);
     }
 }

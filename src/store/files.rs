@@ -122,8 +122,3 @@ pub(super) fn damaged(path: &Path, cause: &str) -> Error {
         path.display()
     ))
 }
-
-/// Makes the names in a folder durable.
-pub(super) fn sync_folder(folder: &Path) -> Result<()> {
-    File::open(folder).and_then(|folder| folder.sync_all()).doing("sync the folder", folder)
-}

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::files::{self, FileEntry};
+use crate::disk::sync_folder;
 use crate::error::Doing;
 use crate::input::Positions;
 use crate::output::Names;
@@ -115,7 +116,7 @@ impl<S> Manifest<S> {
             fs::rename(&draft, folder.join(NAME))
         };
         write().doing("write", folder.join(NAME))?;
-        files::sync_folder(folder)
+        sync_folder(folder).doing("sync the folder", folder)
     }
 
     /// The name of every data file that it needs.

@@ -15,11 +15,12 @@
 
 mod files;
 mod keeper;
+mod lock;
 mod manifest;
 mod staging;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File, TryLockError};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -30,12 +31,13 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub use staging::{Stager, Staging};
 
+use self::lock::{LOCK, Lock, busy};
+use crate::disk::{create_folder, sync_folder};
 use crate::error::Doing;
 use crate::output::Senses;
 use crate::output::matching::Event;
 use crate::{Error, Result};
 
-const LOCK: &str = "lock";
 const DATA: &str = "data";
 
 /// An open state folder, which remembers settings of type `S`.
@@ -46,7 +48,7 @@ pub struct Store<S> {
     /// The last commit.
     pub manifest: Manifest<S>,
     writer: bool,
-    lock: Option<File>,
+    lock: Option<Lock>,
 }
 
 impl<S: Default + PartialEq + Serialize + DeserializeOwned> Store<S> {
@@ -58,7 +60,7 @@ impl<S: Default + PartialEq + Serialize + DeserializeOwned> Store<S> {
         if manifest.is_none() {
             require_unused(folder)?;
         } else if writer {
-            held = Some(lock(folder)?);
+            held = Some(Lock::take(folder)?);
             manifest = Manifest::read(folder)?;
         }
         let data = Data(folder.join(DATA));
@@ -73,15 +75,20 @@ impl<S: Default + PartialEq + Serialize + DeserializeOwned> Store<S> {
 
     /// Makes the folder if it is new. From then on, data files without a manifest mean damage.
     pub fn begin(&mut self) -> Result<()> {
-        fs::create_dir_all(&self.data.0).doing("create the folder", &self.data.0)?;
+        create_folder(&self.data.0).doing("create the folder", &self.data.0)?;
         if self.writer && self.lock.is_none() {
-            self.lock = Some(lock(&self.folder)?);
+            self.lock = Some(Lock::take(&self.folder)?);
             match Manifest::<S>::read(&self.folder)? {
                 None => self.manifest.write(&self.folder)?,
                 Some(_) => return Err(busy(&self.folder)),
             }
         }
         Ok(())
+    }
+
+    /// Has what this call staged removed if it ends without a commit, as input that was refused is not worth resuming.
+    pub fn forget_staged(&mut self) {
+        self.lock.iter_mut().for_each(|lock| lock.keeps_staged = false);
     }
 
     /// The senses of every target that the state has had, by name.
@@ -126,7 +133,7 @@ impl<S: Default + PartialEq + Serialize + DeserializeOwned> Store<S> {
         next.commit = self.manifest.commit;
         if next != self.manifest {
             next.commit += 1;
-            files::sync_folder(&self.data.0)?;
+            sync_folder(&self.data.0).doing("sync the folder", &self.data.0)?;
             next.write(&self.folder)?;
             self.manifest = next;
         }
@@ -135,23 +142,6 @@ impl<S: Default + PartialEq + Serialize + DeserializeOwned> Store<S> {
         }
         Ok(())
     }
-}
-
-fn lock(folder: &Path) -> Result<File> {
-    let path = folder.join(LOCK);
-    let file = File::options().create(true).truncate(false).write(true).open(&path).doing("open", &path)?;
-    match file.try_lock() {
-        Ok(()) => Ok(file),
-        Err(TryLockError::WouldBlock) => Err(busy(folder)),
-        Err(TryLockError::Error(error)) => Err(error).doing("lock", &path),
-    }
-}
-
-fn busy(folder: &Path) -> Error {
-    Error::Failed(format!(
-        "{} is locked: another `senseflow update` or `watch` is using it; wait for that to end",
-        folder.display()
-    ))
 }
 
 /// Refuses a folder without a manifest that holds more than the beginnings of a state.

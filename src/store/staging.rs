@@ -3,7 +3,7 @@
 //! A segment is staged with a note of the input chunks that it completes. Notes only save work:
 //! a chunk that is read twice gives duplicates, and those are dropped like any others.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::io::Write;
 use std::thread::JoinHandle;
@@ -33,14 +33,7 @@ pub struct Staging {
 impl Staging {
     /// The notes that earlier tries of these jobs left, but for those that were cut short.
     pub fn find(data: &Data, jobs: &[u64]) -> Result<Vec<Staging>> {
-        let read = |name: &String| {
-            let bytes = fs::read(data.path(name)).ok()?;
-            let (checksum, note) = bytes.split_first_chunk()?;
-            (crc32fast::hash(note).to_le_bytes() == *checksum)
-                .then(|| bincode::deserialize::<Staging>(note).ok())?
-        };
-        let mut notes: Vec<Staging> =
-            data.names()?.iter().filter(|name| name.ends_with(".staged")).filter_map(read).collect();
+        let mut notes: Vec<Staging> = Staging::all(data)?.into_iter().map(|(_, note)| note).collect();
         let is_whole = |entry: &SegmentEntry| {
             fs::metadata(data.path(&entry.name))
                 .is_ok_and(|file| file.len() == entry.bytes as u64 && file.modified().ok() == entry.modified)
@@ -49,6 +42,22 @@ impl Staging {
         let present: HashSet<String> = notes.iter().map(|note| note.segment.name.clone()).collect();
         notes.retain(|note| note.needs.iter().all(|name| present.contains(name)));
         Ok(notes)
+    }
+
+    /// The names of all notes, and of their segments.
+    pub(super) fn files(data: &Data) -> Result<BTreeSet<String>> {
+        Ok(Staging::all(data)?.into_iter().flat_map(|(name, note)| [name, note.segment.name]).collect())
+    }
+
+    /// Every note that is whole, with the name of its file.
+    fn all(data: &Data) -> Result<Vec<(String, Staging)>> {
+        let read = |name: String| {
+            let bytes = fs::read(data.path(&name)).ok()?;
+            let (checksum, note) = bytes.split_first_chunk()?;
+            (crc32fast::hash(note).to_le_bytes() == *checksum)
+                .then(|| Some((name, bincode::deserialize(note).ok()?)))?
+        };
+        Ok(data.names()?.into_iter().filter(|name| name.ends_with(".staged")).filter_map(read).collect())
     }
 
     /// Adds this worker's share of the staged segments to its shard, as if it had just read them.
