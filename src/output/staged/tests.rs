@@ -1,4 +1,3 @@
-
 use super::*;
 
 /// Results whose files all hold `text`.
