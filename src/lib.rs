@@ -32,6 +32,7 @@ pub mod cluster;
 pub mod columns;
 pub mod corpus;
 pub mod dataflow;
+mod disk;
 pub mod error;
 pub mod eval;
 pub mod generate;
@@ -41,8 +42,10 @@ pub mod input;
 pub mod job;
 pub mod output;
 mod plain_text;
+mod scratch;
 pub mod store;
 pub mod target;
+mod terminal;
 pub mod text;
 pub mod tune;
 

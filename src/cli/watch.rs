@@ -1,18 +1,13 @@
 //! `senseflow watch`.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use std::path::PathBuf;
 
 use super::interruptible::Interruptible;
 use super::run::JobArgs;
-use super::{Outcome, say};
+use super::{Outcome, say, signals};
 use crate::Result;
-use crate::error::Doing;
 use crate::job::{StateOptions, WatchOptions};
-use crate::output::Destination;
+use crate::terminal::standard_output;
 
 /// Label posts as they arrive and keep the senses current
 #[derive(Debug, clap::Args)]
@@ -31,12 +26,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let stop = Arc::new(AtomicBool::new(false));
-    for signal in [SIGHUP, SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, stop.clone()).doing("catch", "signals")?;
-    }
-    let (_, labels) = Destination::open(Path::new("-"))?;
-    let labels = Box::new(Interruptible::new(labels, stop.clone()));
+    let stop = signals::stop_flag()?;
+    let labels = Box::new(Interruptible::new(standard_output(), stop.clone()));
     let job = args.job.on(vec![args.source]);
     let (report, latencies) =
         job.watch(&args.state, &args.cadence, labels, &stop, &|message| say(message))?;
