@@ -152,18 +152,16 @@ impl<T: Copy> Lists<T> {
         self.values.clear();
         self.ends.clear();
     }
-}
 
-impl<T: Pod> Lists<T> {
     /// `count` lists, each with the values that `pairs` gives for its index, in their order.
     pub fn grouped(count: usize, pairs: impl Iterator<Item = (usize, T)> + Clone) -> Lists<T> {
         let mut cursors = vec![0u32; count];
         pairs.clone().for_each(|(index, _)| cursors[index] += 1);
-        let mut total = 0;
+        let mut total = 0u32;
         for cursor in &mut cursors {
-            total += std::mem::replace(cursor, total);
+            (*cursor, total) = (total, total.checked_add(*cursor).expect("fewer than 2^32 values"));
         }
-        let mut values = bytemuck::zeroed_vec(total as usize);
+        let mut values = pairs.clone().next().map_or(Vec::new(), |(_, first)| vec![first; total as usize]);
         pairs.for_each(|(index, value)| {
             values[cursors[index] as usize] = value;
             cursors[index] += 1;

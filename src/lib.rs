@@ -40,6 +40,7 @@ pub mod graph;
 pub mod induce;
 pub mod input;
 pub mod job;
+pub mod label;
 pub mod output;
 mod plain_text;
 mod scratch;

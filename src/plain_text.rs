@@ -1,7 +1,8 @@
 //! Reads text that is not posts: UTF-8, or what a byte order mark says.
 
+use std::convert::Infallible;
 use std::io::{BufRead, BufReader, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::error::Doing;
 use crate::{Error, Result};
@@ -36,4 +37,9 @@ pub fn for_each_line(
         }
     }
     Ok(())
+}
+
+/// Settings are kept as JSON, which holds no other path. Taking a `str` has clap refuse the others.
+pub fn utf8_path(path: &str) -> Result<PathBuf, Infallible> {
+    Ok(path.into())
 }

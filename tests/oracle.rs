@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
 use senseflow::cluster::{ClusterOptions, execute};
-use senseflow::corpus::labelling::RowLabeller;
 use senseflow::corpus::{COUNTED, Held, Memory, SegmentBuilder, Shard};
 use senseflow::dataflow::{Analysis, Engine, Labelling, Purpose};
 use senseflow::induce::{EdgeScope, Evidence, Induction, Method, MethodName, MethodOptions, Needs, Settings};
 use senseflow::input::{Identity, Post, Record};
+use senseflow::label::RowLabeller;
 use senseflow::target::Target;
 use senseflow::text::{Filter, TextOptions};
 

@@ -37,24 +37,24 @@ struct Columns {
 pub struct SegmentBuilder {
     analyzer: Option<Analyzer>,
     columns: Columns,
-    max_bytes: usize,
+    room: usize,
     name: String,
 }
 
 impl SegmentBuilder {
-    /// A builder of segments of about `max_bytes` at most. Without a reading, rows get no tokens.
-    pub fn new(reading: Option<&Reading>, max_bytes: usize) -> SegmentBuilder {
+    /// A builder with `room` bytes for rows, and twice that for words. Without a reading, rows get no tokens.
+    pub fn new(reading: Option<&Reading>, room: usize) -> SegmentBuilder {
         SegmentBuilder {
             analyzer: reading.map(Analyzer::new),
             columns: Columns::default(),
-            max_bytes: SegmentBuilder::largest(max_bytes),
+            room,
             name: String::new(),
         }
     }
 
-    /// The size at which a builder that is allowed `max_bytes` is full.
-    pub fn largest(max_bytes: usize) -> usize {
-        max_bytes.min(MAX_BYTES)
+    /// The largest segment that a builder with this much `room` makes.
+    pub fn largest(room: usize) -> usize {
+        room.min(MAX_BYTES)
     }
 
     /// The rows so far.
@@ -73,7 +73,9 @@ impl SegmentBuilder {
     /// Whether the segment must be sealed before another row is added.
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.rows() == Place::ROWS || self.bytes() >= self.max_bytes
+        let (bytes, words) = (self.bytes(), self.analyzer.as_ref().map_or(0, Analyzer::bytes));
+        // Only input in which nearly every word is new meets the last limit.
+        self.rows() == Place::ROWS || bytes >= Self::largest(self.room) || words / 2 >= self.room
     }
 
     /// Adds a record, and if that fills the segment, seals it into `full`.
@@ -119,7 +121,7 @@ impl SegmentBuilder {
     /// Growing by doubling would copy every column several times. Room that is never written costs nothing.
     #[cold]
     fn reserve(&mut self) {
-        let times = (self.max_bytes / self.bytes() + 1).min(Place::ROWS / PROBE_ROWS);
+        let times = (Self::largest(self.room) / self.bytes() + 1).min(Place::ROWS / PROBE_ROWS);
         let columns = &mut self.columns;
         macro_rules! reserve {
             ($($column:expr),*) => { $($column.reserve_exact($column.len() * (times + times / 8));)* };

@@ -8,11 +8,9 @@ pub mod edges;
 pub mod identity;
 pub mod instances;
 pub mod keys;
-pub mod labelling;
 pub mod pairs;
 pub mod sampling;
 pub mod spelling;
-pub mod tally;
 pub mod window;
 
 mod builder;

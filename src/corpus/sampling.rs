@@ -34,8 +34,6 @@ pub struct Ticket {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Lottery {
     tickets: Flat<Ticket>,
-    /// How many posts took part.
-    pub population: u64,
     /// No ticket with a greater key can win.
     bar: Option<u64>,
 }
@@ -51,7 +49,6 @@ impl Lottery {
         rows: &[u32],
     ) {
         for row in rows.iter().map(|row| *row as usize).filter(|row| held.marks()[*row] & LEADS != 0) {
-            self.population += 1;
             let key = if draw.by_word_set { view.set_keys[row].into() } else { view.text_keys[row] };
             if self.bar.is_none_or(|bar| key <= bar) {
                 let (text_key, place) = (view.text_keys[row], Place::new(segment, row));
@@ -66,7 +63,6 @@ impl Lottery {
     /// Adds another worker's.
     pub fn merge(&mut self, other: Lottery) {
         self.tickets.extend(other.tickets.0);
-        self.population += other.population;
     }
 
     /// Drops the tickets that cannot win, and returns the others in order.
@@ -118,7 +114,7 @@ impl Piece {
 }
 
 /// Puts the workers' pieces together.
-pub fn assemble(pieces: &[Piece], population: u64) -> Sample {
+pub fn assemble(pieces: &[Piece]) -> Sample {
     let mut entries = Vec::new();
     let mut posts = Vec::new();
     for (number, piece) in (0u32..).zip(pieces) {
@@ -128,7 +124,7 @@ pub fn assemble(pieces: &[Piece], population: u64) -> Sample {
     entries.sort_unstable_by_key(|entry| entry.0);
     posts.sort_unstable_by_key(|post| post.0);
 
-    let mut sample = Sample { population, ..Sample::default() };
+    let mut sample = Sample::default();
     let mut indices: Vec<Vec<u32>> = pieces.iter().map(|piece| vec![0; piece.words.len()]).collect();
     for (word, piece, entry) in entries {
         if sample.words.last() != Some(&word) {

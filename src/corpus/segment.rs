@@ -7,7 +7,7 @@ use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use bytemuck::{Pod, Zeroable, cast_slice};
 use memmap2::{Mmap, MmapOptions};
@@ -92,14 +92,11 @@ impl Segment {
     }
 
     /// Counts the segment against the memory limit, or moves it to the end of `overflow`.
-    pub(super) fn fit(&mut self, memory: &Arc<Memory>, overflow: &mut Option<Arc<File>>) -> Result<()> {
+    pub(super) fn fit(&mut self, memory: &Arc<Memory>, overflow: &mut Weak<File>) -> Result<()> {
         let Body::Memory { _lease: lease @ None, .. } = &mut self.body else { return Ok(()) };
         *lease = memory.lease_for_segment(self.bytes);
         if lease.is_none() {
-            let file = match overflow {
-                Some(file) => file.clone(),
-                None => overflow.insert(Arc::new(memory.temporary_file()?)).clone(),
-            };
+            let file = memory.temporary_file(overflow)?;
             let offset = memory.explain((&*file).seek(SeekFrom::End(0)))?;
             memory.explain(self.write(&mut &*file))?;
             let location = Location::Temporary { file, offset };

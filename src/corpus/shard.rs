@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
@@ -181,13 +181,14 @@ pub struct Shard {
     pub resident: bool,
     /// Where the worker keeps bulk data that must wait.
     pub stash: Stash,
-    overflow: Option<Arc<File>>,
+    /// The file of the segments that do not fit, which goes with the last of them.
+    overflow: Weak<File>,
 }
 
 impl Shard {
     /// An empty shard.
     pub fn new(memory: Arc<Memory>, resident: bool) -> Shard {
-        Shard { held: Vec::new(), stash: Stash::new(&memory), memory, resident, overflow: None }
+        Shard { held: Vec::new(), stash: Stash::new(&memory), memory, resident, overflow: Weak::new() }
     }
 
     /// Takes a segment, and moves it to disk if memory is short.
@@ -200,6 +201,7 @@ impl Shard {
         }
         held.segment.fit(&self.memory, &mut self.overflow)?;
         self.held.push(held);
+        self.memory.relieve();
         Ok(())
     }
 

@@ -15,12 +15,7 @@ use crate::Result;
 pub struct Stash {
     memory: Arc<Memory>,
     /// The file goes with the last value in it, and the next value starts another.
-    file: Weak<Overflow>,
-}
-
-struct Overflow {
-    file: File,
-    memory: Arc<Memory>,
+    file: Weak<File>,
 }
 
 /// A value that a [`Stash`] took. Any thread can fetch it.
@@ -28,7 +23,7 @@ pub struct Parked<T>(Berth<T>);
 
 enum Berth<T> {
     Memory { value: Arc<T>, _lease: Lease },
-    Disk { overflow: Arc<Overflow>, offset: u64, length: usize },
+    Disk { file: Arc<File>, memory: Arc<Memory>, offset: u64, length: usize },
 }
 
 impl Stash {
@@ -44,14 +39,10 @@ impl Stash {
         if let Some(lease) = self.memory.lease_for_stash(length + length / 2) {
             return Ok(Parked(Berth::Memory { value: Arc::new(value), _lease: lease }));
         }
-        let overflow = match self.file.upgrade() {
-            Some(overflow) => overflow,
-            None => Arc::new(Overflow { file: self.memory.temporary_file()?, memory: self.memory.clone() }),
-        };
-        self.file = Arc::downgrade(&overflow);
-        let offset = self.memory.explain((&overflow.file).stream_position())?;
-        self.memory.explain((&overflow.file).write_all(&bincode::serialize(&value).expect("plain data")))?;
-        Ok(Parked(Berth::Disk { overflow, offset, length }))
+        let file = self.memory.temporary_file(&mut self.file)?;
+        let offset = self.memory.explain((&*file).stream_position())?;
+        self.memory.explain((&*file).write_all(&bincode::serialize(&value).expect("plain data")))?;
+        Ok(Parked(Berth::Disk { file, memory: self.memory.clone(), offset, length }))
     }
 }
 
@@ -60,11 +51,11 @@ impl<T: DeserializeOwned> Parked<T> {
     pub fn fetch(&self) -> Result<Arc<T>> {
         match &self.0 {
             Berth::Memory { value, .. } => Ok(value.clone()),
-            Berth::Disk { overflow, offset, length } => {
+            Berth::Disk { file, memory, offset, length } => {
                 let mut bytes = vec![0; *length];
-                let read = overflow.file.read_exact_at(&mut bytes, *offset);
+                let read = file.read_exact_at(&mut bytes, *offset);
                 let value = read.and_then(|()| bincode::deserialize(&bytes).map_err(io::Error::other));
-                overflow.memory.explain(value.map(Arc::new))
+                memory.explain(value.map(Arc::new))
             }
         }
     }

@@ -4,8 +4,6 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::engine::Local;
 use super::stage::{Flow, Mail, Outbox, Signal};
 use super::wave::Owned;
@@ -21,13 +19,8 @@ use crate::text::{Token, Word, WordSet};
 /// The counts of a target's words are never put away in smaller amounts than this.
 const LEAST_CENSUS_BYTES: usize = 1 << 20;
 
-/// A change to how many of a target's posts there are, and to how many have each word.
-#[derive(Clone, Serialize, Deserialize)]
-struct Counts {
-    target: usize,
-    contexts: i64,
-    words: WordCounts,
-}
+/// A target, and a change to how many of its posts have each word.
+type Counts = (usize, WordCounts);
 
 /// A target and the nodes of its graph, in order.
 pub type NodeWords = (usize, Arc<Flat<Word>>);
@@ -70,11 +63,11 @@ pub fn nodes<'s>(
         .in_steps("nodes", by_segment, move |local, changes, out| {
             count(local, changes, &needs, &mut counter, out)
         })
-        .apply("nodes", |local, Counts { target, contexts, words }| {
+        .apply("nodes", |local, (target, words)| {
             let room = local.census_room();
             let owned = local.wave.own(target);
             owned.touched = true;
-            owned.nodes.contexts = owned.nodes.contexts.wrapping_add_signed(contexts);
+
             owned.census.add(&words, room, &mut local.shard.stash)
         });
     if let Some(sampled) = sampled {
@@ -110,14 +103,10 @@ fn count(
     for change in changes {
         let (target, sign) = (&local.wave.targets.list[change.target], i64::from(change.sign));
         let rows = contexts(&view, change.rows.clone(), target, needs);
-        let mut counts = Counts {
-            target: change.target,
-            contexts: sign * rows.len() as i64,
-            words: WordCounts::default(),
-        };
+        let mut counts = WordCounts::default();
         counter.add(&view, &rows);
-        counter.drain(&view, |word, count, spelling| counts.words.push(word, sign * count, spelling));
-        out.send(local.owner(change.target), counts);
+        counter.drain(&view, |word, count, spelling| counts.push(word, sign * count, spelling));
+        out.send(local.owner(change.target), (change.target, counts));
     }
     Ok(())
 }
@@ -130,17 +119,16 @@ fn choose(owned: &mut Owned, target: &Target, needs: &GraphNeeds) -> Result<()> 
             && !target.owns(word)
             && relevant.as_ref().is_none_or(|relevant| relevant.contains(&word))
     })?;
-    owned.nodes = in_order(chosen.iter().collect(), owned.nodes.contexts);
+    owned.nodes = in_order(chosen.iter().collect());
     Ok(())
 }
 
-fn in_order(mut chosen: Vec<(Word, i64, &str)>, contexts: u64) -> Nodes {
+fn in_order(mut chosen: Vec<(Word, i64, &str)>) -> Nodes {
     chosen.sort_unstable_by_key(|node| node.0);
     Nodes {
         words: chosen.iter().map(|node| node.0).collect(),
         spellings: chosen.iter().map(|node| node.2).collect(),
         counts: chosen.iter().map(|node| node.1 as u64).collect(),
-        contexts,
     }
 }
 
@@ -194,8 +182,7 @@ fn widen(nodes: Mail<'_, NodeWords>, needs: GraphNeeds) -> Mail<'_, NodeWords> {
 /// A target's nodes, and as many of the commonest `far` words as there is room for.
 fn widened(local: &mut Local, number: usize, mut far: Census, needs: &GraphNeeds) -> Result<Nodes> {
     let (room, target) = (local.census_room(), &local.wave.targets.list[number]);
-    let Owned { census, nodes: Nodes { words, spellings, counts, contexts }, .. } =
-        &local.wave.owned[&number];
+    let Owned { census, nodes: Nodes { words, spellings, counts }, .. } = &local.wave.owned[&number];
     // The target's own neighbours have had their chance, and a count below 0 rules a word out.
     census.for_each(|near| {
         let barred = near.iter().filter(|near| near.1 > 0).map(|(word, ..)| (word, i64::MIN, ""));
@@ -204,5 +191,5 @@ fn widened(local: &mut Local, number: usize, mut far: Census, needs: &GraphNeeds
     let is_new = |word, _| words.binary_search(&word).is_err() && !target.owns(word);
     let chosen = far.commonest(needs.max_nodes - words.len(), is_new)?;
     let old = (0..words.len()).map(|node| (words[node], counts[node] as i64, spellings.get(node)));
-    Ok(in_order(chosen.iter().map(|(word, _, spelling)| (word, 0, spelling)).chain(old).collect(), *contexts))
+    Ok(in_order(chosen.iter().map(|(word, _, spelling)| (word, 0, spelling)).chain(old).collect()))
 }

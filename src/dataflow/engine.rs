@@ -13,20 +13,19 @@ use timely::worker::Worker;
 
 use super::census::{self, Ask};
 use super::global::{self, GraphPlan, GraphRows};
-use super::label::{self, Labels};
+use super::label;
 use super::meter::Meter;
 use super::settle::{self, Ledger, Totals};
 use super::stage::{Letter, Mail, Message, Parcel, Shared, Signal};
 use super::thesaurus::Meanings;
 use super::wave::{Analysis, Labelling, Wave};
 use crate::cluster::Abort;
-
 use crate::corpus::census::WordCounts;
 use crate::corpus::instances::Targets;
-use crate::corpus::tally::Tally;
 use crate::corpus::window::Span;
 use crate::corpus::{NO_TIME, Shard};
 use crate::induce::{Induction, Model};
+use crate::label::{Labels, Tally};
 use crate::output::matching::Event;
 use crate::output::{Senses, TargetFindings};
 use crate::target::Target;

@@ -139,10 +139,12 @@ fn count(local: &mut Local, waiting: &mut Waiting, out: &mut Outbox<GraphRows>) 
         return Ok(Flow::Done);
     };
     let pass = std::mem::replace(done, *done + 1);
+    let batches: Vec<_> =
+        waiting.remove(&pass).into_iter().flatten().map(|batch| batch.fetch()).collect::<Result<_>>()?;
     let mut posts = Lists::default();
-    for batch in waiting.remove(&pass).into_iter().flatten() {
-        posts.append(&*batch.fetch()?);
-    }
+    posts.values.reserve_exact(batches.iter().map(|batch| batch.values.len()).sum());
+    posts.ends.reserve_exact(batches.iter().map(|batch| batch.len()).sum());
+    batches.into_iter().for_each(|batch| posts.append(&batch));
     let ours = |row: usize| bins[row].at() == pass * local.peers + local.index;
     let mut stripes: Vec<GraphRows> = Vec::new();
     for_each_row(&posts, passes[pass].end, Reach::Earlier, ours, |row, neighbours| {

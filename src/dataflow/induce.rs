@@ -41,7 +41,7 @@ pub fn senses<'s>(settled: Signal<'s>, analysis: &Analysis) -> Signal<'s> {
         let mut clusters = clusters.into_iter().map(|(_, clusters)| clusters);
         for (target, induction) in std::mem::take(&mut local.inductions) {
             let clusters: Vec<_> = clusters.by_ref().take(induction.spaces.len()).collect();
-            local.models.push((target, (induction.finish)(&induction.spaces, &clusters)));
+            local.models.push((target, (induction.finish)(&clusters)));
         }
         Ok(())
     });

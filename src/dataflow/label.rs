@@ -1,51 +1,12 @@
 //! Labels every live post where it lies, and brings the rows and the findings to their writers.
 
 use std::collections::BTreeMap;
-use std::sync::mpsc::sync_channel;
 
 use super::engine::Local;
 use super::stage::{Outbox, Signal};
-use crate::corpus::Parked;
-use crate::corpus::labelling::{Block, merge};
-use crate::corpus::tally::Tally;
+use crate::Result;
+use crate::label::{Block, Tally};
 use crate::output::{Picture, TargetFindings};
-use crate::{Error, Result};
-
-/// The labels of one wave, as sorted runs that wait to be merged.
-#[derive(Default)]
-pub struct Labels {
-    runs: BTreeMap<usize, Vec<Vec<Parked<Block>>>>,
-}
-
-impl Labels {
-    /// Hands all the encoded rows to `sink` in their fixed order, merging on `threads` threads.
-    pub fn write(self, threads: usize, mut sink: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        let targets = &Vec::from_iter(self.runs.values());
-        let threads = threads.min(targets.len());
-        std::thread::scope(|scope| {
-            let merger =
-                |first: usize| {
-                    let (sender, pieces) = sync_channel(16);
-                    scope.spawn(move || {
-                        let send = |piece| {
-                            sender.send(piece).map_err(|_| Error::Failed("the writer has stopped".into()))
-                        };
-                        targets.iter().skip(first).step_by(threads).try_for_each(|runs| {
-                            send(merge(runs, |piece| send(Ok(Some(piece)))).map(|()| None))
-                        })
-                    });
-                    pieces
-                };
-            let mergers: Vec<_> = (0..threads).map(merger).collect();
-            for pieces in mergers.iter().cycle().take(targets.len()) {
-                while let Some(piece) = pieces.recv().expect("a merger ends each of its targets")? {
-                    sink(&piece)?;
-                }
-            }
-            Ok(())
-        })
-    }
-}
 
 /// In an epoch that labels: leaves [`Labels`] with each writer, and the findings with worker 0.
 pub fn labels(senses: Signal<'_>) -> Signal<'_> {
@@ -56,9 +17,7 @@ pub fn labels(senses: Signal<'_>) -> Signal<'_> {
     let labelled = senses.in_steps("labels", plan, label).apply(
         "labels",
         |local, (target, run): (usize, Vec<Block>)| {
-            let run = run.into_iter().map(|block| local.shard.stash.park(block)).collect::<Result<_>>()?;
-            local.labels.get_or_insert_default().runs.entry(target).or_default().push(run);
-            Ok(())
+            local.labels.get_or_insert_default().add(target, run, &mut local.shard.stash)
         },
     );
     labelled

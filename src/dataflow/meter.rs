@@ -24,9 +24,11 @@ impl Meter {
         cpu_time::ThreadTime::now().as_duration()
     }
 
-    /// Charges a stage with the time since the [`Meter::clock`] showed `since`, and with `bytes`.
-    pub fn charge(&mut self, stage: &str, since: Duration, bytes: u64) {
-        self.add(stage, StageCost { busy: Meter::clock() - since, bytes });
+    /// Charges a stage with the time since the [`Meter::clock`] showed `since`, and with `bytes`. Returns that time.
+    pub fn charge(&mut self, stage: &str, since: Duration, bytes: u64) -> Duration {
+        let busy = Meter::clock() - since;
+        self.add(stage, StageCost { busy, bytes });
+        busy
     }
 
     fn add(&mut self, stage: &str, cost: StageCost) {

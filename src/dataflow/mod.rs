@@ -28,7 +28,6 @@ mod wave;
 
 pub use engine::{Engine, Purpose};
 pub use global::{GraphPlan, GraphRows};
-pub use label::Labels;
 pub use meter::{Meter, StageCost};
 pub use settle::Ledger;
 pub use wave::{Analysis, Labelling};

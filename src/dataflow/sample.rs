@@ -33,7 +33,7 @@ pub fn samples(start: Signal<'_>, draw: Draw) -> Signal<'_> {
                 full.for_each(|(worker, winners)| out.send(worker, (target, winners)));
                 let owned = local.wave.own(target);
                 owned.touched = true;
-                owned.sample = Arc::new(assemble(&[], lottery.population));
+                owned.sample = Arc::default();
             }
             Ok(())
         })
@@ -42,8 +42,7 @@ pub fn samples(start: Signal<'_>, draw: Draw) -> Signal<'_> {
             let mut by_target = BTreeMap::<usize, Vec<Piece>>::new();
             pieces.into_iter().for_each(|(target, piece)| by_target.entry(target).or_default().push(piece));
             for (target, pieces) in by_target {
-                let owned = local.wave.own(target);
-                owned.sample = Arc::new(assemble(&pieces, owned.sample.population));
+                local.wave.own(target).sample = Arc::new(assemble(&pieces));
             }
             Ok(())
         })

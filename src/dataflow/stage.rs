@@ -7,6 +7,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,9 @@ use super::engine::Local;
 use super::meter::Meter;
 use crate::Result;
 use crate::columns::Flat;
+
+/// A step that takes longer than this may have freed a lot of memory.
+const LONG_STEP: Duration = Duration::from_millis(2);
 
 /// The worker's state, which its operators share.
 pub type Shared = Rc<RefCell<Local>>;
@@ -116,7 +120,7 @@ impl<M: Message> Outbox<M> {
 #[derive(PartialEq)]
 pub enum Flow {
     Done,
-    /// It has more to do, once what it has sent is delivered. This bounds the data in flight.
+    /// It has more to do, once the other operators have had a turn at what was sent to this worker.
     Again,
 }
 
@@ -137,6 +141,7 @@ fn operator<'s>(
         move |(input, frontier), output| {
             let local = &mut *shared.borrow_mut();
             let mut parcels = Vec::new();
+            // Every stage lies before the probe that ends an epoch, so no letter is of a later one.
             input.for_each(|_, letters| parcels.extend(letters.drain(..).map(|letter| letter.1)));
             if frontier.is_empty() {
                 epoch = None;
@@ -166,7 +171,9 @@ fn operator<'s>(
                 Ok(None) => {}
                 Err(error) => local.failure = Some(error),
             }
-            local.meter.charge(name, since, sack.bytes);
+            if local.meter.charge(name, since, sack.bytes) > LONG_STEP {
+                local.shard.memory.relieve();
+            }
         }
     })
 }

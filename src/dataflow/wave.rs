@@ -10,10 +10,10 @@ use super::engine::Local;
 use super::stage::Signal;
 use crate::corpus::census::Census;
 use crate::corpus::instances::{Change, Targets};
-use crate::corpus::labelling::RowLabeller;
 use crate::corpus::sampling::Draw;
 use crate::graph::{Edges, EgoGraph, Nodes, Sample};
 use crate::induce::{EdgeScope, Method, Needs};
+use crate::label::RowLabeller;
 use crate::output::Senses;
 
 /// The PCA filter looks at this many of a target's posts at most.
@@ -69,7 +69,7 @@ pub struct Owned {
     pub sample: Arc<Sample>,
     /// How many of its posts have each word.
     pub census: Census,
-    /// Its nodes as last chosen; `contexts` is always current.
+    /// Its nodes as last chosen.
     pub nodes: Nodes,
     /// Changes that the graph has yet to take.
     pub edges: Vec<Edges>,

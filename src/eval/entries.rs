@@ -1,15 +1,13 @@
 //! The rows of a file of gold senses or labels, whatever its format.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::error::Doing;
-use crate::input::{Row, read_fields, read_lines};
+use crate::input::{Row, read_fields, read_lines, without_panic};
 use crate::output::escape::unescape_cell;
 use crate::{Error, Result};
 
@@ -136,10 +134,10 @@ fn of_key_line(line: &str) -> Result<Option<Entry<'_>>, String> {
 
 fn read_parquet(path: &Path, sink: &mut dyn FnMut(&Row) -> Result<()>) -> Result<()> {
     let file = std::fs::File::open(path).doing("read", path)?;
-    let reader = unless_damaged(path, || SerializedFileReader::new(file))?;
-    let mut records = unless_damaged(path, || reader.get_row_iter(None))?;
+    let reader = without_panic(|| SerializedFileReader::new(file)).doing("read", path)?;
+    let mut records = without_panic(|| reader.get_row_iter(None)).doing("read", path)?;
     for line in 1.. {
-        let Some(record) = unless_damaged(path, || records.next().transpose())? else { break };
+        let Some(record) = without_panic(|| records.next().transpose()).doing("read", path)? else { break };
         let values = |column: &&str| {
             let found = record.get_column_iter().find(|(name, _)| name.eq_ignore_ascii_case(column));
             found.map(|(_, field)| values_of(field)).unwrap_or_default()
@@ -147,12 +145,6 @@ fn read_parquet(path: &Path, sink: &mut dyn FnMut(&Row) -> Result<()>) -> Result
         sink(&Row { line, fields: COLUMNS.iter().map(values).collect() })?;
     }
     Ok(())
-}
-
-/// The Parquet library panics on some damaged files, where it should fail.
-fn unless_damaged<T>(path: &Path, decode: impl FnOnce() -> Result<T, ParquetError>) -> Result<T> {
-    let damaged = |_| Err(ParquetError::General("the file is damaged".into()));
-    catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(damaged).doing("read", path)
 }
 
 fn values_of(field: &Field) -> Vec<String> {

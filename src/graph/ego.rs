@@ -18,8 +18,6 @@ pub struct Nodes {
     pub spellings: Strings,
     /// How many of the target's distinct posts have each.
     pub counts: Vec<u64>,
-    /// How many distinct posts of the target were counted.
-    pub contexts: u64,
 }
 
 impl Nodes {

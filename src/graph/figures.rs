@@ -5,7 +5,6 @@ use std::fmt;
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::adjacency::group;
 use super::weights::ones;
 use crate::columns::Lists;
 
@@ -42,7 +41,8 @@ impl Figures {
     }
 
     fn estimate(nodes: usize, edges: &[(u32, u32)], sample: usize) -> Figures {
-        let links = group(nodes, edges.iter().flat_map(|&(a, b)| [(a as usize, b), (b as usize, a)]));
+        let links =
+            Lists::grouped(nodes, edges.iter().flat_map(|&(a, b)| [(a as usize, b), (b as usize, a)]));
         let mut sources: Vec<usize> = (0..nodes).collect();
         sources.sort_by_cached_key(|&node| xxh3_64(&(node as u64).to_le_bytes()));
         sources.truncate(sample);

@@ -6,11 +6,12 @@
 
 use multiversion::multiversion;
 
-use super::adjacency::{Adjacency, group, of_edges};
+use super::adjacency::{Adjacency, of_edges};
 use super::distances::Filling;
 use super::intersections::Intersections;
 use super::weights::{Totals, row_span, sum_sparse};
 use super::{Cell, Distances, Edges, Weights};
+use crate::columns::Lists;
 
 /// Larger graphs are recomputed: maintenance holds six bytes for each pair of nodes, in both orders.
 const MAX_NODES: usize = 2500;
@@ -82,7 +83,7 @@ impl Maintained {
         if nodes > MAX_NODES || leaving > 4 * MAX_CELLS_PER_NODE || largest > u32::MAX.into() {
             return false;
         }
-        let net = sum_sparse(&group(nodes, cells.iter().map(|cell| (usize::from(cell.row), *cell))));
+        let net = sum_sparse(&Lists::grouped(nodes, cells.iter().map(|cell| (usize::from(cell.row), *cell))));
         let changes = of_edges(nodes, net.iter().map(|cell| (cell.row, cell.column, cell.change)));
         self.change_nodes_and_edges(nodes, places, &changes);
         true

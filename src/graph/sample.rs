@@ -34,8 +34,6 @@ pub struct Sample {
     pub spellings: Strings,
     /// The posts, as tokens over `words`, flagged as in a [`Context`].
     pub posts: Lists<Token>,
-    /// How many distinct posts the target has in all.
-    pub population: u64,
 }
 
 impl Sample {

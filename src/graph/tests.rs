@@ -19,7 +19,6 @@ pub fn nodes_of<'a>(words: impl IntoIterator<Item = (&'a str, u64)>) -> Nodes {
         words: words.iter().map(|word| word.0).collect(),
         spellings: words.iter().map(|word| word.1).collect(),
         counts: words.iter().map(|word| word.2).collect(),
-        contexts: words.iter().map(|word| word.2).sum(),
     }
 }
 
@@ -54,7 +53,7 @@ pub fn sample_of(posts: &[impl AsRef<str>]) -> Sample {
             &(0..words.len()).map(|at| Token::new(node(&nodes, words[at]), flags(at))).collect::<Vec<_>>(),
         );
     }
-    Sample { words: nodes.words, spellings: nodes.spellings, posts: lists, population: posts.len() as u64 }
+    Sample { words: nodes.words, spellings: nodes.spellings, posts: lists }
 }
 
 /// A symmetric matrix with zeros on its diagonal.

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
-use super::adjacency::{Adjacency, group};
+use super::adjacency::Adjacency;
 use crate::columns::{Flat, Lists};
 
 /// A change to the weight of the edge between nodes `row` and `column`, with `column < row`.
@@ -80,7 +80,7 @@ impl Weights {
                 }
             });
         }
-        let cells = group(nodes, lists.iter().flatten().map(|cell| (usize::from(cell.row), *cell)));
+        let cells = Lists::grouped(nodes, lists.iter().flatten().map(|cell| (usize::from(cell.row), *cell)));
         let pairs = row_span(nodes).start;
         let mut clamped = match triangles.pop() {
             Some(triangle) => triangle,

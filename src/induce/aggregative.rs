@@ -32,7 +32,7 @@ impl Method for Aggregative {
         let nodes = graph.nodes().clone();
         Induction {
             spaces: vec![Space::new(graph, self.sigma, self.maxiter)],
-            finish: Box::new(move |_, clusters| {
+            finish: Box::new(move |clusters| {
                 let groups = Group::partition(&clusters[0].medoids, &clusters[0].members);
                 groups::model(&nodes, groups, Rule::Overlap, "try a smaller --sigma, or --edges local")
             }),

@@ -6,8 +6,8 @@ use super::cloud::Cloud;
 use super::groups::{self, Group};
 use super::votes::Rule;
 use super::{Evidence, Induction, Method, Needs, Settings};
+use crate::columns::Lists;
 use crate::graph::EgoGraph;
-use crate::graph::adjacency::group;
 
 /// Each word follows its strongest neighbours; a sense is a root and all that follow it.
 ///
@@ -38,7 +38,7 @@ fn roots_with_followers(graph: &EgoGraph) -> Vec<Group> {
     });
     let arcs =
         (0_u16..).zip(&leaders).flat_map(|(node, leaders)| leaders.iter().map(move |&to| (to.into(), node)));
-    let followers = group(counts.len(), arcs);
+    let followers = Lists::grouped(counts.len(), arcs);
     // No word follows a weaker one, so in this order a word that nothing has reached is a root.
     let mut order = graph.nodes().by_frequency();
     order.sort_by_key(|&node| Reverse(strongest[usize::from(node)]));

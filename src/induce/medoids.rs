@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use multiversion::multiversion;
 
-use crate::graph::adjacency::group;
+use crate::columns::Lists;
 use crate::graph::{Distances, EgoGraph};
 
 /// The most passes, unless the user gives another bound.
@@ -142,7 +142,7 @@ fn approach(distances: &Distances, ranks: &[u16], medoids: &[u16], nearest: &mut
 #[multiversion(targets = "simd")]
 fn sums_within(distances: &Distances, homes: &[u16]) -> Vec<u32> {
     let clusters =
-        group(homes.len(), homes.iter().zip(0_u16..).map(|(&home, node)| (usize::from(home), node)));
+        Lists::grouped(homes.len(), homes.iter().zip(0_u16..).map(|(&home, node)| (usize::from(home), node)));
     let (mut sums, mut met) = (vec![0_u32; homes.len()], vec![0; homes.len()]);
     for (node, &home) in homes.iter().enumerate() {
         let (row, earlier) = (distances.row(node), &clusters.get(home.into())[..met[usize::from(home)]]);

@@ -60,19 +60,21 @@ pub struct Evidence<'a> {
     pub thesaurus: Option<Arc<Thesaurus>>,
 }
 
+/// Makes the model from the loop's result for each space.
+pub type Finish = Box<dyn FnOnce(&[Clusters]) -> Model>;
+
 /// A method's work on one target, paused for the medoid loop.
 pub struct Induction {
     /// The spaces that the dataflow's loop is to cluster; none for a method without that loop.
     pub spaces: Vec<Space>,
-    /// Makes the model from the loop's result for each space.
-    #[expect(clippy::type_complexity)]
-    pub finish: Box<dyn FnOnce(&[Space], &[Clusters]) -> Model>,
+    /// The rest of the work.
+    pub finish: Finish,
 }
 
 impl From<Model> for Induction {
     /// The work of a method that has no medoid loop.
     fn from(model: Model) -> Induction {
-        Induction { spaces: Vec::new(), finish: Box::new(|_, _| model) }
+        Induction { spaces: Vec::new(), finish: Box::new(|_| model) }
     }
 }
 
@@ -80,7 +82,7 @@ impl Induction {
     /// Runs the medoid loop here, outside any dataflow, and makes the model.
     pub fn complete(self) -> Model {
         let clusters: Vec<_> = self.spaces.iter().map(Space::cluster).collect();
-        (self.finish)(&self.spaces, &clusters)
+        (self.finish)(&clusters)
     }
 }
 

@@ -27,6 +27,7 @@ mod time;
 pub use account::Account;
 pub use chunk::Chunk;
 pub use follow::{Follower, Polled, Positions};
+pub(crate) use format::parquet::without_panic;
 pub use listing::Share;
 pub use options::ReadOptions;
 pub use rows::{Row, read_fields, read_lines};

@@ -42,7 +42,7 @@ pub fn run(job: &Job, state: Option<&StateOptions>) -> Result<Report> {
             && driver.targets()?.is_empty()
             && account.kept() > 0
         {
-            return Err(Error::Failed(format!("no post names a target in {column:?}; see --target-column")));
+            return Err(plan.refuse(format!("no post names a target in {column:?}; see --target-column")));
         }
         let show = |done, all| source.show(format!("finding senses: {done} of {all} targets"));
         publish::publish(&mut driver, Occasion { account, ..Occasion::default() }, &mut stager, &show)
@@ -174,7 +174,7 @@ impl<'a> Driver<'a> {
         let ours = self.engine.local().ledger.clone();
         let Ledger { undated, retracted, .. } = Ledger::sum(self.engine.share(&ours)?);
         if undated > 0 {
-            return Err(Error::Failed(format!(
+            return Err(self.plan.refuse(format!(
                 "{undated} posts have no time, so --window cannot place them; nothing was changed; \
                  name their time with --time-column, leave them out with --since, or do without a window"
             )));
@@ -186,8 +186,7 @@ impl<'a> Driver<'a> {
             .filter(|state| !state.force)
             .map_or(0, |state| state.store().manifest.live_posts);
         if before > TRIAL_POSTS && retracted * 2 > before {
-            return Err(Error::Failed(format!(
-                "this would retract {retracted} of the state's {before} posts; nothing was changed; if that is meant, add --force"
+            return Err(self.plan.refuse(format!("this would retract {retracted} of the state's {before} posts; nothing was changed; if that is meant, add --force"
             )));
         }
         Ok(())

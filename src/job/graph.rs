@@ -22,7 +22,7 @@ use crate::text::Token;
 use crate::{Error, Result};
 
 /// A pass over the graph takes at most this much of a worker's memory; larger ones are no faster.
-const MAX_PASS_BYTES: usize = 1 << 30;
+const MAX_PASS_BYTES: usize = 1 << 28;
 
 /// What `graph` writes.
 #[derive(Clone, Debug, clap::Args)]
@@ -138,7 +138,7 @@ impl Job {
             if let Some(output) = &mut output {
                 words.iter().try_for_each(|(_, posts, word)| output.node(word, posts as u64, None))?;
             }
-            let room = engine.share(&(2 * memory.scratch()))?.into_iter().fold(MAX_PASS_BYTES, usize::min);
+            let room = engine.share(&memory.scratch())?.into_iter().fold(MAX_PASS_BYTES, usize::min);
             let plan =
                 GraphPlan::new(&words, min_weight, room * shape.workers, shape.workers * shape.processes);
             let passes = plan.passes();

@@ -12,7 +12,6 @@ use crate::cluster::Shape;
 use crate::corpus::Memory;
 use crate::dataflow::Analysis;
 use crate::induce::MethodName;
-
 use crate::output::{Names, Senses, Staged};
 use crate::store::{Manifest, Store};
 use crate::target::Target;
@@ -176,6 +175,12 @@ impl Plan {
             }),
         };
         Ok((plan, prepared))
+    }
+
+    /// The error for input that must not enter the state, which then keeps none of it for another try.
+    pub fn refuse(&self, why: String) -> Error {
+        self.state.iter().for_each(|state| state.store().forget_staged());
+        Error::Failed(why)
     }
 
     /// The settings that decided the senses, with the defaults filled in.

@@ -9,11 +9,11 @@ use super::Report;
 use super::driver::Driver;
 use super::plan::Plan;
 use crate::Result;
-use crate::corpus::labelling::RowLabeller;
 use crate::corpus::{COUNTED, NO_TIME, spelling};
 use crate::dataflow::{Engine, Labelling, Ledger, Meter};
 use crate::induce::Sense;
 use crate::input::{Account, Positions};
+use crate::label::RowLabeller;
 use crate::output::{Names, Results, Senses, Staged, TargetFindings, closing_table};
 use crate::store::{Manifest, SegmentEntry, Stager};
 

@@ -65,6 +65,6 @@ pub struct OutputOptions {
     #[arg(long)]
     pub period: Option<Period>,
     /// A file that names and merges senses [default: names.toml in the output folder]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = crate::plain_text::utf8_path)]
     pub names: Option<PathBuf>,
 }

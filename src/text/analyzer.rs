@@ -11,6 +11,9 @@ use super::tagger::{Tag, Tagger};
 use super::tagging::Tagging;
 use super::{Reading, Token, Word};
 
+/// What an entry takes, with its lemma, in columns that grow by doubling.
+const ENTRY_BYTES: usize = 128;
+
 /// Turns texts into tokens over a growing [`Vocabulary`].
 pub struct Analyzer {
     cutter: Cutter,
@@ -125,6 +128,14 @@ impl Analyzer {
     /// The entries so far.
     pub fn vocabulary(&self) -> &Vocabulary {
         &self.known.entries.vocabulary
+    }
+
+    /// About how much memory it has taken since the vocabulary was last handed over.
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        let Known { entries, tagging, .. } = &self.known;
+        let vocabulary = entries.vocabulary.surface_words.len() * ENTRY_BYTES;
+        vocabulary + entries.memo.bytes() + tagging.as_ref().map_or(0, Tagging::bytes)
     }
 
     /// Hands over the vocabulary and starts an empty one, with room for as much again.

@@ -104,6 +104,12 @@ impl Memo {
         Memo { slots: bytemuck::zeroed_vec(slots), shift: 64 - slots.ilog2(), len: 0 }
     }
 
+    /// The most memory that its pieces call for.
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        4 * self.len * size_of::<Slot>()
+    }
+
     /// Forgets everything, in time proportional to what it held, and keeps room for as much again.
     pub fn clear(&mut self) {
         if self.slots.len() > 8 * self.len.max(128) {

@@ -1,6 +1,5 @@
 //! The user's choices about text, and the settled form in which results and state keep them.
 
-use std::convert::Infallible;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -57,16 +56,11 @@ pub struct TextOptions {
     #[arg(long)]
     pub tags: Option<String>,
     /// Tag with a file from `senseflow train-tagger` [default: the built-in English tagger]
-    #[arg(long, value_name = "FILE", value_parser = utf8_path)]
+    #[arg(long, value_name = "FILE", value_parser = crate::plain_text::utf8_path)]
     pub tagger: Option<PathBuf>,
     /// Count an English plural as its singular [default: by method]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub lemmas: Option<bool>,
-}
-
-/// Settings are kept as JSON, which holds no other path. Taking a `str` has clap refuse the others.
-fn utf8_path(path: &str) -> Result<PathBuf, Infallible> {
-    Ok(path.into())
 }
 
 impl TextOptions {

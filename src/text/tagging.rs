@@ -30,6 +30,12 @@ impl Tagging {
         Tagging { memo, tagger, kept, scores: Vec::new(), tokens: Vec::new(), tags: Vec::new() }
     }
 
+    /// About how much memory the forms take.
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        self.memo.bytes() + 2 * size_of_val(&self.scores[..])
+    }
+
     /// Forgets every form.
     pub fn clear(&mut self) {
         self.memo.clear();

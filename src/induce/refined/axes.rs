@@ -8,7 +8,6 @@ use super::panel::Panel;
 use super::terms::Terms;
 use super::thesaurus::{Lexicon, Meaning, Neighbour, excess, profile_scale};
 use crate::columns::Lists;
-use crate::graph::adjacency::group;
 
 /// The number of axes.
 pub const AXES: usize = 512;
@@ -96,7 +95,7 @@ fn own_profiles(
     let (pool, mut ids) = (lexicon.posts as f32, lexicon.words.len());
     let repeated = |term: &usize| panel.counts[*term] > 1;
     let stems = |post: usize| terms.stems.get(post).iter().map(|used| used.term as usize);
-    let holders = group(
+    let holders = Lists::grouped(
         meanings.len(),
         panel
             .posts

@@ -134,7 +134,7 @@ impl Method for Refined {
             |shrink: f64| Space::over(distances.clone(), ranks.clone(), self.sigma * shrink, self.maxiter);
         let spaces = SHRINKS.map(space).into();
         let Refined { senses, granularity, .. } = *self;
-        let finish = move |_: &[Space], clusters: &[Clusters]| {
+        let finish = move |clusters: &[Clusters]| {
             let enough = clusters.iter().find(|clusters| clusters.medoids.len() >= LANES);
             let clusters = enough.unwrap_or(&clusters[SHRINKS.len() - 1]);
             fit.model(&sample, &thesaurus, clusters, senses, granularity)

@@ -53,7 +53,7 @@ impl ChunkReader for Blob {
 }
 
 /// The library panics on some damaged files, where it should fail. Such a panic becomes an error, unprinted.
-fn contained<T>(decode: impl FnOnce() -> Decoded<T>) -> Decoded<T> {
+pub fn without_panic<T>(decode: impl FnOnce() -> Decoded<T>) -> Decoded<T> {
     thread_local!(static DECODING: Cell<bool> = const { Cell::new(false) });
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
@@ -81,7 +81,7 @@ struct Table {
 }
 
 pub fn open(blob: Blob, place: Arc<Place>) -> Result<Box<dyn Source>> {
-    let metadata = match contained(|| ParquetMetaDataReader::new().parse_and_finish(&blob)) {
+    let metadata = match without_panic(|| ParquetMetaDataReader::new().parse_and_finish(&blob)) {
         Ok(metadata) => metadata,
         Err(error) => return Ok(unread(&place, Cause::Damaged, error)),
     };
@@ -112,7 +112,7 @@ impl Source for Table {
                 let pages = Box::new(SerializedPageReader::new(blob, chunk, rows as usize, None)?);
                 Column::new(role, chunk, pages)
             };
-            return Ok(Step::Member(match contained(|| self.columns.0.iter().map(column).collect()) {
+            return Ok(Step::Member(match without_panic(|| self.columns.0.iter().map(column).collect()) {
                 Ok(columns) => Box::new(Group { columns, place, before, left: rows, pieces: 0 }),
                 Err(error) => unread(&place, Cause::Damaged, error),
             }));
@@ -142,7 +142,7 @@ impl Source for Group {
         buffer.bytes.clear();
         buffer.spans.clear();
         let read = |column| rows.read(column, buffer);
-        if let Err(error) = contained(|| self.columns.iter_mut().try_for_each(read)) {
+        if let Err(error) = without_panic(|| self.columns.iter_mut().try_for_each(read)) {
             self.left = 0;
             return Ok(Step::Piece(Piece::note(
                 &place,

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
-use super::{NO_TIME, View};
 use crate::Result;
+use crate::corpus::{NO_TIME, View};
 use crate::induce::Label;
 use crate::output::{DayCount, Example, Picture, Senses, TargetFindings};
 
