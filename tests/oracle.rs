@@ -259,7 +259,7 @@ fn check(seed: u64, case: Case) {
 }
 
 fn post<'a>(id: &'a str, text: &'a str) -> Record<'a> {
-    let identity = Identity::Plain(id);
+    let identity = Identity::Id(id);
     Record::Post(Post {
         identity,
         text,

@@ -51,7 +51,7 @@ impl<'a> Row<'a> {
             Record::Superseded(id) => return Row::notice(Self::SUPERSEDED, id),
         };
         let (id, id_key, unnamed) = match post.identity {
-            Identity::Platform(id) | Identity::Plain(id) => (id, key_of(id), 0),
+            Identity::Id(id) => (id, key_of(id), 0),
             Identity::Position { file, content, record } => (
                 spell_position(file, record, name),
                 xxh3_64_with_seed(&record.to_le_bytes(), content),

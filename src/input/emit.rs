@@ -20,8 +20,6 @@ pub enum When<'a> {
 #[derive(Clone, Copy, Default)]
 pub struct Draft<'a> {
     pub id: &'a str,
-    /// Whether a platform keeps the id unique.
-    pub platform: bool,
     pub text: &'a str,
     /// Whether `&amp;`, `&lt;`, `&gt;` and `&quot;` are still to be decoded.
     pub entities: bool,
@@ -183,7 +181,7 @@ impl<'a> Emitter<'a> {
         if is_float(draft.id) {
             self.note_with(Cause::FloatId, || excerpt(draft.id));
         } else if !draft.id.is_empty() {
-            return if draft.platform { Identity::Platform(draft.id) } else { Identity::Plain(draft.id) };
+            return Identity::Id(draft.id);
         }
         let content = (self.content)(self.record, draft.text);
         let (content, record) = match self.item {

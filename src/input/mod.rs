@@ -37,10 +37,8 @@ pub use time::{DateOrder, parse_time};
 /// How a post is known.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Identity<'a> {
-    /// An id from a platform's own format. Records that share it are judged as those with a plain id are.
-    Platform(&'a str),
-    /// An id from a table or plain JSON, which different posts may share.
-    Plain(&'a str),
+    /// The id that its record gives. Different posts may share one, as in tables numbered from 1.
+    Id(&'a str),
     /// No id: the post is the `record`th, from 1, of the file `file` whose content hashes to `content`.
     Position {
         /// The file's name, relative to its INPUT.
@@ -65,7 +63,7 @@ pub struct Post<'a> {
     pub retweet: bool,
     /// The id of the post whose deletion takes this one too: what it retweets, or its first version.
     pub origin: Option<&'a str>,
-    /// Among records with one platform id, the highest revision wins; 0 where a format has none.
+    /// Among records with one id, the highest revision wins; 0 where a format has none.
     pub revision: u128,
     /// Whether the format says that the text is cut short.
     pub truncated: bool,

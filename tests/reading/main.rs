@@ -35,7 +35,7 @@ impl From<Record<'_>> for Seen {
             Record::Superseded(id) => return Seen { name: format!("superseded {id}"), ..Seen::default() },
         };
         let (name, position) = match post.identity {
-            Identity::Platform(id) | Identity::Plain(id) => (id.to_owned(), None),
+            Identity::Id(id) => (id.to_owned(), None),
             Identity::Position { file, content, record } => {
                 (format!("{file}:{record}"), Some((content, record)))
             }

@@ -37,7 +37,6 @@ pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_
     let wanted = languages.items().find(|tag| out.rules.wants_language(tag.raw));
     out.post(&Draft {
         id: &id,
-        platform: true,
         text: text.text_in(&mut context.scratch),
         time: When::Spelled(time.raw),
         language: wanted.or(languages.items().next()).unwrap_or_default().raw,

@@ -33,7 +33,6 @@ fn read_status(status: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter
     out.post(&Draft {
         // `id` is only unique on one server.
         id: &status.get(Key::Uri).text(),
-        platform: true,
         text: &plain_text(original.get(Key::Content).text_in(&mut context.scratch)),
         time: When::Spelled(status.get(Key::CreatedAt).raw),
         language: original.get(Key::Language).raw,

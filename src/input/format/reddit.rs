@@ -24,7 +24,6 @@ pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_
     let id = fields.get(Key::Id).text();
     out.post(&Draft {
         id: &if id.is_empty() || id.starts_with(kind) { id.into_owned() } else { [kind, &id].concat() },
-        platform: true,
         text,
         entities: true,
         time: When::Spelled(fields.get(Key::CreatedUtc).raw),

@@ -30,7 +30,6 @@ impl Tweet<'_> {
         let text = if original.is_string() { original } else { self.text };
         let mut draft = Draft {
             id: &id,
-            platform: true,
             text: text.text_in(&mut context.scratch),
             entities: true,
             time: match &*spelled {

@@ -114,7 +114,7 @@ impl<'a> Worker<'a> {
                 return;
             }
             let id = match post.identity {
-                Identity::Platform(id) | Identity::Plain(id) => id,
+                Identity::Id(id) => id,
                 Identity::Position { file, record, .. } => &format!("{file}:{record}"),
             };
             if self.encoder.scores {
