@@ -10,8 +10,17 @@ use super::simd;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Dialect {
     pub separator: u8,
-    /// False for tab-separated files that never quote.
-    pub quoting: bool,
+    pub quoting: Quoting,
+}
+
+/// How a quote is written inside a quoted cell.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Quoting {
+    Doubled,
+    /// After a backslash, as Spark and MySQL do.
+    Backslashed,
+    /// No cell is quoted, as in many tab-separated files.
+    Never,
 }
 
 /// What became of a quote at the start of a cell.
@@ -59,7 +68,8 @@ impl Dialect {
         let (mut from, mut doubled) = (open + 1, false);
         while let Some(at) = simd::find(bytes, from, [b'"']) {
             match bytes.get(at + 1) {
-                Some(b'"') => (from, doubled) = (at + 2, true),
+                _ if self.quoting == Quoting::Backslashed && is_escaped(&bytes[from..at]) => from = at + 1,
+                Some(b'"') if self.quoting == Quoting::Doubled => (from, doubled) = (at + 2, true),
                 Some(&next) if next != self.separator && next != b'\n' && next != b'\r' => {
                     return Quoted::Stray;
                 }
@@ -78,7 +88,7 @@ impl Dialect {
         while start <= bytes.len() {
             // Some writers put a space after each separator.
             let open = start + usize::from(bytes.get(start) == Some(&b' '));
-            if self.quoting && bytes.get(open) == Some(&b'"') {
+            if self.quoting != Quoting::Never && bytes.get(open) == Some(&b'"') {
                 match self.close(bytes, open) {
                     Quoted::Closed { at, doubled }
                         if bytes.get(at + 1).is_none_or(|&b| b == self.separator) =>
@@ -97,4 +107,9 @@ impl Dialect {
         }
         true
     }
+}
+
+/// Whether `before` ends in an odd run of backslashes.
+fn is_escaped(before: &[u8]) -> bool {
+    before.iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::cells::{Dialect, Quoted};
+use super::cells::{Dialect, Quoted, Quoting};
 use super::json::{self, Unclosed};
 use super::{limits, simd};
 
@@ -117,7 +117,9 @@ impl Framer {
             from = at + 1;
             if bytes[at] == self.line_end {
                 return Some((from, lines));
-            } else if !dialect.quoting || !(opens_cell(at) || bytes[at - 1] == b' ' && opens_cell(at - 1)) {
+            } else if dialect.quoting == Quoting::Never
+                || !(opens_cell(at) || bytes[at - 1] == b' ' && opens_cell(at - 1))
+            {
                 continue;
             }
             match dialect.close(bytes, at) {
@@ -171,7 +173,7 @@ mod tests {
         found
     }
 
-    const COMMAS: Dialect = Dialect { separator: b',', quoting: true };
+    const COMMAS: Dialect = Dialect { separator: b',', quoting: Quoting::Doubled };
 
     #[test]
     fn records_do_not_depend_on_how_bytes_arrive() {

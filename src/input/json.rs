@@ -10,7 +10,7 @@ use super::{limits, simd};
 /// What sort of value a [`Value`] is.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Kind {
-    /// `null`, or Python's `NaN`.
+    /// `null`, or Python's `NaN` and `Infinity`.
     #[default]
     Null,
     True,
@@ -38,6 +38,25 @@ pub enum Unclosed {
 }
 
 impl<'a> Value<'a> {
+    /// `raw`, taken for an object.
+    pub fn object(raw: &'a str) -> Value<'a> {
+        Value { kind: Kind::Object, raw }
+    }
+
+    /// `raw`, taken for the inside of a string.
+    pub fn escaped(raw: &'a str) -> Value<'a> {
+        Value { kind: Kind::Escaped, raw }
+    }
+
+    pub fn is_object(self) -> bool {
+        self.kind == Kind::Object
+    }
+
+    /// Itself, or `other` if it is null.
+    pub fn or_else(self, other: impl FnOnce() -> Value<'a>) -> Value<'a> {
+        if self.kind == Kind::Null { other() } else { self }
+    }
+
     pub fn is_string(self) -> bool {
         matches!(self.kind, Kind::String | Kind::Escaped)
     }
@@ -83,21 +102,16 @@ impl<'a> Value<'a> {
     /// The field that a user names: in any letter case, and `a.b` for a nested one.
     pub fn named(self, name: &str) -> Value<'a> {
         let exact = self.find(|key| key == name || key.contains('\\') && Value::escaped(key).text() == name);
-        let found =
-            if exact.kind == Kind::Null { self.find(|key| key.eq_ignore_ascii_case(name)) } else { exact };
+        let found = exact.or_else(|| self.find(|key| key.eq_ignore_ascii_case(name)));
         match name.split_once('.') {
             Some((outer, inner)) if found.kind == Kind::Null => self.named(outer).named(inner),
             _ => found,
         }
     }
 
-    fn escaped(raw: &'a str) -> Value<'a> {
-        Value { kind: Kind::Escaped, raw }
-    }
-
     fn find(self, wanted: impl Fn(&str) -> bool) -> Value<'a> {
         let mut found = Value::default();
-        if self.kind == Kind::Object {
+        if self.is_object() {
             scan_object(self.raw, |key, value| {
                 if wanted(key) {
                     found = value;
@@ -105,6 +119,17 @@ impl<'a> Value<'a> {
             });
         }
         found
+    }
+
+    /// An object's fields, up to the first malformed one. Any other value has none.
+    pub fn entries(self) -> impl Iterator<Item = (&'a str, Value<'a>)> {
+        let (json, mut at) = (if self.is_object() { self.raw } else { "" }, 0);
+        std::iter::from_fn(move || {
+            let Next::Field(key, start) = scan_key(json, at)? else { return None };
+            let value;
+            (value, at) = scan_value(json, start)?;
+            Some((key, value))
+        })
     }
 
     /// An array's items, up to the first malformed one. Any other value but null is its own only item.
@@ -203,6 +228,8 @@ pub fn scan_value(json: &str, at: usize) -> Option<(Value<'_>, usize)> {
         b'f' => word(b"false", Kind::False)?,
         b't' => word(b"true", Kind::True)?,
         b'N' => word(b"NaN", Kind::Null)?,
+        b'I' => word(b"Infinity", Kind::Null)?,
+        b'-' if rest.get(1) == Some(&b'I') => word(b"-Infinity", Kind::Null)?,
         b'0'..=b'9' | b'-' => {
             let is_numeric = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E');
             (Kind::Number, rest.iter().take_while(is_numeric).count())
@@ -320,11 +347,7 @@ mod tests {
             Kind::String | Kind::Escaped => json!(value.text()),
             Kind::Array => value.items().map(rebuild).collect(),
             Kind::Object => {
-                let mut fields = Vec::new();
-                scan_object(value.raw, |key, value| {
-                    fields.push((Value::escaped(key).text(), rebuild(value)))
-                });
-                fields.into_iter().collect()
+                value.entries().map(|(key, value)| (Value::escaped(key).text(), rebuild(value))).collect()
             }
             _ => serde_json::from_str(value.raw).unwrap(),
         }

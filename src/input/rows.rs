@@ -7,9 +7,9 @@ use std::sync::Arc;
 use super::account::{Cause, printable};
 use super::container::{self, Content};
 use super::format::columns::position_of;
-use super::format::csv::Sample;
+use super::format::sample::Sample;
 use super::frame::{Framer, Framing};
-use super::json::{Kind, Value, scan_object};
+use super::json::{Value, scan_object};
 use super::listing::Entry;
 use super::{ReadOptions, options::Rules, sniff};
 use crate::error::Doing;
@@ -54,7 +54,7 @@ pub fn read_fields(path: &Path, names: &[&str], sink: &mut dyn FnMut(&Row) -> Re
     };
     if let Some(framing) = sniff::json_framing(&bytes, &sniff::extension(&path.to_string_lossy())) {
         each_record(path, &bytes, Framer::new(framing, &bytes), |line, record| {
-            let object = Value { kind: Kind::Object, raw: record.trim() };
+            let object = Value::object(record.trim());
             if scan_object(object.raw, |_, _| ()) != Some(object.raw.len()) {
                 return Err(malformed(path, line, Cause::Json.words()));
             }

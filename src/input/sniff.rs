@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::account::{Cause, printable};
-use super::format::{Format, Layout, csv, personal, senseval};
+use super::format::{Format, Layout, envelope, header, personal, senseval};
 use super::frame::{Framer, Framing};
 use super::options::Rules;
 use super::source::{Company, Place};
@@ -92,6 +92,10 @@ pub fn sniff(head: &[u8], whole: bool, place: &Place) -> Sniffed {
             )
         };
         has_tweets.then(tweets).ok_or(Sniffed::Personal)
+    } else if envelope::is_event_stream(&first_lines(head), whole) {
+        Ok((Format::Json(None), Framer::new(Framing::Lines, head), 0))
+    } else if is_python(head) {
+        Err(Sniffed::Foreign("it holds objects as Python prints them; write them with json.dumps"))
     } else if let Some(framing) = json_framing(head, &extension) {
         Ok((Format::Json(None), Framer::new(framing, head), 0))
     } else if let Some(markup) = markup(head) {
@@ -99,7 +103,7 @@ pub fn sniff(head: &[u8], whole: bool, place: &Place) -> Sniffed {
     } else if is_binary(head) {
         Err(Sniffed::Foreign("it is binary, or UTF-16 with no byte order mark, which needs --encoding"))
     } else {
-        match csv::find_table(head, whole, &extension, rules) {
+        match header::find_table(head, whole, &extension, rules) {
             Some(Ok((table, framer, preamble))) => Ok((Format::Table(Box::new(table)), framer, preamble)),
             Some(Err(sniffed)) => Err(sniffed),
             None => Ok((Format::lines_like(&first_lines(head)), Framer::new(Framing::Lines, head), 0)),
@@ -145,10 +149,16 @@ pub fn json_framing(head: &[u8], extension: &str) -> Option<Framing> {
         return Some(Framing::Objects);
     }
     // A file may begin in the middle of a record, or with an error page.
-    let objects = lines.iter().filter(|line| opens_object(line)).count();
+    let objects = lines.iter().filter(|line| opens_object(line) || envelope::is_encoded_twice(line)).count();
     let named = ["json", "jsonl", "ndjson"].contains(&extension);
     let likely = opens_object(first) && extension != "txt" || 2 * objects >= lines.len();
     (named || likely).then_some(Framing::Lines)
+}
+
+fn is_python(head: &[u8]) -> bool {
+    let starts: [&[u8]; 4] = [b"{'", b"{u'", b"[{'", b"Status(_api="];
+    let lines = first_lines(head);
+    2 * lines.iter().filter(|line| starts.iter().any(|start| line.starts_with(start))).count() > lines.len()
 }
 
 fn markup(head: &[u8]) -> Option<Sniffed> {

@@ -94,9 +94,14 @@ pub(super) fn evident_order(text: &str) -> Option<DateOrder> {
     }
 }
 
+/// The minutes east of UTC of the zone with this name.
+pub(super) fn zone(name: &[u8]) -> Option<i64> {
+    ZONES.iter().find(|(known, _)| known.as_bytes().eq_ignore_ascii_case(name)).map(|&(_, minutes)| minutes)
+}
+
 /// The time of an edit as a post's revision; 0 if it was never edited.
 pub(super) fn revision(edited: &str) -> u128 {
-    parse(edited, None).map_or(0, |time| time.max(0) as u128)
+    if edited.is_empty() { 0 } else { parse(edited, None).map_or(0, |time| time.max(0) as u128) }
 }
 
 /// The time inside a Twitter id. Ids from before November 2010 are serial numbers and hold none.
@@ -206,6 +211,11 @@ struct Parts {
 
 impl Parts {
     fn split(text: &str) -> Option<Parts> {
+        // Another script's word may name a zone or the afternoon, unless it only marks a date's parts.
+        let words = text.split('(').next().unwrap_or(text);
+        if words.contains(|c: char| !c.is_ascii() && c.is_alphabetic() && !"年月日년월일".contains(c)) {
+            return None;
+        }
         let (mut parts, mut rest) = (Parts::default(), text.as_bytes());
         while let Some(&first) = rest.first() {
             let dated = parts.numbers[2].1 > 0 || parts.month.is_some() && parts.numbers[1].1 > 0;
@@ -251,7 +261,7 @@ impl Parts {
         let abbreviates = |name: &&str| word.len() >= 3 && name.get(..word.len()).is_some_and(is);
         if let Some(month) = MONTHS.iter().position(abbreviates) {
             self.month = Some(month as i64 + 1);
-        } else if let Some(&(_, offset)) = ZONES.iter().find(|(name, _)| is(name)) {
+        } else if let Some(offset) = zone(word) {
             self.offset += offset * i64::from(self.offset == 0);
         } else if is("am") || is("pm") {
             self.clock = Some(self.clock? % 43_200 + if is("pm") { 43_200 } else { 0 });
@@ -311,7 +321,9 @@ mod tests {
         assert_eq!(parse("01/02/2024", None), Err(Flaw::Ambiguous));
         assert_eq!(parse("01/02/2024", Some(DateOrder::Dmy)), parse("2024-02-01", None));
         assert_eq!(parse("01/02/2024", Some(DateOrder::Mdy)), parse("2024-01-02", None));
-        for nonsense in ["", "soon", "2023-02-29", "2024-01-01 25:00", "7", "2024-01-01 10:00 IST"] {
+        for nonsense in
+            ["", "soon", "2023-02-29", "2024-01-01 25:00", "7", "2024-01-01 10:00 IST", "2024/1/1 下午 03:00"]
+        {
             assert_eq!(parse(nonsense, None), Err(Flaw::Unreadable), "{nonsense}");
         }
     }

@@ -8,6 +8,11 @@ fn read_json(records: &[Value]) -> Outcome {
     read_as("posts.jsonl", records.iter().map(|record| format!("{record}\n")).collect::<String>())
 }
 
+fn status(id: u64, visibility: &str) -> Value {
+    let (id, uri) = (format!("11000000000000000{id}"), format!("https://a.invalid/{id}"));
+    json!({"id": id, "uri": uri, "account": {}, "content": "<p>a kiwi</p>", "visibility": visibility})
+}
+
 #[test]
 fn an_indented_array_reads_as_its_lines_do() {
     for sample in ["v1_stream", "v2_pages", "v2_flat", "snscrape", "mastodon"] {
@@ -42,17 +47,18 @@ fn only_twitters_own_records_get_a_time_from_their_id() {
 
 #[test]
 fn private_messages_are_never_posts() {
-    let status =
-        |visibility| json!({"uri": "u", "account": {}, "content": "<p>secret</p>", "visibility": visibility});
     let outcome = read_json(&[
-        status("direct"),
-        json!({"uri": "b", "account": {}, "content": "", "reblog": status("private")}),
-        json!({"event": "update", "payload": status("direct").to_string()}),
+        status(1, "direct"),
+        json!({"uri": "b", "account": {}, "content": "", "reblog": status(1, "private")}),
+        json!({"event": "update", "payload": status(1, "direct").to_string()}),
         json!({"id_str": "1", "text": "secret", "recipient_id": 5}),
         json!({"direct_message": {"id_str": "1", "text": "secret"}}),
         json!({"data": [{"id": "1", "text": "secret", "event_type": "MessageCreate"}]}),
+        json!({"data": [{"id": "1", "text": "secret", "dm_conversation_id": "1-2"}], "meta": {}}),
+        json!({"id": "1", "text": "secret", "recipientId": "5"}),
+        json!({"id": "a", "body": "secret", "created_utc": 1_700_000_000, "was_comment": false}),
     ]);
-    assert_eq!((outcome.records.len(), outcome.count("skipped", "private")), (0, 6));
+    assert_eq!((outcome.records.len(), outcome.count("skipped", "private")), (0, 9));
 }
 
 #[test]
@@ -138,4 +144,115 @@ fn senseval_and_semeval_instances_name_their_targets() {
         assert_eq!(read_as("sample", xml).records, [expected]);
         assert_eq!(read_as("sample", &xml[..xml.len() - 30]).count("rejected", "invalid_xml"), 1);
     }
+}
+
+#[test]
+fn mastodons_events_read_alike_from_a_socket_and_from_http() {
+    let events = [
+        ("update", status(1, "public").to_string()),
+        ("update", status(2, "direct").to_string()),
+        ("announcement", json!({"id": "7", "content": "<p>downtime</p>"}).to_string()),
+        ("announcement.delete", "7".into()),
+        ("delete", "110000000000000001".into()),
+    ];
+    let socket =
+        read_json(&events.each_ref().map(|(event, payload)| json!({"event": event, "payload": payload})));
+    let http = events.map(|(event, data)| format!("event: {event}\ndata: {data}\n\n:thump\n")).concat();
+    let http = read_as("capture.txt", format!(":)\n{http}"));
+    assert_eq!((&http.records, http.account.damaged()), (&socket.records, false));
+    let deletion = format!("deleted {}", http.records[0].origin.as_deref().unwrap());
+    assert_eq!(http.names(), ["https://a.invalid/1", &deletion]);
+    assert_eq!(read_as("posts", ":)\nevent: tonight\n").texts(), [":)", "event: tonight"]);
+}
+
+#[test]
+fn an_outbox_gives_its_public_and_unlisted_notes() {
+    let everyone = "https://www.w3.org/ns/activitystreams#Public";
+    let note = |id, to, cc| json!({"id": id, "attributedTo": "me", "to": [to], "cc": [cc], "content": "<p>a &amp; b</p>"});
+    let create = |note| json!({"type": "Create", "object": note});
+    let items = [
+        json!({"type": "Announce", "object": "https://a.invalid/9"}),
+        create(note("1", everyone, "followers")),
+        create(note("2", "followers", everyone)),
+        create(note("3", "followers", "a friend")),
+    ];
+    let outcome = read_json(&[json!({"orderedItems": items}), note("4", "a friend", "")]);
+    assert_eq!((outcome.names(), outcome.texts()), (vec!["1", "2"], vec!["a & b"; 2]));
+    assert_eq!(outcome.count("skipped", "private"), 2);
+}
+
+#[test]
+fn gnip_gives_tweets_under_their_own_ids() {
+    let tag = |id| format!("tag:search.twitter.com,2005:{id}");
+    let post = json!({"id": tag(1), "verb": "post", "body": "cut…", "long_object": {"body": "a &amp; b"}, "object": {"id": tag(1)}});
+    let share = json!({"id": tag(2), "verb": "share", "body": "RT @a: cut…", "object": post});
+    let outcome = read_json(&[post, share, json!({"verb": "delete", "object": {"id": tag(1)}})]);
+    assert_eq!((outcome.names(), outcome.texts()), (vec!["1", "2", "deleted 1"], vec!["a & b", "a & b", ""]));
+    assert_eq!(outcome.records[1].origin.as_deref(), Some("1"));
+}
+
+#[test]
+fn a_stream_may_have_lengths_or_be_encoded_twice() {
+    let tweet = r#"{"id_str": "1", "text": "a \"b\"", "score": -Infinity}"#;
+    for text in [format!("{}\r\n{tweet}\r\n", tweet.len()), format!("{}\n", json!(tweet))] {
+        let outcome = read_as("stream.txt", text);
+        assert_eq!((outcome.texts(), outcome.account.damaged()), (vec!["a \"b\""], false));
+    }
+    assert!(read_as("stream.txt", "{'text': 'a post'}\n").account.messages()[0].contains("json.dumps"));
+}
+
+#[test]
+fn a_data_frame_reads_alike_in_each_orientation() {
+    let rows =
+        [json!({"id_str": "5", "text": "a \"b\"", "n": null}), json!({"id_str": "6", "text": "c", "n": [1]})];
+    let frames = [
+        json!({"id_str": {"0": "5", "1": "6"}, "text": {"0": "a \"b\"", "1": "c"}, "n": {"0": null, "1": [1]}}),
+        json!({"0": rows[0], "1": rows[1]}),
+        json!({"columns": ["id_str", "text", "n"], "index": [0, 1], "data": [["5", "a \"b\"", null], ["6", "c", [1]]]}),
+        json!({"schema": {}, "data": rows}),
+        json!({"posts": [rows[0]], "comments": [rows[1]]}),
+    ];
+    for frame in frames {
+        assert_eq!(read_as("frame.json", format!("{frame:#}")).records, read_json(&rows).records, "{frame}");
+    }
+}
+
+#[test]
+fn edits_are_known_under_each_of_their_names() {
+    let outcome = read_json(&[
+        json!({"tweet_edit": {"id": "2", "edit_tweet_ids": ["1", "2"]}}),
+        json!({"_type": "snscrape.modules.twitter.Tweet", "id": 4, "rawContent": "a", "editState": {"editTweetIds": [3, 4]}}),
+        json!({"id": "6", "text": "cut", "note_post": {"text": "long"}, "edit_history_post_ids": ["5", "6"]}),
+    ]);
+    assert_eq!(outcome.names(), ["superseded 1", "superseded 3", "4", "superseded 5", "6"]);
+    assert_eq!(outcome.records[4].text, "long");
+}
+
+#[test]
+fn a_list_of_posts_with_usernames_is_no_page_of_users() {
+    let outcome = read_json(&[json!({"data": [{"username": "a", "tweet": "a post"}]})]);
+    assert_eq!(outcome.texts(), ["a post"]);
+}
+
+#[test]
+fn bluesky_has_views_and_early_deletions() {
+    let uri = "at://d/app.bsky.feed.post/1";
+    let view = json!({"uri": uri, "record": {"text": "a post"}});
+    let outcome = read_json(&[
+        json!({"feed": [{"post": view}]}),
+        json!({"posts": [view]}),
+        json!({"did": "d", "commit": {"type": "d", "collection": "app.bsky.feed.post", "rkey": "1"}}),
+    ]);
+    assert_eq!(outcome.names(), [uri, uri, &format!("deleted {uri}")]);
+}
+
+#[test]
+fn reddits_removed_texts_and_subreddits_are_no_posts() {
+    let outcome = read_json(&[
+        json!({"id": "a", "subreddit": "r", "body": "gone", "_meta": {"was_deleted_later": true}}),
+        json!({"id": "b", "subreddit": "r", "body": "[ Removed by moderator ]"}),
+        json!({"id": "c", "display_name": "r", "title": "All about r", "created_utc": 1_700_000_000}),
+        json!({"id": "t1_d", "subreddit": "r", "body": "kept", "date": "2023-11-14T22:13:20+00:00"}),
+    ]);
+    assert_eq!((outcome.names(), outcome.records[0].time), (vec!["t1_d"], Some(1_700_000_000)));
 }

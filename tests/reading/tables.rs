@@ -121,3 +121,74 @@ fn label_files_and_lists_are_read_by_the_same_rules() {
         ["apple", "new york"]
     );
 }
+
+#[test]
+fn flattened_records_give_their_fullest_text() {
+    let tweets = "id,text,extended_tweet.full_text,retweeted_status.id,retweeted_status.text,\
+        retweeted_status.extended_tweet.full_text,edit_history_tweet_ids\n\
+        1,cut…,long,,,,['1']\n2,RT @a: c…,,1,cut…,long,\n4,edited,NA,,,,\"[\"\"3\"\", \"\"4\"\"]\"\n";
+    let outcome = read_as("posts.csv", tweets);
+    assert_eq!(outcome.names(), ["1", "2", "superseded 3", "4"]);
+    assert_eq!(outcome.texts(), ["long", "long", "", "edited"]);
+    assert!(!read_as("posts.csv", "text,retweet_id\na post,0\n").records[0].retweet);
+    let statuses = read_as("posts.csv", "id,uri,visibility,content\n1,u,public,<p>it&#39;s &amp;lt;</p>\n");
+    assert_eq!((statuses.names(), statuses.texts()), (vec!["u"], vec!["it's &lt;"]));
+    let submissions = "title,score,body\nA link,1,\nA title,2,a text\n,3,[deleted]\n";
+    assert_eq!(read_as("posts.csv", submissions).texts(), ["A link", "A title\n\na text"]);
+}
+
+#[test]
+fn tables_of_private_messages_give_no_posts() {
+    for names in ["recipient_id,a,b", "thread_id,to,subject", "channel_url,conversation_type,a"] {
+        let outcome = read_as("messages.csv", format!("{names},body\n1,2,3,secret\n"));
+        assert_eq!((outcome.records.len(), outcome.count("skipped", "private")), (0, 1), "{names}");
+    }
+    assert_eq!(read_as("posts.csv", "to,text\na,a reply\n").texts(), ["a reply"]);
+}
+
+#[test]
+fn twints_times_are_right_under_any_zone_name() {
+    let times = [
+        "2020-01-01 05:30:00 India Standard Time,,,+0530",
+        "2020-01-01 08:00:00 中国标准时间,,,+0800",
+        "2020-01-01 08:00:00 CST,,,800",
+        "2020-01-01 01:00:00 CET,,,+0200",
+        "2019-12-31 7:00 PM,,,-500",
+        "2020-01-01T00:00:00Z,,,+0100",
+        "1577836800000,,,+0100",
+    ];
+    for time in times {
+        let outcome = read_as("posts.csv", format!("created_at,date,time,timezone,tweet\n{time},a post\n"));
+        assert_eq!(outcome.records[0].time, Some(1_577_836_800), "{time}");
+    }
+}
+
+#[test]
+fn quotes_may_be_escaped_with_backslashes() {
+    let table = concat!("text,id\n", r#""say \"hi\", then\\",1"#, "\n", r#""\"so\"",2"#, "\n");
+    assert_eq!(read_as("posts.csv", table).texts(), [r#"say "hi", then\"#, r#""so""#]);
+    assert_eq!(read_as("posts.csv", "text,id\n\"a, \\\",1\n\"b\",2\n").texts(), ["a, \\", "b"]);
+}
+
+#[test]
+fn rows_that_open_with_a_tweets_id_need_no_header() {
+    let (id, texts) = ("590000000000000001", ["a bat in the attic", "a new willow bat | for the season"]);
+    let rows = |middle: &str| texts.map(|text| format!("{id}{middle}{text}\n")).concat();
+    let timed = read_as("news.txt", rows("|Wed Jan 01 00:00:00 +0000 2020|"));
+    assert_eq!((timed.texts(), timed.records[1].time), (texts.to_vec(), Some(1_577_836_800)));
+    let labelled = read_as("task.txt", rows("\tpositive\t"));
+    assert_eq!((labelled.names(), labelled.texts()), (vec![id; 2], texts.to_vec()));
+}
+
+#[test]
+fn counts_users_and_code_are_not_taken_for_posts() {
+    assert_eq!(read_as("posts.csv", ",Tweets\n0,a post\n").texts(), ["a post"]);
+    for table in ["date,tweets\n2020-01-01,5\n", "id,screen_name,status.text\n1,a,the latest\n"] {
+        assert!(try_read_as("posts.csv", table, &ReadOptions::default()).is_err(), "{table}");
+    }
+    let folder = TempDir::new().unwrap();
+    write(folder.path(), "viewer.js", "var keys=[a,\"id\",\"text\",b];\nf(a,b,c,d);\n");
+    write(folder.path(), "posts.csv", "status_id,text\nx1590000004194304001,a post\n");
+    let outcome = try_read(&[folder.path().into()], &ReadOptions::default()).unwrap();
+    assert_eq!(outcome.names(), ["1590000004194304001"]);
+}

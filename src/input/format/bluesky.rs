@@ -1,4 +1,4 @@
-//! Bluesky's Jetstream, in its first envelope and in the newer one with a `payload`.
+//! Bluesky's Jetstream, in each of its envelopes, and the posts of its search and feeds.
 
 use super::fields::{Fields, Key};
 use super::json::Context;
@@ -9,42 +9,65 @@ use crate::input::json::{Value, scan_object};
 const POSTS: &str = "app.bsky.feed.post";
 
 pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>) -> bool {
-    let is_event = fields.has(Key::Lexicon)
-        || fields.has(Key::Did) && (fields.has(Key::Commit) || fields.object.get("kind").is_string());
-    if !is_event || fields.has(Key::Text) {
+    if fields.has(Key::Text) {
+        return false;
+    } else if fields.get(Key::Post).is_object() {
+        return read_view(&Fields::of(fields.get(Key::Post)), context, out);
+    }
+    read_view(fields, context, out) || read_event(fields, context, out)
+}
+
+fn read_view(view: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>) -> bool {
+    let is_post = view.has(Key::Record) && view.get(Key::Uri).text().contains(POSTS);
+    if is_post {
+        post(&view.get(Key::Uri).text(), view.get(Key::Record), 0, context, out);
+    }
+    is_post
+}
+
+fn read_event(event: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>) -> bool {
+    let is_event = event.has(Key::Lexicon)
+        || event.has(Key::Did) && (event.has(Key::Commit) || event.object.get("kind").is_string());
+    if !is_event {
         return false;
     }
-    let commit = Fields::of(fields.first(&[Key::Commit, Key::Payload]));
+    let commit = Fields::of(event.first(&[Key::Commit, Key::Payload]));
     if commit.get(Key::Collection).raw != POSTS {
         out.note(Cause::Event);
         return true;
     }
     // The record key is unique only within its author's repository.
-    let author = if commit.has(Key::Did) { commit.get(Key::Did) } else { fields.get(Key::Did) };
+    let author = commit.get(Key::Did).or_else(|| event.get(Key::Did));
     let id = ["at://", &author.text(), "/", POSTS, "/", &commit.get(Key::Rkey).text()].concat();
-    let operation = commit.get(Key::Operation).raw;
-    if operation == "delete" {
-        out.deleted(&id);
-        return true;
+    // The earliest servers gave only the operation's first letter, as a `type`.
+    match commit.first(&[Key::Operation, Key::Type]).raw {
+        "delete" | "d" => out.deleted(&id),
+        operation => {
+            let revision = revision(commit.get(Key::Rev).raw) << 1 | u128::from(operation.starts_with('u'));
+            post(&id, commit.get(Key::Record), revision, context, out);
+        }
     }
+    true
+}
+
+fn post(id: &str, record: Value<'_>, revision: u128, context: &mut Context<'_>, out: &mut Emitter<'_>) {
     let [mut text, mut time, mut languages] = [Value::default(); 3];
-    scan_object(commit.get(Key::Record).raw, |name, value| match name {
+    scan_object(record.raw, |name, value| match name {
         "text" => text = value,
-        "createdAt" => time = value,
+        "createdAt" | "created_at" => time = value,
         "langs" => languages = value,
         _ => {}
     });
     let wanted = languages.items().find(|tag| out.rules.wants_language(tag.raw));
     out.post(&Draft {
-        id: &id,
+        id,
         text: text.text_in(&mut context.scratch),
         time: When::Spelled(time.raw),
         language: wanted.or(languages.items().next()).unwrap_or_default().raw,
-        revision: revision(commit.get(Key::Rev).raw) << 1 | u128::from(operation == "update"),
+        revision,
         target: &context.target,
         ..Draft::default()
     });
-    true
 }
 
 /// A number that sorts as the revision does: thirteen characters that sort as text.

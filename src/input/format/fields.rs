@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::input::json::{Kind, Next, Value, scan_key, scan_object, scan_value, skip_space};
 
 macro_rules! keys {
-    ($($key:ident $name:literal)*) => {
+    ($($key:ident $($name:literal)|+)*) => {
         /// A field's name.
         #[derive(Clone, Copy)]
         pub enum Key { $($key,)* /** Any other. */ Other }
@@ -13,7 +13,7 @@ macro_rules! keys {
         impl Key {
             #[inline(always)]
             fn of(name: &str) -> Key {
-                match name.as_bytes() { $($name => Key::$key,)* _ => Key::Other }
+                match name.as_bytes() { $($($name)|+ => Key::$key,)* _ => Key::Other }
             }
         }
     };
@@ -21,26 +21,34 @@ macro_rules! keys {
 
 keys! {
     Id b"id" Text b"text" CreatedAt b"created_at" Lang b"lang"
+    // Only private messages have these: Twitter's, in each API and in the archive, and Reddit's.
+    Recipient b"recipient_id" | b"recipientId" | b"dm_conversation_id" | b"was_comment"
     // Twitter's API v1.1 and personal archive
     IdStr b"id_str" FullText b"full_text" ExtendedTweet b"extended_tweet" RetweetedStatus b"retweeted_status"
-    Truncated b"truncated" User b"user" ScreenName b"screen_name" Delete b"delete" Tweet b"tweet"
-    EditHistory b"edit_history" EditInfo b"edit_info" Recipient b"recipient_id"
-    // Twitter's API v2
-    Data b"data" Includes b"includes" AuthorId b"author_id" NoteTweet b"note_tweet" Username b"username"
-    References b"referenced_tweets" EditIds b"edit_history_tweet_ids" TweetEdit b"tweet_edit" Action b"action"
-    Type b"type" EventType b"event_type" Twarc b"__twarc"
+    Truncated b"truncated" User b"user" Delete b"delete" Tweet b"tweet" EditHistory b"edit_history"
+    EditInfo b"edit_info" Username b"screen_name" | b"username"
+    // Twitter's API v2, which X renamed in part
+    Data b"data" Includes b"includes" AuthorId b"author_id" NoteTweet b"note_tweet" | b"note_post"
+    References b"referenced_tweets" | b"referenced_posts" TweetEdit b"tweet_edit" Action b"action"
+    EditIds b"edit_history_tweet_ids" | b"edit_history_post_ids" Type b"type" EventType b"event_type"
+    Twarc b"__twarc"
     // snscrape
     Class b"_type" RawContent b"rawContent" Content b"content" Date b"date" RetweetedTweet b"retweetedTweet"
+    EditState b"editState"
     // Bluesky
     Did b"did" Commit b"commit" Payload b"payload" Lexicon b"$type" Operation b"operation" Rev b"rev"
-    Collection b"collection" Rkey b"rkey" Record b"record"
+    Collection b"collection" Rkey b"rkey" Record b"record" Post b"post"
     // Mastodon
     Uri b"uri" Account b"account" Reblog b"reblog" Visibility b"visibility" Language b"language"
     EditedAt b"edited_at"
+    // Gnip and ActivityPub
+    Object b"object" AttributedTo b"attributedTo"
     // Reddit
     Subreddit b"subreddit" Body b"body" Title b"title" Selftext b"selftext" CreatedUtc b"created_utc"
-    Edited b"edited"
+    Edited b"edited" Meta b"_meta"
 }
+
+const _: () = assert!((Key::Other as u32) < u64::BITS, "a set of keys is one word");
 
 /// A set of keys.
 pub const fn set_of(keys: &[Key]) -> u64 {
@@ -110,7 +118,7 @@ impl<'a> Fields<'a> {
     /// The fields of `value`; none if it is no object.
     pub fn of(value: Value<'a>) -> Fields<'a> {
         let mut fields = Fields { present: 0, values: [Value::default(); _], object: value };
-        if value.kind != Kind::Object
+        if !value.is_object()
             || scan_object(value.raw, |name, value| fields.set(Key::of(name), value)).is_none()
         {
             fields.present = 0;
@@ -140,7 +148,7 @@ impl<'a> Fields<'a> {
                         start
                     }
                     Next::End(end) => {
-                        self.object = Value { kind: Kind::Object, raw: &json[..end] };
+                        self.object = Value::object(&json[..end]);
                         return Some(end);
                     }
                 }
@@ -157,6 +165,7 @@ impl<'a> Fields<'a> {
         self.present >> key as u32 & 1 == 1
     }
 
+    #[inline]
     pub fn has_any(&self, keys: &[Key]) -> bool {
         keys.iter().any(|&key| self.has(key))
     }
@@ -172,6 +181,7 @@ impl<'a> Fields<'a> {
     }
 
     /// The first of `keys` that it has.
+    #[inline]
     pub fn first(&self, keys: &[Key]) -> Value<'a> {
         keys.iter().find(|&&key| self.has(key)).map(|&key| self.get(key)).unwrap_or_default()
     }
@@ -199,8 +209,7 @@ mod tests {
         let records: Vec<String> = (0..5000).map(record).collect();
         let (mut fields, mut forecast) = (Fields::of(Value::default()), Forecast::new());
         for raw in &records {
-            let (end, plain) =
-                (fields.scan(raw, &mut forecast), Fields::of(Value { kind: Kind::Object, raw }));
+            let (end, plain) = (fields.scan(raw, &mut forecast), Fields::of(Value::object(raw)));
             assert_eq!(end, scan_object(raw, |_, _| ()), "{raw}");
             let found = |fields: &Fields<'_>| {
                 [Key::Id, Key::IdStr, Key::Text, Key::User].map(|key| fields.get(key).raw.to_owned())

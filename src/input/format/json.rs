@@ -1,9 +1,14 @@
 //! Hands each JSON record to the format whose fields it has, so that one file may mix them.
 
-use super::columns::{self, Columns, Role};
+use std::borrow::Cow;
+
+use super::columns::{self, Role};
+use super::envelope::{self, Line};
 use super::fields::{Fields, Forecast, Key, set_of};
 use super::plain::Plain;
-use super::{bluesky, mastodon, personal, reddit, snscrape, twitter_v1, twitter_v2};
+use super::{
+    activitypub, bluesky, gnip, mastodon, personal, reddit, snscrape, twitter_v1, twitter_v2, wrappers,
+};
 use crate::input::account::Cause;
 use crate::input::emit::{Draft, Emitter, When};
 use crate::input::json::{self, Kind, Unclosed, Value};
@@ -12,7 +17,7 @@ use crate::input::options::Rules;
 /// Reads a record and returns true, if the record is this platform's.
 type Platform = fn(&Fields<'_>, &mut Context<'_>, &mut Emitter<'_>) -> bool;
 
-const PLATFORMS: [Platform; 7] = [
+const PLATFORMS: [Platform; 9] = [
     snscrape::read,
     twitter_v1::read,
     twitter_v2::read,
@@ -20,7 +25,13 @@ const PLATFORMS: [Platform; 7] = [
     bluesky::read,
     mastodon::read,
     reddit::read,
+    gnip::read,
+    activitypub::read,
 ];
+
+/// A platform's own fields are read by its rules, whether or not the user names them.
+const OWN_FIELDS: [&str; 9] =
+    ["text", "full_text", "rawContent", "content", "body", "id", "id_str", "created_at", "created_utc"];
 
 /// What a platform's reader works with besides the record.
 #[derive(Default)]
@@ -28,7 +39,7 @@ pub struct Context<'a> {
     /// Room for one text.
     pub scratch: String,
     /// What the record has under `--target-column`.
-    pub target: std::borrow::Cow<'a, str>,
+    pub target: Cow<'a, str>,
     pub long_texts: Option<&'a personal::LongTexts>,
 }
 
@@ -62,9 +73,7 @@ impl<'a> Reader<'a> {
         loop {
             line = if line.starts_with('{') { line } else { line.trim_start_matches(is_filler) };
             let Some(end) = self.fields.scan(line, &mut self.forecast) else {
-                let too_deep =
-                    line.starts_with('{') && json::nested_length(line.as_bytes()) == Err(Unclosed::TooDeep);
-                return out.note(if too_deep { Cause::Deep } else { Cause::Json });
+                return self.read_other(line, out);
             };
             line = &line[end..];
             let is_last = line.chars().all(is_filler);
@@ -73,6 +82,39 @@ impl<'a> Reader<'a> {
             if is_last {
                 return;
             }
+        }
+    }
+
+    /// Reads a line that is no JSON object as it stands.
+    #[cold]
+    fn read_other(&mut self, line: &'a str, out: &mut Emitter<'_>) {
+        match envelope::open(line) {
+            Some(Line::Object(object)) => self.read_inner(object, true, out),
+            Some(Line::Deleted(id)) => mastodon::delete(id, out),
+            Some(Line::Skipped(cause)) => out.note(cause),
+            None if line.starts_with('{')
+                && json::nested_length(line.as_bytes()) == Err(Unclosed::TooDeep) =>
+            {
+                out.note(Cause::Deep)
+            }
+            None => out.note(Cause::Json),
+        }
+    }
+
+    /// Reads an object from inside a record. One that was spelled anew does not live as long as this reader.
+    fn read_inner(&mut self, object: Cow<'a, str>, outermost: bool, out: &mut Emitter<'_>) {
+        match object {
+            Cow::Borrowed(object) => self.read_whole(object, outermost, out),
+            Cow::Owned(object) => {
+                Reader::new(out.rules, self.context.long_texts).read_whole(&object, outermost, out)
+            }
+        }
+    }
+
+    fn read_whole(&mut self, object: &'a str, outermost: bool, out: &mut Emitter<'_>) {
+        match self.fields.scan(object, &mut self.forecast) {
+            Some(end) if object[end..].trim_ascii().is_empty() => self.read_object(outermost, out),
+            _ => out.note(Cause::Json),
         }
     }
 
@@ -93,55 +135,49 @@ impl<'a> Reader<'a> {
     }
 
     fn read_rich_object(&mut self, outermost: bool, out: &mut Emitter<'_>) {
-        let (object, options) = (self.fields.object, &out.rules.given);
-        let named = |name: &Option<String>| name.as_ref().map(|name| object.named(name)).unwrap_or_default();
-        self.context.target = named(&options.target_column).text();
-        // A platform's own fields are read by its rules, whether or not the user names them.
-        let own = [
-            "text",
-            "full_text",
-            "rawContent",
-            "content",
-            "body",
-            "id",
-            "id_str",
-            "created_at",
-            "created_utc",
-        ];
-        let overrides = |(role, _, name): (Role, &str, &str)| {
-            role != Role::Target && !own.contains(&name) && object.named(name).kind != Kind::Null
-        };
-        let is_overridden = self.has_choices && columns::chosen(options).any(overrides) && !self.is_private();
-        if !is_overridden && PLATFORMS.iter().any(|read| read(&self.fields, &mut self.context, out))
-            || self.plain.read(object, out)
-        {
+        let object = self.fields.object;
+        if self.read_by_platform(out) || self.plain.read(object, out) {
             return;
         }
-        match list_of_posts(object, out.rules).filter(|_| outermost) {
-            Some(list) => list.items().for_each(|item| {
+        let (rules, before) = (out.rules, out.item);
+        if outermost {
+            wrappers::unwrap(object, rules, &mut |record| {
                 out.item += 1;
-                match self.fields.scan(item.raw, &mut self.forecast).filter(|_| item.kind == Kind::Object) {
-                    Some(_) => self.read_object(false, out),
-                    None => out.note(Cause::Json),
-                }
-            }),
-            None => out.note(self.what_else()),
+                self.read_inner(record, false, out);
+            });
+        }
+        if out.item == before {
+            out.note(self.what_else());
         }
     }
 
-    fn is_private(&self) -> bool {
-        twitter_v1::is_message(&self.fields)
+    /// False if the record is no platform's, or the user chooses other fields than the platform's own.
+    #[inline]
+    fn read_by_platform(&mut self, out: &mut Emitter<'_>) -> bool {
+        let (fields, options) = (&self.fields, &out.rules.given);
+        let named = |name: &str| fields.object.named(name);
+        self.context.target = options.target_column.as_deref().map(named).unwrap_or_default().text();
+        let overrides = |(role, _, name): (Role, &str, &str)| {
+            role != Role::Target && !OWN_FIELDS.contains(&name) && named(name).kind != Kind::Null
+        };
+        let is_private = || twitter_v1::is_message(fields) || activitypub::is_private(fields);
+        let is_overridden = self.has_choices && columns::chosen(options).any(overrides) && !is_private();
+        // A data frame that is written by columns has a platform's names, but an object under each.
+        let is_frame =
+            fields.first(&[Key::Text, Key::FullText, Key::Content, Key::Body, Key::Title]).is_object();
+        !is_overridden && !is_frame && PLATFORMS.iter().any(|read| read(fields, &mut self.context, out))
     }
 
     /// What a record is that has no text.
     fn what_else(&self) -> Cause {
         let fields = &self.fields;
         let has = |name| fields.object.get(name).kind != Kind::Null;
-        let notices =
-            "limit scrub_geo status_withheld user_withheld disconnect warning friends event meta errors";
-        if fields.has_any(&[Key::ScreenName, Key::Username]) {
+        let notices = "limit scrub_geo status_withheld user_withheld disconnect warning friends event meta \
+            errors search_metadata info orderedItems";
+        if fields.has(Key::Username) {
             Cause::User
-        } else if ["direct_message", "message_create", "dmConversation"].into_iter().any(has) {
+        } else if ["direct_message", "message_create", "messageCreate", "dmConversation"].into_iter().any(has)
+        {
             Cause::Private
         } else if fields.has(Key::Data) || notices.split(' ').any(has) {
             Cause::Event
@@ -153,27 +189,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// The posts in a wrapper such as `{"statuses": [...]}` or `{"tweets": [...]}`.
-fn list_of_posts<'a>(object: Value<'a>, rules: &Rules) -> Option<Value<'a>> {
-    let wrappers = ["statuses", "tweets", "posts", "data", "results", "items", "records", "rows", "comments"];
-    let has_text = |item: Value<'_>| {
-        let mut names = Vec::new();
-        json::scan_object(item.raw, |name, _| names.push(name));
-        Columns::find(&names, &rules.given).place(Role::Text).is_some()
-    };
-    let mut found = None;
-    json::scan_object(object.raw, |name, value| {
-        if wrappers.contains(&name) && value.items().next().is_some_and(has_text) {
-            found = found.or(Some(value));
-        }
-    });
-    found
-}
-
 /// A record's time as it is spelled.
 pub fn time_of(record: &str, rules: &Rules) -> String {
-    Plain::default()
-        .field(Value { kind: Kind::Object, raw: record.trim_start() }, Role::Time, rules)
-        .text()
-        .into()
+    Plain::default().field(Value::object(record.trim_start()), Role::Time, rules).text().into()
 }

@@ -1,6 +1,5 @@
 //! Mastodon's statuses, as its REST API gives them or inside the events of its streaming API.
 
-use super::columns::is_private;
 use super::fields::{Fields, Key};
 use super::json::Context;
 use crate::input::account::Cause;
@@ -9,12 +8,36 @@ use crate::input::json::{Kind, Value};
 use crate::input::time;
 
 pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>) -> bool {
-    if fields.get(Key::Payload).kind == Kind::Escaped {
+    let payload = fields.get(Key::Payload);
+    if payload.kind == Kind::Escaped {
         // An event carries its status as JSON inside a string.
-        let status = fields.get(Key::Payload).text();
-        return read_status(&Fields::of(Value { kind: Kind::Object, raw: &status }), context, out);
+        read_status(&Fields::of(Value::object(&payload.text())), context, out)
+    } else if matches!(payload.kind, Kind::String | Kind::Number)
+        && fields.object.get("event").raw == "delete"
+    {
+        delete(payload.raw, out);
+        true
+    } else {
+        read_status(fields, context, out)
     }
-    read_status(fields, context, out)
+}
+
+/// A deletion names the server's own id and not the `uri`, so each status has that id as its origin.
+pub fn delete(server_id: &str, out: &mut Emitter<'_>) {
+    out.deleted(&origin(server_id));
+}
+
+/// The prefix keeps these ids apart from tweets', which have the same size.
+fn origin(server_id: &str) -> String {
+    if server_id.is_empty() { String::new() } else { ["mastodon:", server_id].concat() }
+}
+
+/// Whether a status with this visibility is for some readers only, on Mastodon or a server that shares its API.
+pub fn is_private(visibility: &str) -> bool {
+    matches!(
+        visibility,
+        "private" | "direct" | "limited" | "list" | "mutuals_only" | "followers" | "specified"
+    )
 }
 
 fn read_status(status: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>) -> bool {
@@ -37,7 +60,7 @@ fn read_status(status: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter
         time: When::Spelled(status.get(Key::CreatedAt).raw),
         language: original.get(Key::Language).raw,
         retweet: boosted.is_some(),
-        origin: &boosted.as_ref().map(|boosted| boosted.get(Key::Uri).text()).unwrap_or_default(),
+        origin: &origin(original.get(Key::Id).raw),
         revision: time::revision(original.get(Key::EditedAt).raw),
         target: &context.target,
         ..Draft::default()
@@ -46,7 +69,7 @@ fn read_status(status: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter
 }
 
 /// The text of the sanitised HTML that servers send. Tags go first, so that `&lt;b&gt;` stays text.
-fn plain_text(html: &str) -> String {
+pub fn plain_text(html: &str) -> String {
     let (mut text, mut rest, mut gap) = (String::with_capacity(html.len()), html, 0);
     while !rest.is_empty() {
         let (run, tag_on) = rest.split_once('<').unwrap_or((rest, ""));

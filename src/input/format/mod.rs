@@ -2,21 +2,30 @@
 //!
 //! A new platform's JSON needs one file with a `read` function, its keys in `fields`, and a line in
 //! `json::PLATFORMS`. A new table usually needs only its column names in `columns`.
+//!
+//! `envelope` and `wrappers` find the JSON records that are not simply lines. `header` tells from a `sample`
+//! of first rows how `csv` is to read a table.
 
+mod activitypub;
 mod bluesky;
 pub mod columns;
 pub mod csv;
+pub mod envelope;
 mod fields;
+mod gnip;
+pub mod header;
 mod json;
 mod mastodon;
 pub mod parquet;
 pub mod personal;
 mod plain;
 mod reddit;
+pub mod sample;
 pub mod senseval;
 mod snscrape;
 mod twitter_v1;
 mod twitter_v2;
+mod wrappers;
 
 use std::sync::Arc;
 

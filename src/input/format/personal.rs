@@ -71,14 +71,14 @@ impl LongTexts {
         let shared =
             |long: &Value<'_>| letters(&long.text()).iter().zip(&cut).take_while(|(a, b)| a == b).count();
         let near = (second - 1..=second + 1).filter_map(|second| self.0.get(&second)).flatten();
-        let longs = near.take(100).map(|raw| Value { kind: Kind::Escaped, raw });
+        let longs = near.take(100).map(|raw| Value::escaped(raw));
         longs.max_by_key(shared).filter(|long| shared(long) >= SHARED_CHARACTERS.max(cut.len() / 2))
     }
 }
 
 /// Reads `{"tweet": ...}`. Archives from before 2020 have bare statuses, as the API does.
 pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>) -> bool {
-    if fields.get(Key::Tweet).kind != Kind::Object {
+    if !fields.get(Key::Tweet).is_object() {
         return false;
     }
     let status = Fields::of(fields.get(Key::Tweet));
@@ -90,9 +90,8 @@ pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_
     }
     let mut tweet = twitter_v1::status(&status);
     let edits = status.get(Key::EditInfo);
-    let initial = Some(edits.get("initial")).filter(|initial| initial.kind == Kind::Object);
     tweet.versions =
-        initial.unwrap_or_else(|| edits.get("edit").get("editControlInitial")).get("editTweetIds");
+        edits.get("initial").or_else(|| edits.get("edit").get("editControlInitial")).get("editTweetIds");
     let long = context.long_texts.zip(time::parse(tweet.time.raw, None).ok());
     if let Some(text) = long.and_then(|(texts, second)| texts.find(second, &tweet.text.text())) {
         (tweet.text, tweet.truncated) = (text, false);

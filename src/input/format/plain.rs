@@ -31,11 +31,11 @@ impl<'a> Plain<'a> {
         for (&(role, at), scratch) in columns.0.iter().zip(&mut self.scratch) {
             row[role] = match self.values[at] {
                 Value { kind: Kind::True, raw } => raw,
-                // MongoDB exports `{"$numberLong": "1"}` and `{"$date": "..."}`.
-                wrapped @ Value { kind: Kind::Object, .. } => match wrapped.get("$date") {
-                    date if date.is_string() => date.text_in(scratch),
-                    _ => wrapped.get("$numberLong").text_in(scratch),
-                },
+                // MongoDB exports `{"$numberLong": "1"}`, and that or a string in `{"$date": ...}`.
+                wrapped @ Value { kind: Kind::Object, .. } => {
+                    let inner = wrapped.get("$date").or_else(|| wrapped);
+                    inner.get("$numberLong").or_else(|| inner).text_in(scratch)
+                }
                 value => value.text_in(scratch),
             };
         }

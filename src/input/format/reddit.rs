@@ -1,14 +1,26 @@
-//! Reddit's comments and submissions, as in the Pushshift dumps.
+//! Reddit's comments and submissions, as in the dumps of Pushshift and Arctic Shift.
 
 use super::fields::{Fields, Key};
 use super::json::Context;
+use crate::input::account::Cause;
 use crate::input::emit::{Draft, Emitter, When};
+use crate::input::json::Kind;
 use crate::input::time;
 
 pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>) -> bool {
     let is_reddit = fields.has_any(&[Key::Subreddit, Key::CreatedUtc]) && !fields.has(Key::Text);
     if !is_reddit || !fields.has_any(&[Key::Body, Key::Title]) {
         return false;
+    } else if !fields.has(Key::Subreddit)
+        && fields.has(Key::Title)
+        && fields.object.get("display_name").is_string()
+    {
+        // A subreddit has a title too.
+        out.note(Cause::Event);
+        return true;
+    } else if fields.get(Key::Meta).get("was_deleted_later").kind == Kind::True {
+        out.note(Cause::EmptyText);
+        return true;
     }
     let joined;
     // Comments and submissions are numbered apart; Reddit's own prefixes tell them from each other.
@@ -26,8 +38,8 @@ pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_
         id: &if id.is_empty() || id.starts_with(kind) { id.into_owned() } else { [kind, &id].concat() },
         text,
         entities: true,
-        time: When::Spelled(fields.get(Key::CreatedUtc).raw),
-        revision: time::revision(fields.get(Key::Edited).raw),
+        time: When::Spelled(fields.first(&[Key::CreatedUtc, Key::Date]).raw),
+        revision: time::revision(&fields.get(Key::Edited).text()),
         target: &context.target,
         ..Draft::default()
     });
@@ -42,10 +54,11 @@ pub fn submission(title: &str, text: &str) -> String {
     }
 }
 
-fn unless_removed(text: &str) -> &str {
-    if matches!(text, "[deleted]" | "[removed]" | "[deleted by user]" | "[ Removed by Reddit ]") {
-        ""
-    } else {
-        text
-    }
+/// Nothing, for the words that Reddit leaves in the place of a text.
+#[inline]
+pub fn unless_removed(text: &str) -> &str {
+    let is_removed = text.starts_with('[')
+        && (matches!(text, "[deleted]" | "[removed]" | "[deleted by user]")
+            || text.starts_with("[ Removed by ") && text.ends_with(']'));
+    if is_removed { "" } else { text }
 }

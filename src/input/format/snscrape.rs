@@ -23,7 +23,8 @@ pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_
         language: fields.get(Key::Lang),
         text: fields.first(&TEXT),
         retweeted: original.map(|original| (original.get(Key::Id), original.first(&TEXT))),
-        ..Tweet::default()
+        versions: fields.get(Key::EditState).get("editTweetIds"),
+        truncated: false,
     };
     tweet.emit(context, out);
     true

@@ -61,13 +61,13 @@ pub fn supersede<'a>(versions: Value<'a>, out: &mut Emitter<'_>) -> Option<Value
     Some(first)
 }
 
-/// Whether a record is a direct message, of either API.
+/// Whether a record is a direct message.
 pub fn is_message(fields: &Fields<'_>) -> bool {
     fields.has(Key::Recipient) || fields.get(Key::EventType).raw == "MessageCreate"
 }
 
 pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>) -> bool {
-    let is_object = |key| fields.get(key).kind == Kind::Object;
+    let is_object = |key| fields.get(key).is_object();
     let is_status = fields.has_any(&[Key::IdStr, Key::RetweetedStatus, Key::ExtendedTweet])
         || fields.has(Key::Id)
             && (is_object(Key::User) && fields.has(Key::CreatedAt) || fields.has(Key::Truncated));
@@ -80,6 +80,8 @@ pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_
             Value { kind: Kind::Null, .. } => out.note(Cause::Event),
             id => out.deleted(&id.text()),
         }
+    } else if supersede(fields.get(Key::TweetEdit).get("edit_tweet_ids"), out).is_some() {
+        out.note(Cause::Notice);
     } else {
         return false;
     }
@@ -98,7 +100,7 @@ pub fn status<'a>(fields: &Fields<'a>) -> Tweet<'a> {
         retweeted: None,
         versions: fields.get(Key::EditHistory).get("edit_tweet_ids"),
     };
-    if fields.get(Key::RetweetedStatus).kind == Kind::Object {
+    if fields.get(Key::RetweetedStatus).is_object() {
         let original = Fields::of(fields.get(Key::RetweetedStatus));
         let (text, truncated) = fullest_text(&original);
         (tweet.retweeted, tweet.truncated) =

@@ -14,6 +14,9 @@ type Included<'a> = HashMap<&'a str, Value<'a>>;
 
 const MARKS: [Key; 5] = [Key::AuthorId, Key::EditIds, Key::References, Key::NoteTweet, Key::Twarc];
 
+/// Somebody's own list of posts may give a `username` beside one of these.
+const TEXTS: [Key; 5] = [Key::Text, Key::FullText, Key::Tweet, Key::Content, Key::Body];
+
 pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>) -> bool {
     if fields.has(Key::Text) && fields.has(Key::Id) && fields.has_any(&MARKS) {
         tweet(fields, &Included::new()).emit(context, out);
@@ -36,18 +39,18 @@ fn read_page(page: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>
     for (index, item) in page.get(Key::Data).items().enumerate() {
         let fields = Fields::of(item);
         let is_tweet = fields.has(Key::Text) && fields.has(Key::Id);
-        let is_event = fields.has_any(&[Key::Delete, Key::TweetEdit, Key::Username, Key::EventType]);
-        if index == 0 && !is_event && !(is_tweet && is_api(page, &fields)) {
+        let is_event = fields.has_any(&[Key::Delete, Key::TweetEdit, Key::EventType]);
+        let is_user = fields.has(Key::Username) && !fields.has_any(&TEXTS);
+        let is_known = || is_event || is_user || is_tweet && is_api(page, &fields);
+        if index == 0 && !is_known() {
             return false;
         }
         out.item += 1;
         if is_message(&fields) {
             out.note(Cause::Private);
         } else if is_tweet {
-            let index =
-                || page.get(Key::Includes).get("tweets").items().map(|tweet| (tweet.get("id").raw, tweet));
             let tweet = match fields.has(Key::References) {
-                true => tweet(&fields, included.get_or_insert_with(|| index().collect())),
+                true => tweet(&fields, included.get_or_insert_with(|| included_in(page))),
                 false => tweet(&fields, &Included::new()),
             };
             tweet.emit(context, out);
@@ -56,10 +59,15 @@ fn read_page(page: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>
         } else if supersede(fields.get(Key::TweetEdit).get("edit_tweet_ids"), out).is_some() {
             out.note(Cause::Notice);
         } else {
-            out.note(if fields.has(Key::Username) { Cause::User } else { Cause::Event });
+            out.note(if is_user { Cause::User } else { Cause::Event });
         }
     }
     page.get(Key::Data).items().next().is_some()
+}
+
+fn included_in<'a>(page: &Fields<'a>) -> Included<'a> {
+    let lists = page.get(Key::Includes).entries().filter(|(name, _)| ["tweets", "posts"].contains(name));
+    lists.flat_map(|(_, list)| list.items()).map(|tweet| (tweet.get("id").raw, tweet)).collect()
 }
 
 /// Whether `data` is the API's, and not somebody's own list of posts.
@@ -94,7 +102,5 @@ fn tweet<'a>(fields: &Fields<'a>, included: &Included<'a>) -> Tweet<'a> {
 }
 
 fn fullest_text<'a>(fields: &Fields<'a>) -> Value<'a> {
-    Some(fields.get(Key::NoteTweet).get("text"))
-        .filter(|text| text.is_string())
-        .unwrap_or(fields.get(Key::Text))
+    fields.get(Key::NoteTweet).get("text").or_else(|| fields.get(Key::Text))
 }

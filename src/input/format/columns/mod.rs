@@ -1,29 +1,40 @@
-//! Which column holds what, in CSV, Parquet and plain JSON alike, and how a row of them becomes a post.
+//! Which column holds what, in CSV, Parquet and plain JSON alike.
+
+mod row;
 
 use std::ops::{Index, IndexMut};
 
+pub use row::emit;
+
 use crate::input::ReadOptions;
 use crate::input::account::Cause;
-use crate::input::emit::{Draft, Emitter, When};
 
 /// What a column can be for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
     Text,
-    /// Stands in where the full text is empty.
-    ShortText,
-    /// Goes before the text of a Reddit submission.
-    Title,
     Id,
     Time,
+    Language,
+    Target,
+    Retweet,
+    /// The id of what it retweets. This role and those below are rare.
+    Origin,
+    /// Stands in where the text is empty.
+    ShortText,
+    /// A flattened tweet has these beside a text that is cut short: its own long text, and what it retweets.
+    LongText,
+    Original,
+    LongOriginal,
+    /// Goes before the text of a Reddit submission.
+    Title,
     /// The time of day and the zone, where they have columns apart from the date.
     Clock,
     Zone,
-    Language,
-    Retweet,
-    Origin,
-    Target,
+    /// The ids of a tweet's versions, as a list.
+    Versions,
     Visibility,
+    /// Only a private message has it.
     Recipient,
 }
 
@@ -46,24 +57,24 @@ impl<T> IndexMut<Role> for ByRole<T> {
 }
 
 /// The usual names, best first, in lower case and without punctuation.
-const NAMES: [(Role, &str); 8] = [
-    (
-        Role::Text,
-        "fulltext rawcontent text tweettext tweet content body selftext originaltweet tweetcontent posttext message sentence comment post",
-    ),
-    (Role::Id, "idstr tweetidstr tweetid statusid id postid uri textid"),
-    (
-        Role::Time,
-        "createdat tweetcreatedat tweetcreated createdutc created datetime timestamp publishdate tweettime date tweetat postedat time",
-    ),
+#[rustfmt::skip]
+const NAMES: [(Role, &str); 12] = [
+    (Role::Text, "fulltext rawcontent text tweettext tweet content body selftext originaltweet tweetcontent \
+        textofthetweet posttext message sentence comment post"),
+    (Role::Id, "idstr tweetidstr tweetid statusid id postid uri textid idofthetweet"),
+    (Role::Time, "createdat tweetcreatedat tweetcreated tweetcreatedts createdutc created datetime timestamp \
+        publishdate tweettime date tweetat postedat postdate tweetdate datecreated dateofthetweet time"),
     (Role::Language, "lang language tweetlanguage"),
     (Role::Retweet, "isretweet retweet"),
-    (
-        Role::Origin,
-        "referencedtweetsretweetedid retweetedstatusidstr retweetedstatusid retweetstatusid retweettweetid retweetid",
-    ),
+    (Role::Origin, "referencedtweetsretweetedid retweetedstatusidstr retweetedstatusid retweetstatusid \
+        retweettweetid retweetid retweetedtweetid rebloguri"),
+    (Role::LongText, "extendedtweetfulltext notetweettext"),
+    (Role::Original, "retweetedstatusfulltext retweetedstatustext retweetedtweetrawcontent \
+        retweetedtweetcontent retweettext reblogcontent"),
+    (Role::LongOriginal, "retweetedstatusextendedtweetfulltext"),
+    (Role::Versions, "edithistorytweetids"),
     (Role::Visibility, "visibility"),
-    (Role::Recipient, "dmconversationid"),
+    (Role::Recipient, "dmconversationid recipientid recipientscreenname"),
 ];
 
 /// A column's name without the letter case, spaces and punctuation in which files differ.
@@ -91,15 +102,35 @@ impl Columns {
         for (role, usual) in NAMES {
             columns.set(role, usual.split(' ').find_map(at));
         }
-        let mut texts = (0..plain.len()).filter(|&at| plain[at].ends_with("text"));
-        match (columns.place(Role::Text), texts.next(), texts.next()) {
-            _ if options.text_column.is_some() => {}
-            (None, only, None) => columns.set(Role::Text, only),
-            (text, ..) if text == at("fulltext") => columns.set(Role::ShortText, text.and(at("text"))),
-            (text, ..) if text == at("selftext") => columns.set(Role::Title, text.and(at("title"))),
-            _ => {}
+        let (text, has) = (columns.place(Role::Text), |name| at(name).is_some());
+        let is_text = |name| has(name) && text == at(name);
+        if options.text_column.is_some() {
+            [Role::LongText, Role::Original, Role::LongOriginal]
+                .into_iter()
+                .for_each(|role| columns.set(role, None));
+        } else if text.is_none() {
+            // A table of users has each one's latest tweet as `status.text`.
+            let mut texts = (0..plain.len())
+                .filter(|&at| plain[at].ends_with("text") && names[at].as_ref() != "status.text");
+            columns.set(Role::Text, texts.next().filter(|_| texts.next().is_none()));
+        } else if is_text("fulltext") {
+            columns.set(Role::ShortText, at("text"));
+        } else if is_text("rawcontent") {
+            columns.set(Role::ShortText, at("content"));
+        } else if is_text("selftext") || is_text("body") && (has("subreddit") || has("score")) {
+            columns.set(Role::Title, at("title"));
         }
-        if options.time_column.is_none() && at("date").and(at("time")).is_some() {
+        if has("visibility") && has("uri") {
+            // Mastodon's `id` is only unique on one server.
+            columns.set(Role::Id, at("uri"));
+        }
+        // The export of a Reddit account has its messages and chats. `to` alone is whom a tweet replies to.
+        if has("subject") && has("to") && has("threadid") {
+            columns.set(Role::Recipient, at("to"));
+        } else if has("conversationtype") && has("channelurl") {
+            columns.set(Role::Recipient, at("channelurl"));
+        }
+        if options.time_column.is_none() && has("date") && has("time") {
             columns.set(Role::Clock, at("time").filter(|_| columns.place(Role::Time) == at("date")));
             columns.set(Role::Zone, at("timezone"));
         }
@@ -153,82 +184,4 @@ pub fn chosen(options: &ReadOptions) -> impl Iterator<Item = (Role, &'static str
         (Role::Target, "--target-column", &options.target_column),
     ];
     all.into_iter().filter_map(|(role, option, name)| Some((role, option, name.as_deref()?)))
-}
-
-/// Whether a status with this visibility is for some readers only.
-pub fn is_private(visibility: &str) -> bool {
-    matches!(visibility, "private" | "direct")
-}
-
-/// Emits a row. Text that is `exported` came from a platform, with its entities and its `RT @name: `.
-#[inline]
-pub fn emit(row: &ByRole<&str>, seconds: Option<i64>, exported: bool, out: &mut Emitter<'_>) {
-    if is_private(row[Role::Visibility]) || !value(row[Role::Recipient]).is_empty() {
-        return out.note(Cause::Private);
-    }
-    let (titled, timed);
-    let text = match (row[Role::Title], row[Role::Text]) {
-        ("", "") => row[Role::ShortText],
-        ("", text) => text,
-        (title, text) => {
-            titled = super::reddit::submission(title, text);
-            &titled
-        }
-    };
-    let time = match (value(row[Role::Time]), row[Role::Clock]) {
-        (date, clock)
-            if !clock.is_empty() && !date.is_empty() && clock.contains(':') && !date.contains(':') =>
-        {
-            timed = [date, clock, row[Role::Zone]].join(" ");
-            &timed
-        }
-        // twint names the zone in letters, which can be ambiguous, and gives its offset in a column.
-        (time, _) if row[Role::Zone].starts_with(['+', '-']) && time.contains(':') && time.ends_with('T') => {
-            timed = [time.trim_end_matches(char::is_alphabetic), row[Role::Zone]].concat();
-            &timed
-        }
-        (time, _) => time,
-    };
-    let (origin, flag) = (id(row[Role::Origin]), value(row[Role::Retweet]));
-    let mut draft = Draft {
-        id: id(row[Role::Id]),
-        text,
-        entities: exported,
-        time: seconds.map_or(When::Spelled(time), When::Seconds),
-        language: value(row[Role::Language]),
-        retweet: !origin.is_empty() || !flag.is_empty() && is_true(flag),
-        origin,
-        target: row[Role::Target].trim_ascii(),
-        ..Draft::default()
-    };
-    if exported {
-        draft.strip_retweet_prefix();
-        if draft.id.len() >= 18 && draft.id.ends_with("000") {
-            out.note(Cause::RoundId);
-        }
-    }
-    out.post(&draft);
-}
-
-/// Empty for the words that R, pandas and SQL write for a missing value.
-#[inline(always)]
-fn value(cell: &str) -> &str {
-    match cell.trim_ascii() {
-        "NA" | "N/A" | "#N/A" | "NaN" | "nan" | "NaT" | "None" | "null" | "NULL" | "\\N" => "",
-        value => value,
-    }
-}
-
-/// Without the marks that keep a spreadsheet from rounding it: `="123"` or `'123`.
-#[inline]
-fn id(cell: &str) -> &str {
-    let cell = value(cell);
-    let guarded = cell.strip_prefix('\'').or_else(|| cell.strip_prefix("=\"")?.strip_suffix('"'));
-    guarded.filter(|id| id.bytes().all(|byte| byte.is_ascii_digit())).unwrap_or(cell)
-}
-
-fn is_true(flag: &str) -> bool {
-    ["true", "1", "t", "yes", "y", "wahr", "vrai", "verdadero"]
-        .iter()
-        .any(|word| flag.eq_ignore_ascii_case(word))
 }

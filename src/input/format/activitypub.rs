@@ -1,0 +1,53 @@
+//! ActivityPub's notes and the activities around them, as in the `outbox.json` of a Mastodon account's export.
+
+use super::fields::{Fields, Key};
+use super::json::Context;
+use super::mastodon::plain_text;
+use crate::input::account::Cause;
+use crate::input::emit::{Draft, Emitter, When};
+use crate::input::json::Value;
+use crate::input::time;
+
+pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>) -> bool {
+    match note(fields) {
+        Some(note) if !is_public(note) => out.note(Cause::Private),
+        Some(note) => out.post(&Draft {
+            id: &note.get("id").text(),
+            text: &plain_text(note.get("content").text_in(&mut context.scratch)),
+            time: When::Spelled(note.get("published").raw),
+            language: note.get("contentMap").entries().next().unwrap_or_default().0,
+            revision: time::revision(note.get("updated").raw),
+            target: &context.target,
+            ..Draft::default()
+        }),
+        None if !fields.has(Key::Object) => return false,
+        None => match (fields.get(Key::Type).raw, fields.get(Key::Object)) {
+            ("Delete", object) => out.deleted(&object.get("id").or_else(|| object).text()),
+            // A boost has only the address of what it repeats.
+            ("Announce", _) => out.note(Cause::Event),
+            _ => return false,
+        },
+    }
+    true
+}
+
+/// Whether a record is a note for some readers only.
+pub fn is_private(fields: &Fields<'_>) -> bool {
+    note(fields).is_some_and(|note| !is_public(note))
+}
+
+fn note<'a>(fields: &Fields<'a>) -> Option<Value<'a>> {
+    let object = fields.get(Key::Object);
+    match fields.get(Key::Type).raw {
+        "Create" | "Update" if object.get("content").is_string() => Some(object),
+        _ => (fields.has(Key::AttributedTo) && fields.has(Key::Content)).then_some(fields.object),
+    }
+}
+
+/// A public note is addressed to everyone, and an unlisted one is copied to everyone.
+fn is_public(note: Value<'_>) -> bool {
+    let mut audience = note.get("to").items().chain(note.get("cc").items());
+    audience.any(|who| {
+        matches!(&*who.text(), "https://www.w3.org/ns/activitystreams#Public" | "as:Public" | "Public")
+    })
+}
