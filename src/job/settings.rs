@@ -118,8 +118,10 @@ impl Settings {
 
     /// The options that are set, but for the targets, as a command line has them.
     pub(super) fn spelled(&self) -> String {
-        let spell = |(name, value): (String, Value)| {
-            if value == true { format!("--{name}") } else { format!("--{name}={value}") }
+        let spell = |(name, value): (String, Value)| match value {
+            Value::Bool(true) => format!("--{name}"),
+            Value::Bool(false) => format!("--{name}=false"),
+            value => format!("--{name} {value}"),
         };
         let options: Vec<String> = self.given().filter(|(name, _)| name != "target").map(spell).collect();
         if options.is_empty() { "its targets".into() } else { options.join(" ") }
