@@ -1,20 +1,16 @@
-"""Times `senseflow run` on the same posts in each input format, and prints a Markdown table.
+"""The part of bench.py that times `senseflow run` on the same posts in each input format.
 
-    python3 scripts/bench_inputs.py posts.jsonl targets.txt
-
-posts.jsonl has {"id", "text", "created_at"} on each line. What a format adds to the time for that file
-is set beside its yardstick: DuckDB extracting id and text from the full records, or the standard tool
-decompressing the members on all cores. Needs duckdb, gzip, bzip2, zstd and xz, and about 4 KB of
-scratch space a post.
+What a format adds to the time for slim JSON lines is set beside its yardstick: DuckDB extracting id and text
+from the full records, or the standard tool decompressing the members on all cores. Needs gzip, bzip2, zstd
+and xz, and about 4 KB of scratch space a post.
 """
 
-import argparse
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import tarfile
-import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -25,9 +21,11 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+from timing import BINARY, header, once, row
 
 CORES = len(os.sched_getaffinity(0))
 MEMBERS = 16
+PEER_ROUNDS = 3
 PACKERS = {"gzip": "gz", "bzip2": "bz2", "zstd": "zst", "xz": "xz"}
 
 
@@ -123,24 +121,26 @@ def on_all_cores(command: list[str], files: list[Path]) -> None:
 
 
 def make_cases(posts: Path, folder: Path) -> list[Case]:
-    full, csv, parquet = folder / "full.jsonl", folder / "posts.csv", folder / "posts.parquet"
+    full, csv = folder / "full.jsonl", folder / "posts.csv"
+    parquet, snappy = folder / "plain.parquet", folder / "snappy.parquet"
     write_full_records(posts, full)
     table = duckdb.read_json(str(posts), columns={"id": "VARCHAR", "text": "VARCHAR", "created_at": "VARCHAR"})
     table.write_csv(str(csv))
-    table.write_parquet(str(parquet))
+    table.write_parquet(str(parquet), compression="uncompressed")
+    table.write_parquet(str(snappy), compression="snappy")
 
     def extract() -> object:
         fields = duckdb.read_json(str(full), columns={"id_str": "VARCHAR", "text": "VARCHAR"})
         return fields.aggregate("max(id_str), max(text)").fetchall()
 
     cases = [Case("Slim JSON lines", posts), Case("Full v1.1 records", full, "DuckDB", extract)]
-    cases += [Case("CSV", csv), Case("Parquet", parquet)]
+    cases += [Case("CSV", csv), Case("Parquet", parquet), Case("Parquet with Snappy", snappy)]
     lines = posts.read_bytes().splitlines(keepends=True)
     parts = [folder / f"{part:02}.jsonl" for part in range(MEMBERS)]
     for index, part in enumerate(parts):
-        part.write_bytes(b"".join(lines[index::MEMBERS]))
+        part.write_bytes(b"".join(lines[index * len(lines) // MEMBERS : (index + 1) * len(lines) // MEMBERS]))
     for tool, suffix in PACKERS.items():
-        on_all_cores([tool, "-kq"], parts)
+        on_all_cores([tool, "-kq", *(["-1"] if tool == "xz" else [])], parts)
         members, archive = sorted(folder.glob(f"*.jsonl.{suffix}")), folder / f"{suffix}.tar"
         with tarfile.open(archive, "w") as tar:
             for member in members:
@@ -152,41 +152,27 @@ def make_cases(posts: Path, folder: Path) -> list[Case]:
     return [*cases, Case("One .bz2 file", packed, "bzip2", partial(on_all_cores, ["bzip2", "-dc"], [packed]))]
 
 
-def best_time(action: Callable[[], object], runs: int) -> float:
-    def once() -> float:
-        start = time.perf_counter()
-        action()
-        return time.perf_counter() - start
-
-    return min(once() for _ in range(runs))
+def seconds_of(action: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    action()
+    return time.perf_counter() - started
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("posts", type=Path)
-    parser.add_argument("targets", type=Path)
-    parser.add_argument("--binary", default="target/release/senseflow")
-    parser.add_argument("--runs", type=int, default=5, help="the best of this many counts")
-    options = parser.parse_args()
-    print("| Input | MB | `run`, s | Added, s | Yardstick | Its time, s |\n|---|--:|--:|--:|---|--:|")
-    with tempfile.TemporaryDirectory() as scratch:
-        slim = None
-        for case in make_cases(options.posts, Path(scratch)):
-            command = [
-                options.binary,
-                "run",
-                case.path,
-                "--targets-file",
-                options.targets,
-                "--out",
-                f"{scratch}/out",
-            ]
-            seconds = best_time(partial(subprocess.run, command, check=True, capture_output=True), options.runs)
-            slim = slim or seconds
-            peer = f"{best_time(case.measure, options.runs):.2f}" if case.measure else ""
-            size = case.path.stat().st_size / 1e6
-            print(f"| {case.name} | {size:,.0f} | {seconds:.2f} | {seconds - slim:.2f} | {case.yardstick} | {peer} |")
-
-
-if __name__ == "__main__":
-    main()
+def formats(files: list[Path], targets: Path, folder: Path, rounds: int) -> None:
+    """Each round runs every case once, so that a slow spell of the machine falls on all of them alike."""
+    posts = folder / "slim.jsonl"
+    posts.write_bytes(b"".join(file.read_bytes() for file in files))
+    cases = make_cases(posts, folder)
+    os.sync()
+    ours: list[list[float]] = [[] for _ in cases]
+    theirs: list[list[float]] = [[] for _ in cases]
+    for _ in range(rounds):
+        for case, times, peer in zip(cases, ours, theirs, strict=True):
+            times.append(once(BINARY, "run", case.path, "--targets-file", targets, "--out", folder / "out").seconds)
+            if case.measure and len(peer) < PEER_ROUNDS:
+                peer.append(seconds_of(case.measure))
+    header("Input", "MB", "`run`, s", "Added, s", "Yardstick", "Its time, s")
+    for case, times, peer in zip(cases, ours, theirs, strict=True):
+        seconds, size = statistics.median(times), case.path.stat().st_size / 1e6
+        added, yardstick = seconds - statistics.median(ours[0]), f"{statistics.median(peer):.3f}" if peer else ""
+        row(case.name, f"{size:,.0f}", f"{seconds:.3f}", f"{added:.3f}", case.yardstick, yardstick)

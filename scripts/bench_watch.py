@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Measures `senseflow watch` on top of a stored corpus: its rate, its latencies, and a sliding window's footprint.
 
 New posts are those of --news under new ids, each with one more word. Prints a Markdown table.

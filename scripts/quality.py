@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Scores a method on every labelled set in a folder, and prints Markdown tables.
 
 A set is a file SET.jsonl or SET.jsonl.gz of records with `id`, `target`, `text` and `sense`.

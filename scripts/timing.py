@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 Word = str | int | float | Path
-BINARY = Path(os.environ.get("SENSEFLOW", Path(__file__).resolve().parents[1] / "target/release/senseflow"))
+BINARY = Path(__file__).resolve().parents[1] / "target/release/senseflow"
 
 
 @dataclass
@@ -18,18 +18,19 @@ class Cost:
     mebibytes: float
 
 
-def once(*command: Word) -> Cost:
+def once(*command: Word, stdin: Path = Path(os.devnull)) -> Cost:
     """The wall time and peak memory of a command that must succeed."""
     started = time.perf_counter()
-    child = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
+    with stdin.open("rb") as source:
+        child = subprocess.Popen([str(word) for word in command], stdin=source, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
     if status != 0:
         sys.exit(f"failed: {' '.join(map(str, command))}")
     return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
 
 
-def median(repeats: int, *command: Word) -> Cost:
-    costs = [once(*command) for _ in range(repeats)]
+def median(repeats: int, *command: Word, stdin: Path = Path(os.devnull)) -> Cost:
+    costs = [once(*command, stdin=stdin) for _ in range(repeats)]
     return Cost(statistics.median(cost.seconds for cost in costs), max(cost.mebibytes for cost in costs))
 
 

@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Runs the worst inputs under `--memory 1GiB`, and fails unless each gives its result or a clear refusal in bounds."""
 
 import argparse
@@ -52,8 +53,8 @@ CASES: dict[str, tuple[Make, int, int]] = {
     ),
     "A post of 100,000 different words": (lines(lambda: ["mars bar\n", "mars " + " ".join(words(100_000))]), 3, 1),
     "100 posts of 9,000 words": (lines(lambda: (f"mars {n} {' '.join(words(9000))}\n" for n in range(100))), 0, 100),
-    "A target in each of 5M posts": (
-        lines(lambda: (f"mars {w[:7]} {w[2:]}\n" for w in words(5 * MILLION))),
+    "A target in each of 5M posts, with 5M different words": (
+        lines(lambda: (f"mars {w}\n" for w in words(5 * MILLION))),
         0,
         5 * MILLION,
     ),
