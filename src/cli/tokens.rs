@@ -67,7 +67,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         let vocabulary = analyzer.take_vocabulary();
         let rows: Vec<Row> = lexemes.iter().map(|lexeme| Row::new(lexeme, &vocabulary)).collect();
         let shown: String = if args.json {
-            serde_json::json!(rows).to_string()
+            serde_json::to_string(&rows).expect("plain data")
         } else {
             rows.iter().map(Row::line).collect()
         };

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use serde::de::IgnoredAny;
+
 use super::cells::{Dialect, Quoted, Quoting};
 use super::json::{self, Unclosed};
 use super::{limits, simd};
@@ -52,6 +54,8 @@ pub struct Framer {
     pub lines: u64,
     /// The records found so far.
     pub records: u64,
+    /// How much filler has come since the last line end, if nothing else has.
+    indent: Option<usize>,
 }
 
 impl Framer {
@@ -61,7 +65,7 @@ impl Framer {
         let first = simd::find(head, 0, [b'\n', b'\r']);
         let bare_return = first.is_some_and(|at| head[at] == b'\r' && head.get(at + 1) != Some(&b'\n'));
         let line_end = if bare_return && count(b'\r') > count(b'\n') { b'\r' } else { b'\n' };
-        Framer { framing, line_end, lines: 0, records: 0 }
+        Framer { framing, line_end, lines: 0, records: 0, indent: Some(0) }
     }
 
     /// Lists the whole records that open `bytes`, and returns how many bytes they take. With `last`, the
@@ -136,7 +140,7 @@ impl Framer {
     }
 
     /// The place after the object, the filler or the junk that begins at `start`, and its line ends.
-    fn object_end(&self, bytes: &[u8], start: usize, last: bool) -> Option<(usize, u64)> {
+    fn object_end(&mut self, bytes: &[u8], start: usize, last: bool) -> Option<(usize, u64)> {
         let rest = &bytes[start..];
         let length = match rest[0] {
             b'{' => self.object_length(rest, last)?,
@@ -144,15 +148,38 @@ impl Framer {
             byte if self.is_filler(byte) => rest.iter().take_while(|&&byte| self.is_filler(byte)).count(),
             _ => simd::find(rest, 0, [b',', b'{', self.line_end])?,
         };
+        let filler =
+            rest[..length].iter().rev().take_while(|&&byte| byte != self.line_end && self.is_filler(byte));
+        self.indent = match filler.count() {
+            all if all == length => self.indent.map(|indent| indent + all),
+            some => (rest[length - some - 1] == self.line_end).then_some(some),
+        };
         Some((start + length, memchr::memchr_iter(self.line_end, &rest[..length]).count() as u64))
     }
 
+    /// An object that breaks off ends where a line opens another that is indented no deeper.
     fn object_length(&self, rest: &[u8], last: bool) -> Option<usize> {
         match json::nested_length(rest) {
-            Ok(length) => Some(length),
+            Ok(length) => {
+                let is_broken = |_: &usize| serde_json::from_slice::<IgnoredAny>(&rest[..length]).is_err();
+                Some(self.next_sibling(&rest[..length]).filter(is_broken).unwrap_or(length))
+            }
             Err(Unclosed::TooDeep) => Some(memchr::memchr(self.line_end, rest).unwrap_or(rest.len())),
-            Err(Unclosed::Cut) => last.then_some(rest.len()),
+            Err(Unclosed::Cut) if last || rest.len() >= limits::RECORD_BYTES => {
+                self.next_sibling(rest).or(last.then_some(rest.len()))
+            }
+            Err(Unclosed::Cut) => None,
         }
+    }
+
+    /// The line end before the first brace that has only as much filler before it as the current object had.
+    fn next_sibling(&self, bytes: &[u8]) -> Option<usize> {
+        let indent = self.indent?;
+        memchr::memchr_iter(b'{', bytes).skip(1).find_map(|brace| {
+            let before =
+                bytes[..brace].iter().rev().take(indent + 1).take_while(|&&byte| self.is_filler(byte));
+            before.zip((0..brace).rev()).find(|(byte, _)| **byte == self.line_end).map(|(_, at)| at)
+        })
     }
 }
 

@@ -2,6 +2,14 @@
 
 use super::*;
 
+/// A tar file from before the format had a mark.
+fn old_tar(text: &str) -> Vec<u8> {
+    let (mut builder, mut header) = (tar::Builder::new(Vec::new()), tar::Header::new_old());
+    header.set_size(text.len() as u64);
+    builder.append_data(&mut header, "posts", text.as_bytes()).unwrap();
+    builder.into_inner().unwrap()
+}
+
 #[test]
 fn every_packing_gives_the_same_posts_whatever_its_name() {
     let (first, second) = (json_lines(0..50).into_bytes(), json_lines(50..100).into_bytes());
@@ -12,6 +20,9 @@ fn every_packing_gives_the_same_posts_whatever_its_name() {
     let packings = [
         [gzip(&first), gzip(&second)].concat(),
         [bzip2(&first), bzip2(&second)].concat(),
+        [gzip(&first), gzip(&second), vec![0; 10_240]].concat(),
+        [bzip2(&first), bzip2(&second), vec![0; 10_240]].concat(),
+        old_tar(&json_lines(0..100)),
         [zstd(&first), zstd(&second)].concat(),
         [xz(&first), xz(&second)].concat(),
         tar(&members),

@@ -256,3 +256,38 @@ fn reddits_removed_texts_and_subreddits_are_no_posts() {
     ]);
     assert_eq!((outcome.names(), outcome.records[0].time), (vec!["t1_d"], Some(1_700_000_000)));
 }
+
+#[test]
+fn an_object_that_breaks_off_costs_only_itself() {
+    let record = |id: usize| json!({"id": id, "text": "a } b", "tags": [{"text": "no post"}]});
+    let spellings: [fn(&Value) -> serde_json::Result<String>; 2] =
+        [serde_json::to_string, serde_json::to_string_pretty];
+    for spell in spellings {
+        let mut records = [0, 1, 2, 3].map(|id| spell(&record(id)).unwrap());
+        for cut in (1..records[1].len() - 1).rev() {
+            records[1].truncate(cut);
+            let outcome = read_as("posts.json", format!("[\n{}\n]", records.join(",\n")));
+            assert_eq!(
+                (outcome.names(), outcome.account.damaged()),
+                (vec!["0", "2", "3"], true),
+                "{}",
+                records[1]
+            );
+        }
+    }
+}
+
+#[test]
+fn reddits_listings_give_their_replies_too() {
+    let listing =
+        |thing: Value| json!({"kind": "Listing", "data": {"children": [{"kind": "t1", "data": thing}]}});
+    let reply = listing(json!({"id": "b", "body": "below", "subreddit": "x", "replies": ""}));
+    let page = listing(json!({"id": "a", "body": "above", "subreddit": "x", "replies": reply}));
+    assert_eq!(read_json(&[page]).names(), ["t1_a", "t1_b"]);
+}
+
+#[test]
+fn blueskys_chats_are_private() {
+    let message = json!({"$type": "chat.bsky.convo.defs#messageView", "id": "3k", "text": "secret"});
+    assert_eq!(read_json(&[message]).texts(), [""; 0]);
+}

@@ -192,3 +192,47 @@ fn counts_users_and_code_are_not_taken_for_posts() {
     let outcome = try_read(&[folder.path().into()], &ReadOptions::default()).unwrap();
     assert_eq!(outcome.names(), ["1590000004194304001"]);
 }
+
+#[test]
+fn a_context_and_a_readmes_table_are_no_posts() {
+    assert!(try_read_as("posts.csv", "id,context,other\n1,politics,a b\n", &ReadOptions::default()).is_err());
+    let readme = b"| id | text |\n|---|---|\n| 1 | the tweet |\n".to_vec();
+    let members = [("README.md", readme), ("posts.jsonl", json_lines(0..1).into())];
+    assert_eq!(read_as("posts.zip", zip(&members)).names(), ["0"]);
+}
+
+#[test]
+fn inboxes_and_drafts_are_private() {
+    for table in [
+        "id,dest,body,was_comment\n1,b,secret,False\n",
+        "id,event_type,text,sender_id\n1,MessageCreate,secret,7\n",
+        "id,body,send_replies,is_public_link\nd1,secret,True,False\n",
+    ] {
+        assert_eq!(read_as("table.csv", table).texts(), [""; 0], "{table}");
+    }
+    assert_eq!(read_as("channel.csv", "id,text,sender_id\n1,public,7\n").texts(), ["public"]);
+}
+
+#[test]
+fn nested_records_in_parquet_follow_their_platform() {
+    use parquet::data_type::ByteArrayType;
+
+    let schema = "message tweets {
+        optional binary id_str (UTF8); optional binary text (UTF8);
+        optional group user { optional binary name (UTF8); }
+        optional group delete { optional group status { optional binary id_str (UTF8); } }
+    }";
+    let schema = parquet::schema::parser::parse_message_type(schema).unwrap();
+    let mut writer =
+        parquet::file::writer::SerializedFileWriter::new(Vec::new(), schema.into(), Default::default())
+            .unwrap();
+    let mut group = writer.next_row_group().unwrap();
+    for (value, levels) in [("1", [1, 0]), ("a &amp; b", [1, 0]), ("zq", [2, 0]), ("2", [0, 3])] {
+        let mut column = group.next_column().unwrap().unwrap();
+        column.typed::<ByteArrayType>().write_batch(&[value.into()], Some(&levels), None).unwrap();
+        column.close().unwrap();
+    }
+    group.close().unwrap();
+    let outcome = read_as("tweets.parquet", writer.into_inner().unwrap());
+    assert_eq!((outcome.names(), outcome.texts()[0]), (vec!["1", "deleted 2"], "a & b"));
+}

@@ -60,7 +60,13 @@ impl Segment {
         let header_bits = if self.is_last { 0 } else { 8 * HEADER.len() };
         match self.number(0..6) {
             BLOCK_MARK => self.decode_block(),
-            END_MARK => (self.bits.checked_sub(TRAILER_BITS + header_bits)? < 8).then(Vec::new),
+            END_MARK => {
+                let spare = self.bits.checked_sub(TRAILER_BITS + header_bits)?;
+                // Tapes and BSD tar pad a file with zeros.
+                let is_padding =
+                    self.is_last && self.bytes.iter().rev().take(spare / 8).all(|&byte| byte == 0);
+                (spare < 8 || is_padding).then(Vec::new)
+            }
             _ => (self.bits == header_bits && !self.is_last).then(Vec::new),
         }
     }

@@ -2,6 +2,7 @@
 
 mod bzip2;
 mod content;
+mod gzip;
 mod members;
 mod tar;
 mod text;
@@ -52,7 +53,7 @@ impl Magic {
             [0xFD, b'7', b'z', b'X', b'Z', 0, ..] => Magic::Xz,
             [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Magic::Zip,
             [b'P', b'A', b'R', b'1', 0x15, ..] => Magic::Parquet,
-            _ if matches!(head.get(257..265), Some(b"ustar\x0000" | b"ustar  \0")) => Magic::Tar,
+            _ if tar::is_header(head) => Magic::Tar,
             _ => Magic::Text,
         }
     }
@@ -84,7 +85,7 @@ pub fn decompress(mut content: Content, place: &mut Place) -> io::Result<(Magic,
         let magic = Magic::of(&content.peek(Magic::BYTES));
         let packed = |content: Content| BufReader::with_capacity(1 << 16, content.into_stream());
         let stream: Stream = match magic {
-            Magic::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(packed(content))),
+            Magic::Gzip => Box::new(gzip::Decoder::new(packed(content))),
             Magic::Bzip2 => {
                 let decoder = bzip2::Decoder::new(content.into_stream());
                 let mut helped = lock(&place.origin.bzip2);

@@ -13,6 +13,15 @@ const COPIED_BYTES: u64 = 16 << 20;
 /// A bound on a member's headers, whose long names are read into memory.
 const HEADER_BYTES: u64 = 1 << 20;
 
+/// Whether `head` opens with a header. The oldest kind has no mark, only its checksum.
+pub fn is_header(head: &[u8]) -> bool {
+    let Some(block) = head.get(..BLOCK as usize) else { return false };
+    let header = tar::Header::from_byte_slice(block);
+    let mut summed = header.clone();
+    summed.set_cksum();
+    header.as_ustar().is_some() || header.as_gnu().is_some() || header.cksum().ok() == summed.cksum().ok()
+}
+
 pub fn members(content: Content) -> Members {
     let tape = match content {
         Content::Blob(blob) => Tape::Seekable(blob),
@@ -69,7 +78,8 @@ enum Header {
 fn read_header(reader: &mut dyn Read) -> io::Result<Header> {
     let mut block = Vec::new();
     reader.take(BLOCK).read_to_end(&mut block)?;
-    if block.iter().all(|&byte| byte == 0) {
+    // GNU's label for a volume has no size, which the library takes for damage.
+    if block.iter().all(|&byte| byte == 0) || is_header(&block) && block[156] == b'V' {
         return Ok(if block.is_empty() { Header::End } else { Header::Other { size: 0 } });
     }
     // An archive of its own for each header leaves the reader with us, at the member's first byte.

@@ -9,12 +9,20 @@ use crate::input::json::{Value, scan_object};
 const POSTS: &str = "app.bsky.feed.post";
 
 pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>) -> bool {
-    if fields.has(Key::Text) {
+    if is_message(fields) {
+        out.note(Cause::Private);
+        return true;
+    } else if fields.has(Key::Text) {
         return false;
     } else if fields.get(Key::Post).is_object() {
         return read_view(&Fields::of(fields.get(Key::Post)), context, out);
     }
     read_view(fields, context, out) || read_event(fields, context, out)
+}
+
+/// Whether a record is from a private chat.
+pub fn is_message(fields: &Fields<'_>) -> bool {
+    fields.get(Key::Lexicon).raw.starts_with("chat.bsky.")
 }
 
 fn read_view(view: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>) -> bool {

@@ -7,12 +7,12 @@ use crate::input::json::{Kind, Next, Value, scan_key, scan_object, scan_value, s
 macro_rules! keys {
     ($($key:ident $($name:literal)|+)*) => {
         /// A field's name.
-        #[derive(Clone, Copy)]
+        #[derive(Clone, Copy, PartialEq)]
         pub enum Key { $($key,)* /** Any other. */ Other }
 
         impl Key {
             #[inline(always)]
-            fn of(name: &str) -> Key {
+            pub fn of(name: &str) -> Key {
                 match name.as_bytes() { $($($name)|+ => Key::$key,)* _ => Key::Other }
             }
         }

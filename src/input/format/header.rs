@@ -12,8 +12,8 @@ use crate::input::sniff::Sniffed;
 use crate::input::time;
 
 const TITLE_ROWS: usize = 30;
-/// A personal archive comes with its viewer's code, whose lists of words can look like a header.
-const CODE: [&str; 3] = ["js", "css", "map"];
+/// A personal archive comes with its viewer's code, and a data set with notes, parts of which can look like a header.
+const NO_TABLES: [&str; 5] = ["js", "css", "map", "md", "rst"];
 
 /// A table, a framer that has passed its header, and the bytes up to there.
 type Found = (Table, Framer, usize);
@@ -25,7 +25,7 @@ pub fn find_table(
     extension: &str,
     rules: &Rules,
 ) -> Option<Result<Found, Sniffed>> {
-    if CODE.contains(&extension) {
+    if NO_TABLES.contains(&extension) {
         return None;
     }
     let (options, named) = (&rules.given, ["csv", "tsv", "tab"].contains(&extension));

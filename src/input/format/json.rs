@@ -160,7 +160,9 @@ impl<'a> Reader<'a> {
         let overrides = |(role, _, name): (Role, &str, &str)| {
             role != Role::Target && !OWN_FIELDS.contains(&name) && named(name).kind != Kind::Null
         };
-        let is_private = || twitter_v1::is_message(fields) || activitypub::is_private(fields);
+        let is_private = || {
+            twitter_v1::is_message(fields) || bluesky::is_message(fields) || activitypub::is_private(fields)
+        };
         let is_overridden = self.has_choices && columns::chosen(options).any(overrides) && !is_private();
         // A data frame that is written by columns has a platform's names, but an object under each.
         let is_frame =

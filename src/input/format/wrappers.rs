@@ -21,12 +21,22 @@ pub fn unwrap<'a>(object: Value<'a>, rules: &Rules, visit: Visit<'_, 'a>) {
     let mut lists = object.entries().filter(|&(name, list)| is_list(name) && holds_posts(list)).peekable();
     if lists.peek().is_some() {
         lists.flat_map(|(_, list)| list.items()).for_each(|item| visit(item.raw.into()));
+    } else if object.get("kind").raw == "Listing" {
+        listing(object, visit);
     } else if object.get("columns").kind == Kind::Array {
         split(object, rules, visit);
     } else if text_of(object, rules).is_some_and(Value::is_object) {
         by_columns(object, visit);
     } else {
         by_index(object, rules, visit);
+    }
+}
+
+/// A page of Reddit's API, whose comments hold their replies as another.
+fn listing<'a>(page: Value<'a>, visit: Visit<'_, 'a>) {
+    for thing in page.get("data").get("children").items().map(|child| child.get("data")) {
+        visit(thing.raw.into());
+        listing(thing.get("replies"), visit);
     }
 }
 

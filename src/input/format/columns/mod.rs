@@ -77,6 +77,16 @@ const NAMES: [(Role, &str); 12] = [
     (Role::Recipient, "dmconversationid recipientid recipientscreenname"),
 ];
 
+/// Names that only tables of private texts have together: the messages, chats and drafts in the export of a Reddit
+/// account, a Reddit inbox, and Twitter's message events. The first has a value in every private row.
+const PRIVATE: [&str; 5] = [
+    "to subject threadid",
+    "channelurl conversationtype",
+    "id ispubliclink sendreplies",
+    "dest wascomment",
+    "senderid eventtype",
+];
+
 /// A column's name without the letter case, spaces and punctuation in which files differ.
 pub fn plain_name(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
@@ -111,7 +121,8 @@ impl Columns {
         } else if text.is_none() {
             // A table of users has each one's latest tweet as `status.text`.
             let mut texts = (0..plain.len())
-                .filter(|&at| plain[at].ends_with("text") && names[at].as_ref() != "status.text");
+                .filter(|&at| plain[at].ends_with("text") && !plain[at].ends_with("context"))
+                .filter(|&at| names[at].as_ref() != "status.text");
             columns.set(Role::Text, texts.next().filter(|_| texts.next().is_none()));
         } else if is_text("fulltext") {
             columns.set(Role::ShortText, at("text"));
@@ -124,11 +135,8 @@ impl Columns {
             // Mastodon's `id` is only unique on one server.
             columns.set(Role::Id, at("uri"));
         }
-        // The export of a Reddit account has its messages and chats. `to` alone is whom a tweet replies to.
-        if has("subject") && has("to") && has("threadid") {
-            columns.set(Role::Recipient, at("to"));
-        } else if has("conversationtype") && has("channelurl") {
-            columns.set(Role::Recipient, at("channelurl"));
+        if let Some(marks) = PRIVATE.iter().find(|marks| marks.split(' ').all(has)) {
+            columns.set(Role::Recipient, marks.split(' ').next().and_then(at));
         }
         if options.time_column.is_none() && has("date") && has("time") {
             columns.set(Role::Clock, at("time").filter(|_| columns.place(Role::Time) == at("date")));

@@ -1,6 +1,5 @@
 //! A column's values of any type, as the text and the times that make a post.
 
-use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::column::page::PageReader;
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
 use parquet::data_type::DataType;
@@ -8,13 +7,13 @@ use parquet::errors::ParquetError;
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor};
 
-use super::Decoded;
+use super::numbers::Meaning;
 use super::strings::Strings;
+use super::{Decoded, check_size};
 use crate::input::account::Cause;
 use crate::input::emit::Emitter;
 use crate::input::format::columns::{self, ByRole, Role};
 use crate::input::frame::Span;
-use crate::input::limits;
 use crate::input::source::Buffer;
 
 /// One column of a row group.
@@ -48,21 +47,6 @@ pub struct Rows {
     seconds: Vec<Option<i64>>,
 }
 
-/// How to turn a column's numbers into seconds, if they are times.
-fn to_seconds(column: &ColumnDescriptor) -> Option<fn(i64) -> i64> {
-    Some(match (column.converted_type(), column.logical_type_ref()) {
-        (ConvertedType::DATE, _) => |days| days.saturating_mul(86_400),
-        (ConvertedType::TIMESTAMP_MILLIS, _) => |count| count.div_euclid(1000),
-        (ConvertedType::TIMESTAMP_MICROS, _) => |count| count.div_euclid(1_000_000),
-        (_, Some(LogicalType::Timestamp(timestamp))) => match timestamp.unit {
-            TimeUnit::MILLIS => |count| count.div_euclid(1000),
-            TimeUnit::MICROS => |count| count.div_euclid(1_000_000),
-            TimeUnit::NANOS => |count| count.div_euclid(1_000_000_000),
-        },
-        _ => return None,
-    })
-}
-
 /// Hands `visit` the next `count` cells of a column.
 pub fn each_cell<T: DataType>(
     reader: &mut ColumnReaderImpl<T>,
@@ -81,33 +65,30 @@ pub fn each_cell<T: DataType>(
 }
 
 impl Rows {
-    pub fn new(count: usize) -> Rows {
-        Rows { count, roles: Vec::new(), seconds: Vec::new() }
+    /// Puts the next `count` rows of `columns` in `buffer`.
+    pub fn read(columns: &mut [Column], count: usize, buffer: &mut Buffer) -> Decoded<Rows> {
+        let mut rows = Rows { count, roles: Vec::new(), seconds: Vec::new() };
+        for Column { role, descriptor, values } in columns {
+            let mut size = Ok(());
+            let push = |cell: &[u8]| {
+                let start = buffer.bytes.len();
+                match check_size(start + cell.len()) {
+                    Ok(()) => buffer.bytes.extend_from_slice(cell),
+                    too_large => size = too_large,
+                }
+                buffer.spans.push(Span::new(start..buffer.bytes.len(), 0));
+            };
+            match values {
+                Values::Strings(strings) => strings.each(descriptor, count, push)?,
+                Values::Other(reader) => rows.spell(*role, descriptor, reader, push)?,
+            }
+            size?;
+            rows.roles.push(*role);
+        }
+        Ok(rows)
     }
 
-    /// Adds the rows' cells in one more column to `buffer`.
-    pub fn read(&mut self, column: &mut Column, buffer: &mut Buffer) -> Decoded<()> {
-        let Column { role, descriptor, values } = column;
-        self.roles.push(*role);
-        let mut is_full = false;
-        let push = |cell: &[u8]| {
-            // A dictionary can repeat one huge value for nothing.
-            let start = buffer.bytes.len();
-            is_full |= start + cell.len() > 4 * limits::RECORD_BYTES;
-            buffer.bytes.extend_from_slice(if is_full { b"" } else { cell });
-            buffer.spans.push(Span::new(start..buffer.bytes.len(), 0));
-        };
-        match values {
-            Values::Strings(strings) => strings.each(descriptor, self.count, push)?,
-            Values::Other(reader) => self.spell(*role, descriptor, reader, push)?,
-        }
-        if is_full {
-            return Err(ParquetError::General("2,048 rows are over the limit of 128 MiB".into()));
-        }
-        Ok(())
-    }
-
-    /// Hands `push` each cell as text, but keeps those of a type for times as seconds.
+    /// Hands `push` each cell as text, but keeps the time of a post as seconds.
     fn spell(
         &mut self,
         role: Role,
@@ -115,49 +96,44 @@ impl Rows {
         reader: &mut ColumnReader,
         mut push: impl FnMut(&[u8]),
     ) -> Decoded<()> {
-        let (count, seconds, mut digits) = (self.count, &mut self.seconds, itoa::Buffer::new());
-        let unit = to_seconds(column).filter(|_| role == Role::Time);
-        let mut integer = |number: Option<i64>, unit: Option<fn(i64) -> i64>| match unit {
-            Some(unit) => {
-                seconds.push(number.map(unit));
+        let (count, meaning, mut digits) = (self.count, Meaning::of(column), itoa::Buffer::new());
+        let mut integer = |number: Option<i128>| match (meaning, number) {
+            (Meaning::Moment(per_second), _) if role == Role::Time => {
+                self.seconds.push(number.map(|count| (count as i64).div_euclid(per_second)));
                 push(b"");
             }
-            None => push(number.map_or("", |number| digits.format(number)).as_bytes()),
+            (_, None) => push(b""),
+            (Meaning::Signed, Some(number)) => push(digits.format(number as i64).as_bytes()),
+            (_, Some(number)) => push(meaning.spell(number).as_bytes()),
         };
         // Always with a point, by which an id is known to have lost its digits.
         let float = |number: Option<f64>| number.map_or(String::new(), |number| format!("{number:.1}"));
-        // Decimals and UUIDs.
-        let wide = |bytes: &[u8]| {
-            bytes.iter().fold(0, |number: u128, &byte| number << 8 | u128::from(byte)).to_string()
-        };
+        let wide = |bytes: &[u8]| bytes.iter().fold(0, |number: i128, &byte| number << 8 | i128::from(byte));
         match reader {
+            ColumnReader::Int64ColumnReader(reader) => {
+                each_cell(reader, column, count, |cell| integer(cell.map(|&cell| cell.into())))
+            }
+            ColumnReader::Int32ColumnReader(reader) => {
+                each_cell(reader, column, count, |cell| integer(cell.map(|&cell| cell.into())))
+            }
+            ColumnReader::BoolColumnReader(reader) => {
+                each_cell(reader, column, count, |cell| integer(cell.map(|&cell| cell.into())))
+            }
+            ColumnReader::Int96ColumnReader(reader) => {
+                each_cell(reader, column, count, |cell| integer(cell.map(|cell| cell.to_seconds().into())))
+            }
+            ColumnReader::FixedLenByteArrayColumnReader(reader) => {
+                each_cell(reader, column, count, |cell| integer(cell.map(|cell| wide(cell.data()))))
+            }
             ColumnReader::ByteArrayColumnReader(reader) => {
                 each_cell(reader, column, count, |cell| push(cell.map_or(b"", |cell| cell.data())))
             }
-            ColumnReader::Int64ColumnReader(reader) => {
-                each_cell(reader, column, count, |cell| integer(cell.copied(), unit))
-            }
-            ColumnReader::Int32ColumnReader(reader) => {
-                each_cell(reader, column, count, |cell| integer(cell.map(|&cell| cell.into()), unit))
-            }
-            ColumnReader::BoolColumnReader(reader) => {
-                each_cell(reader, column, count, |cell| integer(cell.map(|&cell| cell.into()), None))
-            }
-            ColumnReader::Int96ColumnReader(reader) => each_cell(reader, column, count, |cell| {
-                integer(
-                    cell.map(|cell| cell.to_seconds()),
-                    (role == Role::Time).then_some(|seconds| seconds),
-                );
-            }),
             ColumnReader::DoubleColumnReader(reader) => {
                 each_cell(reader, column, count, |cell| push(float(cell.copied()).as_bytes()))
             }
             ColumnReader::FloatColumnReader(reader) => {
                 each_cell(reader, column, count, |cell| push(float(cell.map(|&cell| cell.into())).as_bytes()))
             }
-            ColumnReader::FixedLenByteArrayColumnReader(reader) => each_cell(reader, column, count, |cell| {
-                push(cell.map_or(String::new(), |cell| wide(cell.data())).as_bytes())
-            }),
         }
     }
 

@@ -1,6 +1,8 @@
 //! Parquet: each row group is a source of its own, and only the columns in use are read.
 
 mod cells;
+mod numbers;
+mod records;
 mod strings;
 
 use std::cell::Cell;
@@ -17,12 +19,13 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use self::cells::Column;
 pub use self::cells::Rows;
+use self::records::Records;
 use super::columns::{Columns, Role};
 use crate::Result;
 use crate::input::account::Cause;
 use crate::input::container::Blob;
-use crate::input::sniff;
 use crate::input::source::{Buffer, Load, Piece, Place, Source, Step, unread};
+use crate::input::{limits, sniff};
 
 const ROWS_PER_PIECE: usize = 2048;
 
@@ -91,6 +94,15 @@ pub fn open(blob: Blob, place: Arc<Place>) -> Result<Box<dyn Source>> {
     };
     let names: Vec<_> = metadata.file_metadata().schema_descr().columns().iter().map(name).collect();
     let columns = Columns::find(&names, &place.rules.given);
+    if let Some(projection) = records::projection(metadata.file_metadata().schema_descr(), &columns) {
+        let left = metadata.file_metadata().num_rows().max(0) as u64;
+        return Ok(match without_panic(|| Records::new(blob, projection, &place.rules)) {
+            Ok(records) => {
+                Box::new(Group { rows: Reader::Records(records.into()), place, before: 0, left, pieces: 0 })
+            }
+            Err(error) => unread(&place, Cause::Damaged, error),
+        });
+    }
     if let Some(complaint) = columns.complaint(&names, &place.rules.given) {
         let (cause, detail) = sniff::missing_column(&place, complaint)?;
         return Ok(unread(&place, cause, detail));
@@ -113,7 +125,9 @@ impl Source for Table {
                 Column::new(role, chunk, pages)
             };
             return Ok(Step::Member(match without_panic(|| self.columns.0.iter().map(column).collect()) {
-                Ok(columns) => Box::new(Group { columns, place, before, left: rows, pieces: 0 }),
+                Ok(columns) => {
+                    Box::new(Group { rows: Reader::Columns(columns), place, before, left: rows, pieces: 0 })
+                }
                 Err(error) => unread(&place, Cause::Damaged, error),
             }));
         }
@@ -121,8 +135,14 @@ impl Source for Table {
     }
 }
 
+enum Reader {
+    Columns(Vec<Column>),
+    Records(Box<Records>),
+}
+
+/// Rows that are read in order.
 struct Group {
-    columns: Vec<Column>,
+    rows: Reader,
     place: Arc<Place>,
     before: u64,
     left: u64,
@@ -138,21 +158,26 @@ impl Source for Group {
         let (place, index, records_before) = (self.place.clone(), self.pieces, self.before);
         (self.pieces, self.before, self.left) =
             (index + 1, records_before.saturating_add(count), self.left - count);
-        let mut rows = Rows::new(count as usize);
         buffer.bytes.clear();
         buffer.spans.clear();
-        let read = |column| rows.read(column, buffer);
-        if let Err(error) = without_panic(|| self.columns.iter_mut().try_for_each(read)) {
+        let load = without_panic(|| match &mut self.rows {
+            Reader::Columns(columns) => Rows::read(columns, count as usize, buffer).map(Load::Rows),
+            Reader::Records(records) => records.read(count as usize, records_before, buffer),
+        });
+        let load = load.unwrap_or_else(|error| {
             self.left = 0;
-            return Ok(Step::Piece(Piece::note(
-                &place,
-                index,
-                Cause::Damaged,
-                records_before.saturating_add(1),
-                error,
-            )));
-        }
+            Load::Note(Cause::Damaged, records_before.saturating_add(1), error.to_string())
+        });
         let running_hash = place.origin.path.is_none().then(|| xxh3_64_with_seed(&buffer.bytes, index));
-        Ok(Step::Piece(Piece { place, index, records_before, running_hash, load: Load::Rows(rows) }))
+        Ok(Step::Piece(Piece { place, index, records_before, running_hash, load }))
     }
+}
+
+/// Fails if a piece's rows take too many bytes, as a dictionary can repeat one huge value for nothing.
+#[inline]
+fn check_size(bytes: usize) -> Decoded<()> {
+    if bytes > 4 * limits::RECORD_BYTES {
+        return Err(ParquetError::General("2,048 rows are over the limit of 128 MiB".into()));
+    }
+    Ok(())
 }

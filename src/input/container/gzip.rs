@@ -1,0 +1,31 @@
+//! Joined gzip members, and the zeros with which tapes and BSD tar pad the last.
+
+use std::io::{self, BufRead, Read};
+
+use flate2::bufread::GzDecoder;
+
+/// None once the last member has ended.
+pub struct Decoder<R>(Option<GzDecoder<R>>);
+
+impl<R: BufRead> Decoder<R> {
+    pub fn new(packed: R) -> Decoder<R> {
+        Decoder(Some(GzDecoder::new(packed)))
+    }
+}
+
+impl<R: BufRead> Read for Decoder<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = self.0.as_mut().filter(|_| !buffer.is_empty()) {
+            if let length @ 1.. = member.read(buffer)? {
+                return Ok(length);
+            }
+            let packed = member.get_mut();
+            while let zeros @ 1.. = packed.fill_buf()?.iter().take_while(|byte| **byte == 0).count() {
+                packed.consume(zeros);
+            }
+            let has_more = !packed.fill_buf()?.is_empty();
+            self.0 = self.0.take().filter(|_| has_more).map(|member| GzDecoder::new(member.into_inner()));
+        }
+        Ok(0)
+    }
+}
