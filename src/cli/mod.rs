@@ -142,15 +142,15 @@ fn dispatch() -> Result<Outcome> {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let outcome = dispatch();
-    // After a failure, a worker that was left behind may still hold some.
-    scratch::remove_all();
-    match outcome {
-        Ok(Outcome::Done) => ExitCode::SUCCESS,
-        Ok(Outcome::Damaged) => ExitCode::from(3),
+    let status = match dispatch() {
+        Ok(Outcome::Done) => 0,
+        Ok(Outcome::Damaged) => 3,
         Err(error) => {
             say(&error);
-            ExitCode::from(if matches!(error, Error::Usage(_)) { 2 } else { 1 })
+            if matches!(error, Error::Usage(_)) { 2 } else { 1 }
         }
-    }
+    };
+    // After a failure, a worker that was left behind may still hold some.
+    scratch::remove_all();
+    ExitCode::from(status)
 }

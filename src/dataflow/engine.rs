@@ -72,7 +72,7 @@ pub struct Local {
     pub findings: Vec<TargetFindings>,
     /// How the next epochs are to count the global graph.
     pub graph_plan: Option<GraphPlan>,
-    /// At worker 0, after such an epoch: their edges, in no order.
+    /// At worker 0, after each of those: the edges that it counted, in no order.
     pub graph_rows: Vec<GraphRows>,
     pub(super) epoch: u64,
     pub(super) failure: Option<Error>,

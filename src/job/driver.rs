@@ -186,7 +186,9 @@ impl<'a> Driver<'a> {
             .filter(|state| !state.force)
             .map_or(0, |state| state.store().manifest.live_posts);
         if before > TRIAL_POSTS && retracted * 2 > before {
-            return Err(self.plan.refuse(format!("this would retract {retracted} of the state's {before} posts; nothing was changed; if that is meant, add --force"
+            return Err(self.plan.refuse(format!(
+                "this would retract {retracted} of the state's {before} posts; nothing was changed; \
+                 if that is meant, add --force"
             )));
         }
         Ok(())

@@ -21,9 +21,6 @@ use crate::output::senses_file::default_name;
 use crate::text::Token;
 use crate::{Error, Result};
 
-/// A pass over the graph takes at most this much of a worker's memory; larger ones are no faster.
-const MAX_PASS_BYTES: usize = 1 << 28;
-
 /// What `graph` writes.
 #[derive(Clone, Debug, clap::Args)]
 pub struct GraphOptions {
@@ -138,9 +135,8 @@ impl Job {
             if let Some(output) = &mut output {
                 words.iter().try_for_each(|(_, posts, word)| output.node(word, posts as u64, None))?;
             }
-            let room = engine.share(&memory.scratch())?.into_iter().fold(MAX_PASS_BYTES, usize::min);
-            let plan =
-                GraphPlan::new(&words, min_weight, room * shape.workers, shape.workers * shape.processes);
+            let room = engine.share(&memory.scratch())?.into_iter().min().unwrap_or_default();
+            let plan = GraphPlan::new(&engine.local(), &words, min_weight, room);
             let passes = plan.passes();
             engine.local().graph_plan = Some(plan);
             for _ in 0..passes {
