@@ -1,7 +1,7 @@
 //! Which files a job reads, what they are called, and which process reads each.
 
 use std::fs::{self, File, Metadata};
-use std::io;
+use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -31,6 +31,11 @@ const RESULTS: [&str; 8] = [
 /// Files smaller than this are not worth dividing among processes.
 const DIVISIBLE_BYTES: u64 = 1 << 20;
 
+/// Smaller files are not asked for their decompressor's window, as they cannot fill a large one.
+const WINDOWED_BYTES: u64 = 1 << 20;
+/// Posts unpack to less than this many times their size.
+const TEXT_RATIO: u64 = 32;
+
 /// The part of the input that one process reads.
 #[derive(Clone, Debug)]
 pub struct Share {
@@ -40,11 +45,13 @@ pub struct Share {
     pub processes: usize,
     /// Files and folders that are never read: `--out` and `--state`.
     pub exclude: Vec<PathBuf>,
+    /// The memory that the decompressors of open files may take together. One file is open whatever it takes.
+    pub window_room: u64,
 }
 
 impl Default for Share {
     fn default() -> Self {
-        Share { process: 0, processes: 1, exclude: Vec::new() }
+        Share { process: 0, processes: 1, exclude: Vec::new(), window_room: 2 << 30 }
     }
 }
 
@@ -96,6 +103,15 @@ impl Entry {
         let label =
             if self.path == Path::new("-") { self.name.clone() } else { self.path.display().to_string() };
         Place { company: self.company, ..Place::new(rules.clone(), origin, &self.name, label) }
+    }
+
+    /// The memory that decompressing it takes, if that is much.
+    pub fn window(&self) -> u64 {
+        let mut head = [0; 18];
+        let Some(size @ WINDOWED_BYTES..) = self.size else { return 0 };
+        // If it cannot be read, that is reported when it is opened.
+        let _ = File::open(&self.path).and_then(|mut file| file.read_exact(&mut head));
+        container::window(&head).min(size.saturating_mul(TEXT_RATIO))
     }
 
     /// Starts to read it as posts.

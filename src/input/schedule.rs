@@ -2,6 +2,7 @@
 //!
 //! A worker takes a file, or a member of a container, for itself while there is one. After that it joins a
 //! source that another has open, and the two take turns at its lock, so one large file keeps every core busy.
+//! It also joins one while there is no memory for another file's decompressor.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -24,6 +25,8 @@ struct Shared {
     /// None once it has ended.
     source: Mutex<Option<Box<dyn Source>>>,
     origin: Arc<Origin>,
+    /// The memory that its decompressor takes.
+    window: u64,
 }
 
 impl Shared {
@@ -44,6 +47,7 @@ pub struct Inputs {
     rules: Arc<Rules>,
     entries: Vec<Entry>,
     ours: Vec<(usize, Stripe)>,
+    window_room: u64,
     total: Option<u64>,
     progress: Arc<AtomicU64>,
     queue: Mutex<Queue>,
@@ -79,7 +83,15 @@ impl Inputs {
 
         let ours = listing::divide(&entries, share);
         let total = ours.iter().map(|&(at, _)| entries[at].size).sum();
-        Ok(Inputs { rules, entries, ours, total, progress: Arc::default(), queue: Mutex::default() })
+        Ok(Inputs {
+            rules,
+            entries,
+            ours,
+            window_room: share.window_room,
+            total,
+            progress: Arc::default(),
+            queue: Mutex::default(),
+        })
     }
 
     /// Makes a lone reader go INPUT by INPUT, and through a folder by name, instead of largest file first.
@@ -115,20 +127,27 @@ impl Inputs {
     /// A file that nobody has, or else the open source with the fewest workers.
     fn find_work(&self) -> Option<Arc<Shared>> {
         let mut queue = lock(&self.queue);
-
-        let Some(&(at, stripe)) = self.ours.get(queue.taken) else {
+        let in_use: u64 = queue.open.iter().map(|source| source.window).sum();
+        let next = self.ours.get(queue.taken).map(|&(at, stripe)| (at, stripe, self.entries[at].window()));
+        let Some((at, stripe, window)) =
+            next.filter(|next| in_use == 0 || in_use + next.2 <= self.window_room)
+        else {
             return queue.open.iter().min_by_key(|source| Arc::strong_count(source)).cloned();
         };
         queue.taken += 1;
         let (entry, progress) = (self.entries[at].clone(), self.progress.clone());
         let place = Place { stripe, ..entry.place(&self.rules) };
-        Some(queue.publish(place.origin.clone(), container::lazily(move || entry.open(place, progress))))
+        Some(queue.publish(
+            place.origin.clone(),
+            window,
+            container::lazily(move || entry.open(place, progress)),
+        ))
     }
 }
 
 impl Queue {
-    fn publish(&mut self, origin: Arc<Origin>, source: Box<dyn Source>) -> Arc<Shared> {
-        let shared = Arc::new(Shared { source: Mutex::new(Some(source)), origin });
+    fn publish(&mut self, origin: Arc<Origin>, window: u64, source: Box<dyn Source>) -> Arc<Shared> {
+        let shared = Arc::new(Shared { source: Mutex::new(Some(source)), origin, window });
         self.open.push(shared.clone());
         shared
     }
@@ -168,9 +187,8 @@ impl Reader<'_> {
                     }
                 }
                 // It is published before its container can end, so no worker leaves while there is work.
-                Step::Member(member) => {
-                    stack.extend([shared.clone(), lock(&inputs.queue).publish(shared.origin.clone(), member)])
-                }
+                Step::Member(member) => stack
+                    .extend([shared.clone(), lock(&inputs.queue).publish(shared.origin.clone(), 0, member)]),
                 Step::End => {
                     *source = None;
                     lock(&inputs.queue).open.retain(|open| !Arc::ptr_eq(open, &shared));

@@ -42,7 +42,8 @@ impl Source {
         let local = job.resources.local_input;
         let exclude: Vec<PathBuf> = job.out.as_deref().into_iter().chain(state).map(Path::to_owned).collect();
         let (process, processes) = if local { (0, 1) } else { (shape.process, shape.processes) };
-        let share = Share { process, processes, exclude };
+        // No wave of targets has its quarter of the memory yet.
+        let share = Share { process, processes, exclude, window_room: job.resources.limit(shape)? / 4 };
         if job.inputs.is_empty() && state.is_none() {
             return Err(Error::Usage("no input: name files or folders, or - for standard input".into()));
         }

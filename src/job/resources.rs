@@ -1,7 +1,7 @@
 //! The threads, machines, memory and disk that a job may use.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use bytesize::ByteSize;
 
@@ -36,21 +36,24 @@ pub struct Resources {
 }
 
 impl Resources {
+    /// The bound on this process's memory.
+    pub(super) fn limit(&self, shape: Shape) -> Result<u64> {
+        let least = LEAST_MEMORY[0] + LEAST_MEMORY[1] * shape.workers as u64;
+        let neighbours = if self.cluster.hosts.is_some() { 1 } else { shape.processes as u64 };
+        match self.memory {
+            Some(ByteSize(limit)) if limit < least => Err(Error::Usage(format!(
+                "--memory must be at least {} for {} workers; raise it, or lower --workers",
+                ByteSize(least),
+                shape.workers
+            ))),
+            Some(ByteSize(limit)) => Ok(limit),
+            None => Ok((*ALLOWED / 2 / neighbours).max(least)),
+        }
+    }
+
     /// This process's memory, with temporary files in `out` unless the user chose a folder.
     pub(super) fn memory(&self, shape: Shape, out: Option<&Path>) -> Result<Arc<Memory>> {
-        let least = LEAST_MEMORY[0] + LEAST_MEMORY[1] * shape.workers as u64;
-        let limit = match self.memory {
-            Some(ByteSize(limit)) if limit < least => {
-                return Err(Error::Usage(format!(
-                    "--memory must be at least {} for {} workers; raise it, or lower --workers",
-                    ByteSize(least),
-                    shape.workers
-                )));
-            }
-            Some(ByteSize(limit)) => limit,
-            None => (allowed() / 2 / if self.cluster.hosts.is_some() { 1 } else { shape.processes as u64 })
-                .max(least),
-        };
+        let limit = self.limit(shape)?;
         if let Some(folder) = self.temp_dir.as_ref().filter(|folder| !folder.is_dir()) {
             return Err(Error::Usage(format!("--temp-dir {} is not a folder", folder.display())));
         }
@@ -61,6 +64,8 @@ impl Resources {
 }
 
 /// The memory that the machine has, or that this process's cgroup may use if that is less.
+static ALLOWED: LazyLock<u64> = LazyLock::new(allowed);
+
 fn allowed() -> u64 {
     let Ok(mut system) = sysinfo::System::new() else { return ASSUMED_MEMORY };
     system.refresh_memory();

@@ -5,7 +5,7 @@ use super::*;
 fn read_shared(path: &Path, processes: usize, workers: usize) -> (Outcome, usize) {
     let (mut all, mut busy) = (Outcome::default(), 0);
     for process in 0..processes {
-        let share = Share { process, processes, exclude: Vec::new() };
+        let share = Share { process, processes, ..Share::default() };
         let inputs = Inputs::open(&[path.into()], &ReadOptions::default(), &share).unwrap();
         let before = all.records.len();
         std::thread::scope(|scope| {
@@ -70,4 +70,33 @@ fn a_named_pipe_is_read_like_a_file() {
         (Outcome::of(&inputs).unwrap().names(), inputs.fingerprint()),
         (vec!["pipe:1", "pipe:2"], None)
     );
+}
+
+#[test]
+fn files_with_wide_windows_are_open_only_as_far_as_there_is_room() {
+    let (folder, mut random) = (TempDir::new().unwrap(), fastrand::Rng::with_seed(9));
+    for name in ["a", "b"] {
+        let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
+        encoder.window_log(25).unwrap();
+        for _ in 0..20_000 {
+            let noise: String = (0..100).map(|_| random.alphanumeric()).collect();
+            writeln!(encoder, "{name} {noise}").unwrap();
+        }
+        write(folder.path(), name, encoder.finish().unwrap());
+    }
+    for (window_room, files) in [(40 << 20, 1), (80 << 20, 2)] {
+        let share = Share { window_room, ..Share::default() };
+        let inputs = Inputs::open(&[folder.path().into()], &ReadOptions::default(), &share).unwrap();
+        let (mut readers, mut seen) = ([inputs.reader(), inputs.reader()], Vec::new());
+        for reader in &mut readers {
+            let chunk = reader.next_chunk().unwrap().unwrap();
+            chunk
+                .parse(&mut Account::default(), &mut |record| seen.push(Seen::from(record).text.remove(0)))
+                .unwrap();
+        }
+        let rest = Outcome::of(&inputs).unwrap().records.len();
+        assert_eq!(seen.len() + rest, 40_000);
+        seen.dedup();
+        assert_eq!(seen.len(), files);
+    }
 }

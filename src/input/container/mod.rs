@@ -106,6 +106,15 @@ pub fn decompress(mut content: Content, place: &mut Place) -> io::Result<(Magic,
     }
 }
 
+/// About the bytes of past text that a decompressor keeps for a file that opens with `head`. Only zstd's can be many.
+pub fn window(head: &[u8]) -> u64 {
+    const SINGLE_SEGMENT: u8 = 0x20;
+    match *head {
+        [0x28, 0xB5, 0x2F, 0xFD, flags, size, ..] if flags & SINGLE_SEGMENT == 0 => 1 << (10 + (size >> 3)),
+        _ => zstd::zstd_safe::get_frame_content_size(head).ok().flatten().unwrap_or(0),
+    }
+}
+
 /// Stops a decompressor when its file has unpacked to more than any real one would.
 fn guarded(stream: Stream, place: &Place) -> Stream {
     let origin = place.origin.clone();
