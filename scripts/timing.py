@@ -4,6 +4,7 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,11 +22,13 @@ class Cost:
 def once(*command: Word, stdin: Path = Path(os.devnull)) -> Cost:
     """The wall time and peak memory of a command that must succeed."""
     started = time.perf_counter()
-    with stdin.open("rb") as source:
-        child = subprocess.Popen([str(word) for word in command], stdin=source, stdout=subprocess.DEVNULL)
+    with stdin.open("rb") as source, tempfile.TemporaryFile("w+") as errors:
+        words = [str(word) for word in command]
+        child = subprocess.Popen(words, stdin=source, stdout=subprocess.DEVNULL, stderr=errors)
         _, status, usage = os.wait4(child.pid, 0)
-    if status != 0:
-        sys.exit(f"failed: {' '.join(map(str, command))}")
+        if status != 0:
+            errors.seek(0)
+            sys.exit(f"{errors.read()}failed: {' '.join(words)}")
     return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
 
 

@@ -8,6 +8,9 @@ use crate::plain_text::for_each_line;
 use crate::terminal::for_terminal;
 use crate::text::{Analyzer, Explained, Kind, TextDefaults, TextOptions, Vocabulary};
 
+/// The words met so far are forgotten when they take this much memory.
+const KNOWN_BYTES: usize = 64 << 20;
+
 /// Show how text on standard input is tokenised, tagged and filtered
 ///
 /// Each line is a post. Without options it is read with stop words for a filter.
@@ -63,9 +66,11 @@ pub fn run(args: Args) -> Result<Outcome> {
         print(line(["TEXT", "KIND", "TAG", "TOKEN", "KEPT AS"]))?;
     }
     for_each_line(std::io::stdin(), "standard input".as_ref(), |text, _| {
+        if analyzer.bytes() > KNOWN_BYTES {
+            analyzer.take_vocabulary();
+        }
         let lexemes = analyzer.explain(text, &tagger);
-        let vocabulary = analyzer.take_vocabulary();
-        let rows: Vec<Row> = lexemes.iter().map(|lexeme| Row::new(lexeme, &vocabulary)).collect();
+        let rows: Vec<Row> = lexemes.iter().map(|lexeme| Row::new(lexeme, analyzer.vocabulary())).collect();
         let shown: String = if args.json {
             serde_json::to_string(&rows).expect("plain data")
         } else {

@@ -9,7 +9,7 @@ use super::container::{self, Content};
 use super::format::columns::position_of;
 use super::format::sample::Sample;
 use super::frame::{Framer, Framing};
-use super::json::{Value, scan_object};
+use super::json::{Kind, Value, scan_object};
 use super::listing::Entry;
 use super::{ReadOptions, options::Rules, sniff};
 use crate::error::Doing;
@@ -48,19 +48,26 @@ pub fn read_lines(path: &Path) -> Result<Vec<String>> {
 pub fn read_fields(path: &Path, names: &[&str], sink: &mut dyn FnMut(&Row) -> Result<()>) -> Result<bool> {
     let bytes = read_text(path)?;
     let mut emit = |line, fields: &mut dyn Iterator<Item = Vec<String>>| {
-        let without_empty =
-            |values: Vec<String>| values.into_iter().filter(|value| !value.is_empty()).collect();
-        sink(&Row { line, fields: fields.map(without_empty).collect() })
+        let mut fields: Vec<_> = fields.collect();
+        fields.iter_mut().for_each(|values| values.retain(|value| !value.is_empty()));
+        sink(&Row { line, fields })
     };
     if let Some(framing) = sniff::json_framing(&bytes, &sniff::extension(&path.to_string_lossy())) {
         each_record(path, &bytes, Framer::new(framing, &bytes), |line, record| {
-            let object = Value::object(record.trim());
-            if scan_object(object.raw, |_, _| ()) != Some(object.raw.len()) {
+            let (record, mut found) = (record.trim(), vec![Value::default(); names.len()]);
+            let end = scan_object(record, |key, value| {
+                // A name in the right letter case beats one in another.
+                if let Some(at) = names.iter().position(|name| name.eq_ignore_ascii_case(key))
+                    && (names[at] == key || found[at].kind == Kind::Null)
+                {
+                    found[at] = value;
+                }
+            });
+            if end != Some(record.len()) {
                 return Err(malformed(path, line, Cause::Json.words()));
             }
-            let values =
-                |name: &&str| object.named(name).items().map(|item| item.text().into_owned()).collect();
-            emit(line, &mut names.iter().map(values))
+            let values = |field: Value<'_>| field.items().map(|item| item.text().into_owned()).collect();
+            emit(line, &mut found.into_iter().map(values))
         })?;
         return Ok(true);
     }
