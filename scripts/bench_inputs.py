@@ -8,7 +8,6 @@ and xz, and about 4 KB of scratch space a post.
 import json
 import os
 import shutil
-import statistics
 import subprocess
 import tarfile
 import time
@@ -25,7 +24,7 @@ from timing import BINARY, header, once, row
 
 CORES = len(os.sched_getaffinity(0))
 MEMBERS = 16
-PEER_ROUNDS = 3
+PEER_ROUNDS = 5
 PACKERS = {"gzip": "gz", "bzip2": "bz2", "zstd": "zst", "xz": "xz"}
 
 
@@ -159,7 +158,7 @@ def seconds_of(action: Callable[[], object]) -> float:
 
 
 def formats(files: list[Path], targets: Path, folder: Path, rounds: int) -> None:
-    """Each round runs every case once, so that a slow spell of the machine falls on all of them alike."""
+    """The best time counts. Each round runs every case once, so that a slow spell falls on all of them alike."""
     posts = folder / "slim.jsonl"
     posts.write_bytes(b"".join(file.read_bytes() for file in files))
     cases = make_cases(posts, folder)
@@ -173,6 +172,6 @@ def formats(files: list[Path], targets: Path, folder: Path, rounds: int) -> None
                 peer.append(seconds_of(case.measure))
     header("Input", "MB", "`run`, s", "Added, s", "Yardstick", "Its time, s")
     for case, times, peer in zip(cases, ours, theirs, strict=True):
-        seconds, size = statistics.median(times), case.path.stat().st_size / 1e6
-        added, yardstick = seconds - statistics.median(ours[0]), f"{statistics.median(peer):.3f}" if peer else ""
+        seconds, size = min(times), case.path.stat().st_size / 1e6
+        added, yardstick = seconds - min(ours[0]), f"{min(peer):.3f}" if peer else ""
         row(case.name, f"{size:,.0f}", f"{seconds:.3f}", f"{added:.3f}", case.yardstick, yardstick)
