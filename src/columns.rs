@@ -79,6 +79,18 @@ pub fn list<'a, T>(values: &'a [T], ends: &[u32], index: usize) -> &'a [T] {
     &values[start as usize..ends[index] as usize]
 }
 
+/// Asks the processor to bring an address into its cache.
+#[inline(always)]
+pub fn prefetch<T>(address: *const T) {
+    // SAFETY: the instruction is a hint that cannot fault, and part of every x86-64 processor.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
+
 /// Lays these spans of `values` end to end in `room`. Most should be no longer than `WIDTH`.
 ///
 /// Copying a fixed width takes no branch on a span's length, so the cache misses of many spans overlap.

@@ -272,3 +272,18 @@ fn a_name_stays_with_its_sense() {
     assert!(before.iter().filter(|(post, sense)| after[*post] == **sense).count() * 10 > before.len() * 9);
     assert!(sandbox.read("elsewhere/senses.json").contains("\"second\""));
 }
+
+#[test]
+fn stored_instances_serve_only_their_own_targets() {
+    let sandbox = Sandbox::new();
+    sandbox.generate("--posts 20000 --targets 3");
+    let targets = sandbox.read("targets.txt");
+    let [a, b, c] = targets.lines().collect::<Vec<_>>()[..] else { panic!("three targets") };
+    sandbox.ok(&format!("update posts.jsonl --target {a} --target {b} --workers 1 {STATE}"));
+    assert!(sandbox.files("state/data").keys().any(|path| path.to_string_lossy().ends_with(".instances")));
+    for (change, now) in [(String::new(), [a, b]), (format!("--drop-target {a} --target {c}"), [b, c])] {
+        sandbox.ok(format!("update {STATE} {change}").trim());
+        sandbox.ok(&format!("run posts.jsonl --target {} --target {} --out once", now[0], now[1]));
+        assert_eq!(sandbox.partition("out"), sandbox.partition("once"));
+    }
+}

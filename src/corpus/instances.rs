@@ -1,6 +1,7 @@
 //! Which rows have which targets.
 
 use hashbrown::HashMap;
+use serde::{Deserialize, Serialize};
 
 use super::{Held, LEADS, View};
 use crate::Result;
@@ -12,7 +13,18 @@ use crate::target::{Matcher, Target};
 pub struct Targets {
     /// The targets.
     pub list: Vec<Target>,
+    /// Tells these targets from any others, and from these as another version may find them.
+    pub key: u64,
     finder: Finder,
+}
+
+/// The rows of one segment that have each of some targets, live or not.
+#[derive(Serialize, Deserialize)]
+pub struct Instances {
+    /// The [`Targets::key`] of those targets.
+    pub key: u64,
+    /// The rows, by target.
+    pub rows: Lists<u32>,
 }
 
 enum Finder {
@@ -48,7 +60,8 @@ impl Targets {
             }
             false => Finder::InText(Matcher::new(numbered)),
         };
-        Targets { list, finder }
+        let what = bincode::serialize(&(env!("CARGO_PKG_VERSION"), in_column, &list)).expect("plain data");
+        Targets { list, key: xxhash_rust::xxh3::xxh3_64(&what), finder }
     }
 
     /// What the `segment`th segment changes for each target; everything in it, if `from_nothing`.
@@ -60,12 +73,12 @@ impl Targets {
                 changes.extend((!rows.is_empty()).then_some(Change { segment, target, rows, sign }));
             }
         };
-        if from_nothing || held.instances.is_none() {
-            let instances = self.in_all_rows(&held.segment.open()?.view());
-            held.instances = Some(instances);
+        if held.instances.as_ref().is_none_or(|instances| instances.key != self.key) {
+            let rows = self.in_all_rows(&held.segment.open()?.view());
+            held.instances = Some(Instances { key: self.key, rows });
         }
         if let Some(instances) = held.instances.as_ref().filter(|_| from_nothing || held.fresh) {
-            record(instances, 1, &|row| held.marks()[*row as usize] & LEADS != 0);
+            record(&instances.rows, 1, &|row| held.marks()[*row as usize] & LEADS != 0);
         } else if held.changed() {
             let opened = held.segment.open()?;
             for (rows, sign) in held.changes(LEADS).into_iter().zip([1, -1]) {

@@ -14,11 +14,13 @@ use memmap2::{Mmap, MmapOptions};
 
 use super::memory::{Lease, Memory};
 use super::row::{Row, key_of};
-use crate::columns::{gather, list};
+use crate::columns::{gather, list, prefetch};
 use crate::error::Doing;
 use crate::text::{Token, Word};
 use crate::{Error, Result};
 
+/// The rows in a batch of [`View::in_batches`].
+const BATCH_ROWS: usize = 64;
 pub(super) const COLUMNS: usize = 22;
 /// The last column. It is half the file and is rarely read, so each text is checked by its key instead.
 const TEXTS: usize = COLUMNS - 1;
@@ -321,7 +323,7 @@ impl<'a> View<'a> {
     #[inline]
     pub fn in_batches(&self, rows: &[u32], mut visit: impl FnMut(&[u32], &mut [Token], &[u32])) {
         let (mut room, mut spans, mut ends) = (Vec::new(), Vec::new(), Vec::new());
-        for batch in rows.chunks(64) {
+        for batch in rows.chunks(BATCH_ROWS) {
             spans.clear();
             spans.extend(batch.iter().map(|&row| {
                 [
@@ -336,6 +338,32 @@ impl<'a> View<'a> {
             }));
             visit(batch, gather::<_, 32>(self.tokens, &spans, &mut room), &ends);
         }
+    }
+
+    /// Asks for the tokens, words, id and time of the rows that come a batch or more after the start of `rows`.
+    ///
+    /// Called at each row, it lets their cache misses overlap the work on earlier ones. Each step needs the one before.
+    #[inline(always)]
+    pub fn look_ahead(&self, rows: &[u32]) {
+        let ahead = |steps: usize| rows.get(BATCH_ROWS + 4 * steps).map(|row| *row as usize);
+        let start = |ends: &[u32], row: usize| ends[row.saturating_sub(1)] as usize;
+        if let Some(row) = ahead(2) {
+            prefetch(&self.token_ends[row.saturating_sub(1)]);
+            prefetch(&self.ids.ends[row.saturating_sub(1)]);
+            prefetch(&self.times[row]);
+        }
+        if let Some(row) = ahead(1) {
+            let tokens = self.tokens.as_ptr().wrapping_add(start(self.token_ends, row));
+            let id = self.ids.bytes.as_ptr().wrapping_add(start(self.ids.ends, row));
+            [0, 16, 31].into_iter().for_each(|at| prefetch(tokens.wrapping_add(at)));
+            [0, 18].into_iter().for_each(|at| prefetch(id.wrapping_add(at)));
+        }
+        // A fixed number, which may reach into the next post, takes no branch on the length.
+        let tokens = ahead(0).and_then(|row| self.tokens[start(self.token_ends, row)..].first_chunk::<24>());
+        tokens
+            .into_iter()
+            .flatten()
+            .for_each(|token| prefetch(self.words.as_ptr().wrapping_add(token.index())));
     }
 
     /// The index in `target_names` of the target that a row names.

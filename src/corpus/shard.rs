@@ -8,6 +8,7 @@ use std::sync::{Arc, Weak};
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
+use super::instances::Instances;
 use super::{Memory, NO_TIME, Row, Segment, Stash};
 use crate::columns::Lists;
 use crate::{Error, Result};
@@ -81,8 +82,8 @@ pub struct Held {
     pub arrived: i64,
     /// Which of the state folder's segments it is, if it has been written there.
     pub stored_as: Option<String>,
-    /// For each target of the current wave, its rows here, live or not. Unset until they are looked for.
-    pub instances: Option<Lists<u32>>,
+    /// Where the targets that were last looked for are.
+    pub instances: Option<Instances>,
     /// Rows by id key, by text key and by word, which spare a resident dataflow from scanning.
     pub(super) indexes: [OnceCell<Lists<u32>>; 3],
 }
@@ -167,7 +168,7 @@ impl Held {
     /// The rows of the wave's `target`th target.
     #[inline]
     pub fn instances_of(&self, target: usize) -> &[u32] {
-        self.instances.as_ref().map_or(&[], |instances| instances.get(target))
+        self.instances.as_ref().map_or(&[], |instances| instances.rows.get(target))
     }
 }
 

@@ -21,7 +21,7 @@ use super::thesaurus::Meanings;
 use super::wave::{Analysis, Labelling, Wave};
 use crate::cluster::Abort;
 use crate::corpus::census::WordCounts;
-use crate::corpus::instances::Targets;
+use crate::corpus::instances::{Instances, Targets};
 use crate::corpus::window::Span;
 use crate::corpus::{NO_TIME, Shard};
 use crate::induce::{Induction, Model};
@@ -165,7 +165,8 @@ impl<'w> Engine<'w> {
     pub fn start_wave(&mut self, targets: Vec<Target>, in_column: bool, one_of_many: bool) {
         let local = &mut *self.local();
         local.wave = Wave::new(Targets::new(targets, in_column), one_of_many, local.index, local.peers);
-        local.shard.held.iter_mut().for_each(|held| held.instances = None);
+        let is_stale = |instances: &mut Instances| instances.key != local.wave.targets.key;
+        local.shard.held.iter_mut().for_each(|held| drop(held.instances.take_if(is_stale)));
     }
 
     /// Takes in the fresh segments, brings the standing wave up to date, and labels its posts if asked.

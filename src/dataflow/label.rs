@@ -50,7 +50,7 @@ fn label(local: &mut Local, segment: usize, out: &mut Outbox<(usize, Vec<Block>)
     let held = &shard.held[segment];
     let opened = held.segment.open()?;
     let mut view = opened.view();
-    view.ids.expect_reads(held.instances.as_ref().map_or(0, |instances| instances.values.len()));
+    view.ids.expect_reads(held.instances.as_ref().map_or(0, |instances| instances.rows.values.len()));
     for (target, (senses, tally)) in wave.senses.iter().flatten().zip(tallies).enumerate() {
         let run = labelling.rows.label(senses, held, &view, held.instances_of(target), tally)?;
         if !run.is_empty() {

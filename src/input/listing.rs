@@ -224,7 +224,7 @@ fn is_own_file(path: &Path, name: &str) -> bool {
     let beside = |name| path.with_file_name(name).exists();
     match name {
         "state.json" | "lock" => beside("state.json") && beside("lock"),
-        _ if name.ends_with(".segment") => beside("../state.json"),
+        _ if [".segment", ".instances"].iter().any(|kind| name.ends_with(kind)) => beside("../state.json"),
         _ => {
             (RESULTS.contains(&name) || name.starts_with("labels.") || name.starts_with("labels-"))
                 && beside("senses.json")

@@ -78,6 +78,11 @@ pub fn publish(
             meter: local.meter.clone(),
         }
     };
+    if !driver.engine.local().shard.resident {
+        // Unmapping gigabytes takes as long as writing and syncing the results, so the two overlap.
+        let done_with = std::mem::take(&mut driver.engine.local().shard.held);
+        std::thread::spawn(move || drop(done_with));
+    }
     let parts = driver.engine.report(&part)?;
     let events = std::mem::take(&mut driver.engine.local().events);
     let mut report = Report::default();

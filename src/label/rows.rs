@@ -67,27 +67,17 @@ impl RowLabeller {
         if live.len() > 200 {
             model.warm();
         }
-        let mut outcome = Ok(());
+        let (mut outcome, mut left) = (Ok(()), &live[..]);
         view.in_batches(&live, |rows, tokens, ends| {
-            fetch(view, rows);
             target.mark_all(tokens, ends, view.surface_words, view.words);
             if outcome.is_ok() {
-                outcome = rows
-                    .iter()
-                    .enumerate()
-                    .try_for_each(|(at, row)| label_row(*row as usize, list(tokens, ends, at)));
+                outcome = rows.iter().enumerate().try_for_each(|(at, row)| {
+                    view.look_ahead(&left[at..]);
+                    label_row(*row as usize, list(tokens, ends, at))
+                });
             }
+            left = &left[rows.len()..];
         });
         outcome.map(|()| all.into_run())
     }
-}
-
-/// Loads the scattered parts of some rows, in loops that do nothing else, so that the cache misses overlap.
-fn fetch(view: &View<'_>, rows: &[u32]) {
-    let scattered = |row: &u32| {
-        let id = view.ids.bytes_of(*row as usize);
-        let id = id.first().zip(id.last()).map_or(0, |(first, last)| first ^ last);
-        u64::from(id) ^ view.times[*row as usize] as u64
-    };
-    std::hint::black_box(rows.iter().map(scattered).fold(0, |all, one| all ^ one));
 }

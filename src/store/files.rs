@@ -96,7 +96,19 @@ impl Data {
         let (rows, bytes) = (segment.rows(), segment.bytes());
         let modified = file.metadata().and_then(|metadata| metadata.modified()).ok();
         *segment = Segment::in_file(self.path(&name), rows, bytes, memory);
-        Ok((SegmentEntry { name, rows, bytes, checksum, modified, arrived: None, marks: None }, file))
+        Ok((
+            SegmentEntry {
+                name,
+                rows,
+                bytes,
+                checksum,
+                modified,
+                arrived: None,
+                marks: None,
+                instances: None,
+            },
+            file,
+        ))
     }
 
     /// Opens a segment and checks it.

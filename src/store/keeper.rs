@@ -12,6 +12,8 @@ use crate::text::Reading;
 const ALL_MARKS: u8 = LIVE | COUNTED | LEADS;
 /// A worker may have this many segments of about one size before they are merged.
 const FAN_IN: usize = 4;
+/// A segment with fewer rows is searched for targets in less time than a file of them takes to sync.
+const SEARCHED_ROWS: usize = 1 << 14;
 
 /// One worker's dealings with the state folder.
 pub struct Keeper {
@@ -54,6 +56,10 @@ impl Keeper {
         };
         let mut held = Held::settled(segment, marks);
         held.arrived = entry.arrived.unwrap_or(NO_TIME);
+        if let Some(file) = &entry.instances {
+            let instances = bincode::deserialize(&self.data.read(file)?);
+            held.instances = Some(instances.map_err(|_| self.data.damaged(&file.name, "it holds no rows"))?);
+        }
         self.take(entry, held, shard)
     }
 
@@ -96,6 +102,11 @@ impl Keeper {
                     zstd::bulk::compress(held.marks(), 1).doing("compress the marks of", &entry.name)?;
                 Some(self.data.write(&packed, "marks", entry.marks.as_ref())?)
             };
+            let instances = held.instances.as_ref().filter(|_| entry.rows >= SEARCHED_ROWS);
+            let bytes = instances.map(|instances| bincode::serialize(instances).expect("plain data"));
+            entry.instances = bytes
+                .map(|bytes| self.data.write(&bytes, "instances", entry.instances.as_ref()))
+                .transpose()?;
             entries.push(entry);
         }
         self.entries = entries.iter().map(|entry| (entry.name.clone(), entry.clone())).collect();

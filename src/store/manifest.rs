@@ -59,6 +59,9 @@ pub struct SegmentEntry {
     pub(super) arrived: Option<i64>,
     /// Its marks, compressed; none if every row has them all.
     pub(super) marks: Option<FileEntry>,
+    /// Where its targets are, which spares the next call a search.
+    #[serde(default)]
+    pub(super) instances: Option<FileEntry>,
 }
 
 #[derive(Deserialize)]
@@ -121,8 +124,8 @@ impl<S> Manifest<S> {
 
     /// The name of every data file that it needs.
     pub(super) fn files(&self) -> impl Iterator<Item = &str> {
-        let marks = self.segments.iter().flat_map(|segment| &segment.marks);
-        let small = marks.chain(&self.senses).chain(&self.events).map(|entry| entry.name.as_str());
+        let notes = self.segments.iter().flat_map(|segment| segment.marks.iter().chain(&segment.instances));
+        let small = notes.chain(&self.senses).chain(&self.events).map(|entry| entry.name.as_str());
         small.chain(self.segments.iter().map(|segment| segment.name.as_str()))
     }
 }

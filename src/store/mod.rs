@@ -5,6 +5,7 @@
 //! lock             held by the one writer
 //! data/*.segment   posts, tokens and vocabulary
 //! data/*.marks     which rows of a segment are live
+//! data/*.instances which of them have each target
 //! data/*.senses    every target's senses and ids
 //! data/*.events    their births, deaths, splits and merges
 //! data/*.staged    what an unfinished update has already read

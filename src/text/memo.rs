@@ -6,6 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::Token;
 use super::stopwords::Reasons;
+use crate::columns::prefetch;
 
 /// A token before the rest of its post is known.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -172,18 +173,6 @@ impl Memo {
         let old = std::mem::replace(self, Memo::with_capacity(2 * self.len));
         old.slots.iter().filter(|slot| slot.key != Key(0)).for_each(|slot| self.insert(slot.key, slot.found));
     }
-}
-
-/// Asks the processor to bring an address into its cache.
-#[inline(always)]
-pub fn prefetch<T>(address: *const T) {
-    // SAFETY: the instruction is a hint that cannot fault, and part of every x86-64 processor.
-    #[cfg(target_arch = "x86_64")]
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
 }
 
 #[cfg(test)]

@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use super::Token;
 use super::lexeme::Lexeme;
-use super::memo::{Found, Memo, prefetch};
+use super::memo::{Found, Memo};
 use super::stopwords::Reasons;
 use super::tagger::{Scores, Tag, TagSet, Tagger};
+use crate::columns::prefetch;
 
 /// The written forms met since the vocabulary was last taken.
 pub struct Tagging {

@@ -7,7 +7,7 @@
 use super::panel::Panel;
 use super::terms::Terms;
 use super::thesaurus::{Lexicon, Meaning, Neighbour, excess, profile_scale};
-use crate::columns::Lists;
+use crate::columns::{Lists, prefetch};
 
 /// The number of axes.
 pub const AXES: usize = 512;
@@ -36,7 +36,12 @@ pub fn vectors(
     lexicon: &Lexicon,
 ) -> Lists<Coordinate> {
     let (own, ids) = own_profiles(terms, meanings, panel, lexicon);
-    let profiles = |term: usize| [meanings[term].profile, own.get(term)];
+    let profiles = |term: usize| {
+        // The thesaurus is far larger than the cache, and terms are taken in order.
+        let soon = meanings.get(term + 4).map_or(&[][..], |meaning| meaning.profile);
+        soon.iter().step_by(16).for_each(|neighbour| prefetch(neighbour));
+        [meanings[term].profile, own.get(term)]
+    };
     let mut strengths = vec![0.0; terms.terms.len()];
     for (&post, weight) in panel.posts.iter().zip(weights) {
         terms
