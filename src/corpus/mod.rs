@@ -20,10 +20,12 @@ mod row;
 mod segment;
 mod shard;
 mod stash;
+mod view;
 
 pub use builder::SegmentBuilder;
 pub use memory::Memory;
 pub use row::{NO_TIME, Row};
-pub use segment::{Segment, View};
+pub use segment::Segment;
 pub use shard::{COUNTED, Fate, Held, LEADS, LIVE, Place, Shard};
 pub use stash::{Parked, Stash};
+pub use view::View;

@@ -67,16 +67,17 @@ impl RowLabeller {
         if live.len() > 200 {
             model.warm();
         }
-        let (mut outcome, mut left) = (Ok(()), &live[..]);
+        (0..View::LEAD.min(live.len())).for_each(|next| view.look_ahead(&live, next));
+        let (mut outcome, mut next) = (Ok(()), View::LEAD);
         view.in_batches(&live, |rows, tokens, ends| {
             target.mark_all(tokens, ends, view.surface_words, view.words);
             if outcome.is_ok() {
                 outcome = rows.iter().enumerate().try_for_each(|(at, row)| {
-                    view.look_ahead(&left[at..]);
+                    view.look_ahead(&live, next + at);
                     label_row(*row as usize, list(tokens, ends, at))
                 });
             }
-            left = &left[rows.len()..];
+            next += rows.len();
         });
         outcome.map(|()| all.into_run())
     }
