@@ -24,7 +24,6 @@ struct Columns {
     flags: Vec<u8>,
     id_keys: Vec<u64>,
     text_keys: Vec<u64>,
-
     times: Vec<i64>,
     origin_keys: Vec<u64>,
     revisions: Vec<u128>,

@@ -32,6 +32,12 @@ impl WordCounts {
         self.spellings.push(spelling);
     }
 
+    /// The `at`th entry.
+    #[inline]
+    fn get(&self, at: usize) -> (Word, i64, &str) {
+        (self.words[at], self.counts[at], self.spellings.get(at))
+    }
+
     /// Every entry.
     pub fn iter(&self) -> impl Iterator<Item = (Word, i64, &str)> {
         self.words.iter().zip(self.counts.iter()).zip(self.spellings.iter()).map(|((w, c), s)| (*w, *c, s))
@@ -53,7 +59,7 @@ impl WordCounts {
             tied.select_nth_unstable_by_key(room, |&at| spellings.get(at));
             chosen.extend(&tied[..room]);
         }
-        chosen.into_iter().map(|at| (words[at], counts[at], spellings.get(at))).collect()
+        chosen.into_iter().map(|at| self.get(at)).collect()
     }
 }
 
@@ -165,11 +171,8 @@ impl Census {
         }
         let recent = Lists::grouped(PARTS, self.totals.words.iter().map(|word| part_of(*word)).zip(0u32..));
         for (pieces, recent) in self.parts.iter().zip(recent.iter()) {
-            let WordCounts { words, counts, spellings } = &self.totals;
-            let recent =
-                recent.iter().map(|at| *at as usize).map(|at| (words[at], counts[at], spellings.get(at)));
             let mut part = Census::default();
-            part.add_in_memory(&recent.collect());
+            part.add_in_memory(&recent.iter().map(|at| self.totals.get(*at as usize)).collect());
             pieces.iter().try_for_each(|piece| piece.fetch().map(|piece| part.add_in_memory(&piece)))?;
             visit(&part.totals)?;
         }

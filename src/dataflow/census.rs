@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::engine::Local;
-
 use super::stage::{Flow, Mail, Signal};
 use crate::corpus::census::{Census, TokenCounter, WordCounts};
 use crate::corpus::keys::part_of;

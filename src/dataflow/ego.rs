@@ -67,7 +67,6 @@ pub fn nodes<'s>(
             let room = local.census_room();
             let owned = local.wave.own(target);
             owned.touched = true;
-
             owned.census.add(&words, room, &mut local.shard.stash)
         });
     if let Some(sampled) = sampled {
@@ -163,14 +162,8 @@ fn widen(nodes: Mail<'_, NodeWords>, needs: GraphNeeds) -> Mail<'_, NodeWords> {
         far.entry(target).or_default().add(&counts, local.census_room(), &mut local.shard.stash)
     };
     neighbours.fold("nodes", BTreeMap::new(), receive, move |local, far, out| {
-        for number in local
-            .wave
-            .owned
-            .iter()
-            .filter(|(_, owned)| owned.touched)
-            .map(|(number, _)| *number)
-            .collect::<Vec<_>>()
-        {
+        let touched = local.wave.owned.iter().filter(|(_, owned)| owned.touched);
+        for number in touched.map(|(number, _)| *number).collect::<Vec<_>>() {
             let nodes = widened(local, number, far.remove(&number).unwrap_or_default(), &needs)?;
             out.broadcast((number, Arc::new(Flat(nodes.words.clone()))));
             local.wave.own(number).nodes = nodes;

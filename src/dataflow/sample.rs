@@ -25,12 +25,11 @@ pub fn samples(start: Signal<'_>, draw: Draw) -> Signal<'_> {
         .gather("samples", move |local, changed, out| enter(local, draw, changed.concat(), out))
         .gather("samples", move |local, lotteries, out| {
             for (target, mut lottery) in merged(lotteries) {
-                let mut winners = vec![Vec::new(); local.peers];
+                let mut winners = vec![(target, Vec::new()); local.peers];
                 for (ticket, position) in lottery.winners(draw).iter().zip(0..) {
-                    winners[ticket.worker as usize].push((ticket.place, position));
+                    winners[ticket.worker as usize].1.push((ticket.place, position));
                 }
-                let full = winners.into_iter().enumerate().filter(|(_, winners)| !winners.is_empty());
-                full.for_each(|(worker, winners)| out.send(worker, (target, winners)));
+                out.send_each(winners, |(_, places)| places.is_empty());
                 let owned = local.wave.own(target);
                 owned.touched = true;
                 owned.sample = Arc::default();

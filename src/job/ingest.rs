@@ -92,7 +92,6 @@ impl Source {
         &self,
         engine: &Engine<'_>,
         reading: Option<&Reading>,
-
         done: &HashSet<u64>,
         mut keep: impl FnMut(Sealed) -> Result<()>,
     ) -> Result<Account> {
