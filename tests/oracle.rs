@@ -8,7 +8,7 @@ use senseflow::corpus::{COUNTED, Held, Memory, SegmentBuilder, Shard};
 use senseflow::dataflow::{Analysis, Engine, Labelling, Purpose};
 use senseflow::induce::{EdgeScope, Evidence, Induction, Method, MethodName, MethodOptions, Needs, Settings};
 use senseflow::input::{Identity, Post, Record};
-use senseflow::label::RowLabeller;
+use senseflow::output::RowLabeller;
 use senseflow::target::Target;
 use senseflow::text::{Filter, TextOptions};
 

@@ -191,7 +191,7 @@ fn any_damage_is_refused_and_left_untouched() {
     }
     sandbox.write(
         "state/state.json",
-        [sandbox.read("state/state.json").replacen("\"format\":1", "\"format\":2", 1)],
+        [sandbox.read("state/state.json").replacen("\"format\":2", "\"format\":3", 1)],
     );
     sandbox.expect(&format!("update {STATE}"), 1, "newer senseflow");
 }

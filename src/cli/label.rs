@@ -7,10 +7,9 @@ use clap::ValueEnum;
 
 use super::{Outcome, require_distinct, say};
 use crate::input::{Inputs, ReadOptions, Share};
-use crate::output::{
-    Destination, Keep, LabelEncoder, LabelFormat, LabelStream, LabelWriter, Labeller, Names, OutputOptions,
-    SavedModel,
-};
+use crate::label::{Keep, Labeller};
+use crate::output::{Destination, LabelEncoder, LabelFormat, LabelStream, LabelWriter, OutputOptions};
+use crate::senses::{Names, SavedModel};
 use crate::{Error, Result};
 
 /// Label new posts with the senses of an earlier run
@@ -61,7 +60,7 @@ pub fn run(mut args: Args) -> Result<Outcome> {
     require_distinct(&args.out, &args.input)?;
     let options = output_options(&args)?;
     let model = SavedModel::read(&args.model)?;
-    let names = Names::find(&options, &args.model)?.unwrap_or(model.names);
+    let names = Names::find(options.names.as_deref(), &args.model)?.unwrap_or(model.names);
     names.unused(model.senses.iter().map(|senses| &**senses)).iter().take(10).for_each(say);
     let labeller = Labeller::new(model.senses, &model.reading, names);
     let keep = (!args.keep.is_empty()).then(|| Keep::parse(&args.keep, &labeller)).transpose()?;

@@ -25,9 +25,10 @@ use crate::corpus::instances::{Instances, Targets};
 use crate::corpus::window::Span;
 use crate::corpus::{NO_TIME, Shard};
 use crate::induce::{Induction, Model};
+use crate::label::TargetFindings;
 use crate::label::{Labels, Tally};
-use crate::output::matching::Event;
-use crate::output::{Senses, TargetFindings};
+use crate::senses::Senses;
+use crate::senses::matching::Event;
 use crate::target::Target;
 use crate::{Error, Result};
 

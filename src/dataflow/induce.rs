@@ -12,8 +12,8 @@ use super::wave::{self, Analysis};
 use super::{edges, ego, sample, thesaurus};
 use crate::corpus::census::Census;
 use crate::induce::Evidence;
-use crate::output::Senses;
-use crate::output::matching::{Event, carry_ids};
+use crate::senses::Senses;
+use crate::senses::matching::{Event, carry_ids};
 
 /// Brings the senses of the wave's targets up to date with a settled corpus.
 pub fn senses<'s>(settled: Signal<'s>, analysis: &Analysis) -> Signal<'s> {

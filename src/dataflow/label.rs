@@ -6,7 +6,7 @@ use super::engine::Local;
 use super::stage::{Outbox, Signal};
 use crate::Result;
 use crate::label::{Block, Tally};
-use crate::output::{Picture, TargetFindings};
+use crate::label::{Picture, TargetFindings};
 
 /// In an epoch that labels: leaves [`Labels`] with each writer, and the findings with worker 0.
 pub fn labels(senses: Signal<'_>) -> Signal<'_> {

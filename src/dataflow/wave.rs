@@ -13,8 +13,8 @@ use crate::corpus::instances::{Change, Targets};
 use crate::corpus::sampling::Draw;
 use crate::graph::{Edges, EgoGraph, Nodes, Sample};
 use crate::induce::{EdgeScope, Method, Needs};
-use crate::label::RowLabeller;
-use crate::output::Senses;
+use crate::output::RowLabeller;
+use crate::senses::Senses;
 
 /// The PCA filter looks at this many of a target's posts at most.
 const PCA_SAMPLE: usize = 50_000;

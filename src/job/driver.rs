@@ -14,7 +14,7 @@ use crate::cluster::{Abort, execute};
 use crate::corpus::{LIVE, NO_TIME, Shard};
 use crate::dataflow::{Engine, Labelling, Ledger, Meter, Purpose};
 use crate::input::Account;
-use crate::output::{Names, Senses};
+use crate::senses::{Names, Senses};
 use crate::store::{Keeper, Stager, Staging};
 use crate::target::Target;
 use crate::text::Analyzer;

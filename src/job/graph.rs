@@ -17,7 +17,7 @@ use crate::graph::figures::Figures;
 use crate::graph::{Context, Nodes};
 use crate::induce::{Evidence, GraphNeeds, Induction, Method, MethodName, MethodOptions, Needs, Settings};
 use crate::output::graph::{GraphFormat, GraphWriter};
-use crate::output::senses_file::default_name;
+use crate::senses::default_name;
 use crate::text::Token;
 use crate::{Error, Result};
 

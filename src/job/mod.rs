@@ -26,7 +26,7 @@ use crate::Result;
 use crate::dataflow::Meter;
 use crate::induce::Method;
 use crate::input::Account;
-use crate::output::TargetFindings;
+use crate::label::TargetFindings;
 
 /// Input, and what to do with it.
 ///

@@ -12,7 +12,8 @@ use crate::cluster::Shape;
 use crate::corpus::Memory;
 use crate::dataflow::Analysis;
 use crate::induce::MethodName;
-use crate::output::{Names, Senses, Staged};
+use crate::output::Staged;
+use crate::senses::{Names, Senses};
 use crate::store::{Manifest, Store};
 use crate::target::Target;
 use crate::text::{Reading, TextOptions};
@@ -139,7 +140,7 @@ impl Plan {
         let mut previous = store.as_ref().map(Store::senses).transpose()?.unwrap_or_default();
         let mut names = store.as_ref().map(|store| store.manifest.names.clone()).unwrap_or_default();
         if let Some(out) = job.out.as_ref().filter(|_| shape.process == 0)
-            && let Some(found) = Names::find(&settings.output, out)?
+            && let Some(found) = Names::find(settings.output.names.as_deref(), out)?
         {
             names = found;
             if previous.is_empty() {

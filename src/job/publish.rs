@@ -13,8 +13,10 @@ use crate::corpus::{COUNTED, NO_TIME, spelling};
 use crate::dataflow::{Engine, Labelling, Ledger, Meter};
 use crate::induce::Sense;
 use crate::input::{Account, Positions};
-use crate::label::RowLabeller;
-use crate::output::{Names, Results, Senses, Staged, TargetFindings, closing_table};
+use crate::label::TargetFindings;
+use crate::output::RowLabeller;
+use crate::output::{Results, Staged, closing_table};
+use crate::senses::{Names, Senses};
 use crate::store::{Manifest, SegmentEntry, Stager};
 
 /// Near spellings are sought for this many of the targets that never occur.

@@ -24,7 +24,8 @@ use crate::corpus::window::Span;
 use crate::corpus::{Held, Segment};
 use crate::error::Doing;
 use crate::input::Follower;
-use crate::output::{Labeller, Names};
+use crate::label::Labeller;
+use crate::senses::Names;
 use crate::store::Stager;
 use crate::{Error, Result};
 
@@ -149,7 +150,7 @@ fn serve(
             .out
             .as_ref()
             .filter(|_| done.is_some())
-            .map(|out| Names::find(&driver.plan.settings.output, out));
+            .map(|out| Names::find(driver.plan.settings.output.names.as_deref(), out));
         let mut complaints = Vec::new();
         match reread {
             Some(Ok(Some(names))) => driver.names = names,

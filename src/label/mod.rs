@@ -1,9 +1,15 @@
-//! Senses and segments to labels: each post is labelled where it lies, and the rows are merged at a writer.
+//! Senses and posts to labels, and what the labels add up to.
 
-mod rows;
+mod findings;
+mod keep;
+mod labeller;
+mod picture;
 mod runs;
 mod tally;
 
-pub use rows::RowLabeller;
+pub use findings::{DayCount, Example, LabelRow, SenseScore, TargetFindings};
+pub use keep::Keep;
+pub use labeller::{Labelled, Labeller, Labelling, merge_scores};
+pub use picture::Picture;
 pub use runs::{Block, Labels};
 pub use tally::Tally;

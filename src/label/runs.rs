@@ -27,7 +27,7 @@ pub struct Block {
 
 impl Block {
     /// An empty block with room for this many rows of about `row_bytes`.
-    pub(super) fn with_capacity(rows: usize, row_bytes: usize) -> Block {
+    pub(crate) fn with_capacity(rows: usize, row_bytes: usize) -> Block {
         let mut block = Block::default();
         block.lines.values.reserve(rows * row_bytes);
         block.lines.ends.reserve(rows);
@@ -38,7 +38,7 @@ impl Block {
 
     /// Adds the row that `encode` appends, in any order.
     #[inline]
-    pub(super) fn add(&mut self, id: &str, encode: impl FnOnce(&mut Vec<u8>)) {
+    pub(crate) fn add(&mut self, id: &str, encode: impl FnOnce(&mut Vec<u8>)) {
         encode(&mut self.lines.values);
         self.lines.close();
         let (stem, number) = split_id(id.as_bytes());
@@ -47,7 +47,7 @@ impl Block {
     }
 
     /// The rows in order, in blocks.
-    pub(super) fn into_run(self) -> Vec<Block> {
+    pub(crate) fn into_run(self) -> Vec<Block> {
         let mut order: Vec<usize> = (0..self.numbers.len()).collect();
         let in_order = order.is_sorted_by(|a, b| self.compare(*a, &self, *b).is_le());
         if in_order && self.lines.values.len() <= BLOCK_BYTES {

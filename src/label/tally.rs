@@ -6,10 +6,11 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
+use super::{DayCount, Example, Picture, TargetFindings};
 use crate::Result;
 use crate::corpus::{NO_TIME, View};
 use crate::induce::Label;
-use crate::output::{DayCount, Example, Picture, Senses, TargetFindings};
+use crate::senses::Senses;
 
 /// More than are shown, as the most typical posts are often one reworded headline.
 const EXAMPLES: usize = 12;

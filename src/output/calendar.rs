@@ -5,7 +5,8 @@ use std::ops::Range;
 use jiff::SignedDuration;
 use jiff::civil::Date;
 
-use super::{DayCount, Period, TargetFindings};
+use super::Period;
+use crate::label::{DayCount, TargetFindings};
 
 const EPOCH: Date = Date::constant(1970, 1, 1);
 

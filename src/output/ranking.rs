@@ -1,7 +1,7 @@
 //! Targets in order of how clearly ambiguous they are, and of how much they changed.
 
-use super::TargetFindings;
 use super::shift::Shift;
+use crate::label::TargetFindings;
 
 /// A target with this many distinct posts gets half the score that its senses would give it.
 const HALF_TRUST: f64 = 50.0;

@@ -6,8 +6,10 @@ use serde_json::{Map, Value};
 
 use super::ranking::Ranking;
 use super::senses_file::SensesFile;
-use super::{Names, OutputOptions, Period, SavedModel, Staged, TargetFindings, report, tables};
+use super::{OutputOptions, Period, Staged, report, tables};
 use crate::Result;
+use crate::label::TargetFindings;
+use crate::senses::{Names, SavedModel};
 use crate::text::Reading;
 
 /// What a run found, and how.

@@ -5,9 +5,12 @@ use std::path::Path;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use super::{Example, Names, Results, TargetFindings};
+use super::Results;
 use crate::error::Doing;
 use crate::induce::Sense;
+use crate::label::{Example, TargetFindings};
+use crate::senses::Names;
+use crate::senses::default_name;
 use crate::text::Word;
 use crate::{Error, Result};
 
@@ -228,11 +231,6 @@ impl From<&Example> for PostEntry {
         let text = cut.map_or_else(|| post.text.clone(), |(end, _)| format!("{}…", &post.text[..end]));
         PostEntry { id: post.id.clone(), text, confidence: rounded(post.confidence) }
     }
-}
-
-/// What a sense with these words is called until the user names it.
-pub(crate) fn default_name(words: &[(String, f32)]) -> String {
-    words.iter().take(3).map(|(word, _)| word.as_str()).collect::<Vec<_>>().join(", ")
 }
 
 /// The first `most` of the posts, passing over any that mostly repeats an earlier one, such as a reworded headline.

@@ -6,8 +6,8 @@
 
 use std::sync::LazyLock;
 
-use super::DayCount;
 use super::calendar::believable;
+use crate::label::DayCount;
 
 /// Each side of a cut has at least this many posts, and one in [`LEAST_PART`] of all.
 const LEAST_POSTS: u64 = 10;

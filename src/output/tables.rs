@@ -2,11 +2,12 @@
 
 use std::io::{self, Write};
 
+use super::Period;
 use super::calendar::date;
 use super::escape::push_cell;
 use super::ranking::Ranking;
 use super::senses_file::TargetEntry;
-use super::{DayCount, Period, TargetFindings};
+use crate::label::{DayCount, TargetFindings};
 
 /// Posts by target, period and sense. Rows that would count nothing are left out.
 pub fn trends(

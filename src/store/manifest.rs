@@ -12,18 +12,21 @@ use super::files::{self, FileEntry};
 use crate::disk::sync_folder;
 use crate::error::Doing;
 use crate::input::Positions;
-use crate::output::Names;
+use crate::senses::Names;
 use crate::text::Reading;
 use crate::{Error, Result};
 
 pub(super) const NAME: &str = "state.json";
 pub(super) const DRAFT: &str = "state.json.new";
 /// The version of the whole folder's format.
-const FORMAT: u32 = 1;
+pub(super) const FORMAT: u32 = 2;
 
 /// One commit, of a job whose settings are an `S`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manifest<S> {
+    /// The format of the folder that it was read from; 0 if it was not read.
+    #[serde(skip)]
+    pub format: u32,
     /// How many commits there have been.
     pub commit: u64,
     /// The options that later calls need not repeat; none before the first commit.
@@ -90,7 +93,7 @@ impl<S> Manifest<S> {
         };
         let damaged = |cause: serde_json::Error| files::damaged(&path, &cause.to_string());
         let Version { format } = serde_json::from_slice(&bytes).map_err(damaged)?;
-        if format != FORMAT {
+        if !(1..=FORMAT).contains(&format) {
             return Err(Error::Failed(format!(
                 "{} has format {format}, and this senseflow knows format {FORMAT}; open it with a newer senseflow",
                 folder.display()
@@ -100,7 +103,8 @@ impl<S> Manifest<S> {
         if crc32fast::hash(state.get().as_bytes()) != checksum {
             return Err(files::damaged(&path, files::MISMATCH));
         }
-        serde_json::from_str(state.get()).map(Some).map_err(damaged)
+        let manifest = serde_json::from_str(state.get()).map_err(damaged)?;
+        Ok(Some(Manifest { format, ..manifest }))
     }
 
     /// Replaces the manifest in `folder`, all at once and durably.

@@ -35,8 +35,8 @@ pub use staging::{Stager, Staging};
 use self::lock::{LOCK, Lock, busy};
 use crate::disk::{create_folder, sync_folder};
 use crate::error::Doing;
-use crate::output::Senses;
-use crate::output::matching::Event;
+use crate::senses::Senses;
+use crate::senses::matching::Event;
 use crate::{Error, Result};
 
 const DATA: &str = "data";
@@ -95,8 +95,13 @@ impl<S: Default + PartialEq + Serialize + DeserializeOwned> Store<S> {
     /// The senses of every target that the state has had, by name.
     pub fn senses(&self) -> Result<BTreeMap<String, Arc<Senses>>> {
         let Some(entry) = &self.manifest.senses else { return Ok(BTreeMap::new()) };
-        bincode::deserialize(&self.data.read(entry)?)
-            .map_err(|_| self.data.damaged(&entry.name, "it holds no senses"))
+        let bytes = self.data.read(entry)?;
+        let senses = if self.manifest.format == 1 {
+            crate::format1::stored_senses(&bytes)
+        } else {
+            bincode::deserialize(&bytes)
+        };
+        senses.map_err(|_| self.data.damaged(&entry.name, "it holds no senses"))
     }
 
     /// The lines of events.jsonl so far.
@@ -131,6 +136,7 @@ impl<S: Default + PartialEq + Serialize + DeserializeOwned> Store<S> {
                 self.data.path(missing).display()
             )));
         }
+        next.format = manifest::FORMAT;
         next.commit = self.manifest.commit;
         if next != self.manifest {
             next.commit += 1;

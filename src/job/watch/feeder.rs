@@ -13,7 +13,8 @@ use crate::corpus::{Row, Segment, SegmentBuilder};
 use crate::input::{Account, Follower, Polled, Record};
 use crate::job::plan::Plan;
 use crate::job::publish::Occasion;
-use crate::output::{LabelEncoder, LabelFormat, LabelRow, LabelWriter, Labeller, Labelling};
+use crate::label::{LabelRow, Labeller, Labelling};
+use crate::output::{LabelEncoder, LabelFormat, LabelWriter};
 
 /// How long the feeder waits for input before it looks at the clock and for a signal.
 const PATIENCE: Duration = Duration::from_millis(10);

@@ -3,8 +3,10 @@
 use std::io::Write;
 
 use super::parquet::PackedRow;
+use crate::label::LabelRow;
 use crate::output::escape::{push_cell, push_json, thousandths, three_decimals};
-use crate::output::{LabelFormat, LabelRow, Names, OutputOptions};
+use crate::output::{LabelFormat, OutputOptions};
+use crate::senses::Names;
 
 /// Encodes rows in one format, with one set of columns.
 #[derive(Clone, Debug)]

@@ -11,9 +11,11 @@ use std::path::PathBuf;
 pub use encoder::LabelEncoder;
 
 use self::parquet::ParquetSink;
-use super::{LabelFormat, LabelRow, Names};
+use super::LabelFormat;
 use crate::Result;
 use crate::error::Doing;
+use crate::label::LabelRow;
+use crate::senses::Names;
 
 /// Writes one file of labels.
 pub struct LabelWriter {

@@ -15,7 +15,8 @@ use super::calendar::date;
 use super::ranking::Ranking;
 use super::senses_file::{Detail, PostEntry, TargetEntry, rounded};
 use super::shift::Shift;
-use super::{Period, Results, TargetFindings};
+use super::{Period, Results};
+use crate::label::TargetFindings;
 
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("style.css");

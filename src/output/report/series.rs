@@ -3,9 +3,10 @@
 use clap::ValueEnum;
 use serde::Serialize;
 
+use crate::label::DayCount;
+use crate::output::Period;
 use crate::output::calendar::believable;
 use crate::output::senses_file::TargetEntry;
-use crate::output::{DayCount, Period};
 
 /// The most bars of a chart.
 const MOST_STEPS: i32 = 180;

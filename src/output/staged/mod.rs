@@ -14,11 +14,12 @@ use serde_json::{Value, json};
 use self::hidden::{
     READY, STAGING, SUMMARY, clear_leftovers, mark_alive, move_files, move_into_place, sync_files, take_turn,
 };
-use super::{LabelEncoder, LabelWriter, Names, OutputOptions};
+use super::{LabelEncoder, LabelWriter, OutputOptions};
 use crate::Result;
 use crate::disk::sync_folder;
 use crate::error::Doing;
 use crate::scratch::{Kind, Scratch};
+use crate::senses::Names;
 
 /// Results on their way into a folder. Dropping them leaves the folder as it was.
 #[derive(Debug)]

@@ -12,7 +12,7 @@ use crate::text::Reading;
 use crate::{Error, Result};
 
 const SIGNATURE: &[u8] = b"senseflow model\n";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// All that is needed to label new posts as a run labelled its own.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,7 +49,7 @@ impl SavedModel {
         let rest = bytes.strip_prefix(SIGNATURE).ok_or("this is not a senseflow model; repeat the run")?;
         let (version, rest) = rest.split_first_chunk().ok_or_else(damaged)?;
         let version = u32::from_le_bytes(*version);
-        if version != VERSION {
+        if !(1..=VERSION).contains(&version) {
             return Err(format!(
                 "the model has format {version}, and this senseflow reads {VERSION}; upgrade it"
             ));
@@ -58,11 +58,12 @@ impl SavedModel {
         if crc32fast::hash(model) != u32::from_le_bytes(*checksum) {
             return Err(damaged());
         }
-        bincode::deserialize(model)
-            .map_err(|_| "another version of senseflow wrote this model; repeat the run".into())
+        let decoded =
+            if version == 1 { crate::format1::saved_model(model) } else { bincode::deserialize(model) };
+        decoded.map_err(|_| "another version of senseflow wrote this model; repeat the run".into())
     }
 
-    pub(super) fn write(&self, out: &mut impl Write) -> io::Result<()> {
+    pub(crate) fn write(&self, out: &mut impl Write) -> io::Result<()> {
         out.write_all(SIGNATURE)?;
         out.write_all(&VERSION.to_le_bytes())?;
         let mut summed = io::BufWriter::with_capacity(1 << 16, Summed { out, sum: crc32fast::Hasher::new() });

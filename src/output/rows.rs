@@ -1,12 +1,13 @@
 //! Labelling a segment's instances into encoded rows.
 
-use super::runs::Block;
-use super::tally::Tally;
 use crate::Result;
 use crate::columns::list;
 use crate::corpus::{Held, LEADS, LIVE, NO_TIME, View};
 use crate::graph::Context;
-use crate::output::{LabelEncoder, LabelRow, Names, OutputOptions, Senses, merge_scores};
+use crate::label::{Block, Tally};
+use crate::label::{LabelRow, merge_scores};
+use crate::output::{LabelEncoder, OutputOptions};
+use crate::senses::{Names, Senses};
 use crate::text::Token;
 
 /// Labels rows and encodes them.

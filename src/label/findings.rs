@@ -3,21 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Picture;
-use crate::induce::Model;
-use crate::target::Target;
-
-/// A target's model with the ids that its senses go by.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Senses {
-    /// The target.
-    pub target: Target,
-    /// Its model.
-    pub model: Model,
-    /// The id of each of the model's senses, from 1.
-    pub ids: Vec<u32>,
-    /// The least id never yet used for this target.
-    pub next_id: u32,
-}
+use crate::senses::Senses;
 
 /// A post shown to the user.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Senses;
 use crate::graph::Sample;
+use crate::senses::Senses;
 use crate::text::Word;
 
 /// The most words; a post's words then fit the bits of a `u64`.

@@ -1,8 +1,8 @@
 //! `--keep`: the senses whose posts are wanted.
 
 use super::{Labelled, Labeller};
-use crate::output::names::same_but_for_case;
-use crate::output::senses_file::default_name;
+use crate::senses::default_name;
+use crate::senses::same_but_for_case;
 use crate::{Error, Result};
 
 /// A choice of senses.

@@ -1,20 +1,16 @@
 //! Labels new posts with senses found earlier.
 
-mod keep;
-mod stream;
-
 use std::path::Path;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
-pub use keep::Keep;
-pub use stream::{LabelStream, Streamed};
 
-use super::{LabelRow, Names, OutputOptions, SavedModel, SenseScore, Senses};
+use super::{LabelRow, SenseScore};
 use crate::Result;
 use crate::graph::Context;
 use crate::induce::Label;
 use crate::input::Post;
+use crate::senses::{Names, SavedModel, Senses};
 use crate::target::Matcher;
 use crate::text::{Analyzer, Reading, Token, Vocabulary};
 
@@ -54,7 +50,7 @@ impl Labeller {
     /// The senses in an output folder, with the names in its names file, or else those of its run.
     pub fn open(folder: &Path) -> Result<Labeller> {
         let model = SavedModel::read(folder)?;
-        let names = Names::find(&OutputOptions::default(), folder)?.unwrap_or(model.names);
+        let names = Names::find(None, folder)?.unwrap_or(model.names);
         Ok(Labeller::new(model.senses, &model.reading, names))
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{OutputOptions, SavedModel, Senses};
+use super::{SavedModel, Senses};
 use crate::{Error, Result};
 
 /// The file that is looked for in an output folder.
@@ -18,7 +18,7 @@ const FORM: &str = "a names file has a heading such as [jaguar] or [\"new york\"
 /// Names by target and sense id.
 ///
 /// ```
-/// let names = senseflow::output::Names::parse("[jaguar]\n1 = 'car'\n2 = 'cat'\n3 = 'car'")?;
+/// let names = senseflow::senses::Names::parse("[jaguar]\n1 = 'car'\n2 = 'cat'\n3 = 'car'")?;
 /// assert_eq!((names.merged("jaguar", 3), names.name("jaguar", 3)), (1, Some("car")));
 /// # Ok::<(), senseflow::Error>(())
 /// ```
@@ -27,8 +27,8 @@ pub struct Names(BTreeMap<String, BTreeMap<u32, String>>);
 
 impl Names {
     /// The names that `--names` gives, or else those that the user has put in `folder`.
-    pub fn find(options: &OutputOptions, folder: &Path) -> Result<Option<Names>> {
-        let Some(path) = options.names.clone().or(Some(folder.join(FILE)).filter(|path| path.exists()))
+    pub fn find(given: Option<&Path>, folder: &Path) -> Result<Option<Names>> {
+        let Some(path) = given.map(Path::to_owned).or(Some(folder.join(FILE)).filter(|path| path.exists()))
         else {
             return Ok(None);
         };
@@ -116,7 +116,7 @@ impl Names {
 }
 
 /// Whether two names differ in letter case at most.
-pub(super) fn same_but_for_case(a: &str, b: &str) -> bool {
+pub(crate) fn same_but_for_case(a: &str, b: &str) -> bool {
     a.chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase))
 }
 

@@ -3,10 +3,11 @@
 use std::fmt::Write;
 use std::sync::{Mutex, mpsc};
 
-use super::{Keep, Labeller, Labelling};
 use crate::Result;
 use crate::input::{Account, Buffer, Chunk, Identity, Inputs, Post, Record};
-use crate::output::{LabelEncoder, LabelRow, LabelWriter, SenseScore};
+use crate::label::{Keep, Labeller, Labelling};
+use crate::label::{LabelRow, SenseScore};
+use crate::output::{LabelEncoder, LabelWriter};
 
 /// The most words in an explanation.
 const REASONS: usize = 5;

@@ -1,0 +1,3 @@
+//! A target's model.
+
+pub use crate::induce::Model;

@@ -1,0 +1,3 @@
+//! The user's names for senses.
+
+pub use crate::senses::Names;
