@@ -91,7 +91,7 @@ fn explain_names_the_words_that_decided() {
 fn a_damaged_or_newer_model_is_refused_and_the_output_left_alone() {
     let sandbox = demo();
     let model = std::fs::read(sandbox.path("out/model.bin")).unwrap();
-    let flipped = |at: usize| [&model[..at], &[model[at] ^ 2], &model[at + 1..]].concat();
+    let flipped = |at: usize| [&model[..at], &[model[at] ^ 1], &model[at + 1..]].concat();
     sandbox.put("new.csv", "earlier");
     for (bytes, cause) in [
         (model[..model.len() / 2].to_vec(), "damaged"),
