@@ -22,7 +22,7 @@ fn a_state_of_format_1_opens_with_its_posts_deletions_ids_and_names() {
     assert!(before.keys().eq(after.keys()));
     assert!(before.iter().filter(|(post, sense)| after[*post] == **sense).count() * 10 >= before.len() * 9);
     assert!(sandbox.read("new/events.jsonl").starts_with(&sandbox.read("out/events.jsonl")));
-    assert!(sandbox.read("new/labels.csv").contains(",the car\n"));
+    assert!(sandbox.read("new/labels.csv").contains(",the car,"));
 }
 
 #[test]

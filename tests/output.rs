@@ -53,6 +53,31 @@ fn labels_senses_and_trends_count_the_same_posts() {
 }
 
 #[test]
+fn labels_topics_and_their_trends_count_the_same_posts() {
+    let sandbox = Sandbox::with(DEMO);
+    sandbox.exits(0, RUN);
+    let count = |file: &str| {
+        let mut counts = BTreeMap::new();
+        for row in sandbox.rows(file).into_iter().filter(|row| !row["sense"].is_empty()) {
+            let ids: [u32; 2] = ["sense", "topic"].map(|column| row[column].parse().unwrap());
+            let posts: u64 = row.get("posts").map_or(1, |posts| posts.parse().unwrap());
+            *counts.entry((row["target"].clone(), ids)).or_default() += posts;
+        }
+        counts
+    };
+    let mut described = BTreeMap::<_, u64>::new();
+    for target in SensesFile::read(&sandbox.path("out")).unwrap().targets {
+        for sense in &target.senses {
+            for topic in sense.topics.iter().filter(|topic| topic.posts > 0) {
+                described.insert((target.target.clone(), [sense.id, topic.id]), topic.posts);
+            }
+        }
+    }
+    assert!(described.len() >= 6);
+    assert_eq!((&count("out/labels.csv"), &count("out/topic_trends.csv")), (&described, &described));
+}
+
+#[test]
 fn a_planted_shift_ranks_first_on_its_day() {
     let sandbox = Sandbox::with("");
     sandbox.exits(

@@ -159,7 +159,7 @@ fn remembered_options_are_named_and_can_be_unset() {
     sandbox.ok(&format!("update --senses 3 --with-text {STATE}"));
     sandbox.expect(&format!("update --granularity fine {STATE}"), 2, "the state remembers --senses 3");
     sandbox.ok(&format!("update --granularity fine --unset senses --unset with-text {STATE}"));
-    assert!(sandbox.read("out/labels.csv").starts_with("id,target,sense,confidence\n"));
+    assert!(sandbox.read("out/labels.csv").starts_with("id,target,sense,confidence,topic\n"));
     sandbox.expect(&format!("update --drop-target mars {STATE}"), 2, "no such target");
 }
 

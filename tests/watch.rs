@@ -137,9 +137,9 @@ fn live_rows_follow_the_names_file() {
         std::thread::sleep(Duration::from_millis(20));
         rows.next().unwrap().unwrap()
     };
-    assert!(row(1).ends_with(",old"));
+    assert!(row(1).contains(",old,"));
     name("new");
-    assert!((2..900).any(|id| row(id).ends_with(",new")));
+    assert!((2..900).any(|id| row(id).contains(",new,")));
     drop(input);
     assert!(child.wait().unwrap().success());
 }

@@ -25,7 +25,17 @@ struct Senses {
 impl Senses {
     fn convert(self) -> Arc<senses::Senses> {
         let Senses { target, model, ids, next_id } = self;
-        Arc::new(senses::Senses { target: target.into(), model: model.into(), ids, next_id })
+        // Each topic is a whole sense, and takes its id.
+        let model = crate::induce::Model::from(model);
+        let topic_ids = ids.iter().copied().take(model.topics.len()).collect();
+        Arc::new(senses::Senses {
+            target: target.into(),
+            model,
+            ids,
+            next_id,
+            topic_ids,
+            next_topic_id: next_id,
+        })
     }
 }
 

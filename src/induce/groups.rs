@@ -39,7 +39,7 @@ impl Group {
         let mut words: Vec<_> =
             telling.map(|word| (spelling(word.1).to_owned(), word.0 / words[0].0)).collect();
         words.extend(words.is_empty().then(|| (spelling(self.head).to_owned(), 1.0)));
-        Sense { words, medoids: vec![spelling(self.head).to_owned()], parts: Vec::new() }
+        Sense { words, medoids: vec![spelling(self.head).to_owned()], ..Sense::default() }
     }
 }
 
@@ -61,5 +61,5 @@ pub fn model(nodes: &Nodes, mut groups: Vec<Group>, rule: Rule, advice: &str) ->
         _ => None,
     };
     let senses = groups.iter().map(|group| group.describe(nodes)).collect();
-    Model { senses, note, scorer }
+    Model { senses, topics: Vec::new(), note, scorer }
 }

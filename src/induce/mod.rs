@@ -16,7 +16,8 @@ mod votes;
 mod whispers;
 
 pub use method::{EdgeScope, Evidence, GraphNeeds, Induction, Method, Needs};
-pub use model::{Label, Model, Part, Scorer, Sense};
+pub(crate) use model::default_name;
+pub use model::{Label, Model, Scorer, Sense, Topic};
 pub(crate) use options::given;
 pub use options::{MethodName, MethodOptions};
 pub use votes::Votes;

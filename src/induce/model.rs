@@ -5,37 +5,63 @@ use serde::{Deserialize, Serialize};
 use super::{Votes, refined};
 use crate::graph::Context;
 
-/// A finer cluster inside a sense.
+/// What a group of posts is about. It lies within one sense.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Part {
-    /// Its words and their weights, heaviest first.
+pub struct Topic {
+    /// Its sense, as an index into [`Model::senses`].
+    pub sense: usize,
+    /// Its words and their weights in (0, 1], the most telling first.
     pub words: Vec<(String, f32)>,
-    /// Its share of the sense.
-    pub share: f32,
+    /// The name or fixed phrase, such as "harrison ford", that most of its posts have the target in.
+    pub phrase: Option<String>,
 }
 
-/// What a method says about one sense.
+impl Topic {
+    /// What it is called.
+    pub fn name(&self) -> String {
+        self.phrase.clone().unwrap_or_else(|| default_name(&self.words))
+    }
+}
+
+/// One meaning of a target: a dictionary entry, a person, a firm or a place.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sense {
-    /// Up to twenty words and their weights in (0, 1], the most telling first. The first few name the sense.
+    /// Up to twenty words and their weights in (0, 1], the most telling first.
     pub words: Vec<(String, f32)>,
     /// The medoids or hubs that it grew from.
     pub medoids: Vec<String>,
-    /// Its finer clusters, largest first.
-    pub parts: Vec<Part>,
+    /// The name or fixed phrase, such as "harrison ford", that most of its posts have the target in.
+    pub phrase: Option<String>,
+    /// Whether it is no meaning, but the rare and unrelated uses that fit no other sense.
+    pub mixed: bool,
 }
 
 impl Sense {
     /// The most words that describe one.
     pub(super) const MAX_WORDS: usize = 20;
+
+    /// What it is called until the user names it.
+    pub fn name(&self) -> String {
+        if self.mixed {
+            return "mixed uses".to_owned();
+        }
+        self.phrase.clone().unwrap_or_else(|| default_name(&self.words))
+    }
 }
 
-/// The sense that a model gives a post.
+/// What a sense or a topic with these words is called, if it has no better name.
+pub(crate) fn default_name(words: &[(String, f32)]) -> String {
+    words.iter().take(3).map(|(word, _)| word.as_str()).collect::<Vec<_>>().join(", ")
+}
+
+/// The sense and the topic that a model gives a post.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Label {
     /// An index into [`Model::senses`].
     pub sense: usize,
-    /// From 0 to 1; labels with more are more often right.
+    /// An index into [`Model::topics`], if the model has topics.
+    pub topic: Option<usize>,
+    /// From 0 to 1; labels with more have the right sense more often.
     pub confidence: f32,
     /// How well the post stands for its sense, for choosing examples: more is better.
     pub typicality: f32,
@@ -55,6 +81,8 @@ pub enum Scorer {
 pub struct Model {
     /// The senses, in an order that depends only on the evidence.
     pub senses: Vec<Sense>,
+    /// The topics of all senses. Only the default method finds any, and it gives each sense at least one.
+    pub topics: Vec<Topic>,
     /// Why there is one sense or none, and what to try.
     pub note: Option<String>,
     /// What labels posts.
@@ -64,10 +92,12 @@ pub struct Model {
 impl Model {
     /// A model that labels nothing, for this reason.
     pub(crate) fn without_senses(note: String) -> Model {
-        Model { senses: Vec::new(), note: Some(note), scorer: Scorer::Refined(refined::Scorer::default()) }
+        let scorer = Scorer::Refined(refined::Scorer::default());
+        Model { senses: Vec::new(), topics: Vec::new(), note: Some(note), scorer }
     }
 
-    /// The post's sense, or none if it gives no evidence. Leaves in `scores` a score of 0 or more for each sense.
+    /// The post's sense, or none if it gives no evidence or fits no sense.
+    /// Leaves in `scores` a score of 0 or more for each sense.
     pub fn label(&self, context: Context<'_>, scores: &mut Vec<f32>) -> Option<Label> {
         match &self.scorer {
             Scorer::Refined(scorer) => scorer.label(context, scores),

@@ -145,7 +145,7 @@ impl Votes {
         let (sense, votes) = best?;
         // A win on one word is less sure than the same share won on many.
         let confidence = scores[sense] / total * votes / (votes + 0.5);
-        Some(Label { sense, confidence, typicality: confidence * votes / (words as f32).sqrt() })
+        Some(Label { sense, topic: None, confidence, typicality: confidence * votes / (words as f32).sqrt() })
     }
 
     /// See [`super::Model::explain`].

@@ -14,21 +14,44 @@ pub struct Example {
     pub text: String,
     /// The id of its sense.
     pub sense: u32,
+    /// The id of its topic, or 0 if the method finds none.
+    pub topic: u32,
     /// The label's confidence.
     pub confidence: f32,
 }
 
-/// How many posts of one day have one sense.
+/// How many posts of one day have one sense and topic.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DayCount {
     /// Days since 1970, in UTC.
     pub day: i32,
     /// The sense's id, or 0 for posts with no label.
     pub sense: u32,
+    /// The topic's id, or 0 for posts with no topic.
+    pub topic: u32,
     /// The posts, copies included.
     pub posts: u64,
     /// The posts, copies counted once.
     pub distinct: u64,
+}
+
+/// The two levels at which a target's posts are divided.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    /// By meaning.
+    Sense,
+    /// By what they are about.
+    Topic,
+}
+
+impl DayCount {
+    /// The id of its sense or its topic.
+    pub fn id(&self, level: Level) -> u32 {
+        match level {
+            Level::Sense => self.sense,
+            Level::Topic => self.topic,
+        }
+    }
 }
 
 /// All that is known of one target. The user's merges are already applied to every sense id but those in `senses`.
@@ -42,9 +65,11 @@ pub struct TargetFindings {
     pub distinct: u64,
     /// Posts by sense id, sorted by id; senses with no post are left out.
     pub counts: Vec<(u32, u64)>,
+    /// Posts by topic, in the order of the model's topics.
+    pub topic_counts: Vec<u64>,
     /// The mean confidence of its labels.
     pub confidence: f32,
-    /// Dated posts, sorted by day and sense.
+    /// Dated posts, sorted by day, sense and topic.
     pub days: Vec<DayCount>,
     /// Up to a dozen of each sense's posts, by sense id and then the most typical first.
     pub examples: Vec<Example>,
@@ -63,8 +88,10 @@ pub struct LabelRow<'a> {
     pub id: &'a str,
     /// The target's name.
     pub target: &'a str,
-    /// The sense's id, or 0 where the post gives no evidence.
+    /// The sense's id, or 0 where the post gives no evidence or fits no sense.
     pub sense: u32,
+    /// The topic's id, or 0 where there is no sense or the method finds no topics.
+    pub topic: u32,
     /// The label's confidence.
     pub confidence: f32,
     /// The post's time in seconds since 1970.

@@ -1,7 +1,6 @@
 //! `--keep`: the senses whose posts are wanted.
 
 use super::{Labelled, Labeller};
-use crate::senses::default_name;
 use crate::senses::same_but_for_case;
 use crate::{Error, Result};
 
@@ -35,7 +34,7 @@ fn parse_choice(choice: &str, labeller: &Labeller) -> Result<Vec<(usize, u32)>, 
     let (senses, names) = (&labeller.senses()[number], labeller.names());
     let target = &senses.target.name;
     let describe = |(&id, sense): (&u32, &crate::induce::Sense)| {
-        (id, names.name(target, id).map_or_else(|| default_name(&sense.words), str::to_owned))
+        (id, names.name(target, id).map_or_else(|| sense.name(), str::to_owned))
     };
     let mut known: Vec<(u32, String)> = senses.ids.iter().zip(&senses.model.senses).map(describe).collect();
     known.sort();

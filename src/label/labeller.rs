@@ -166,6 +166,7 @@ impl Labelling<'_> {
                 target: &senses.target.name,
                 number,
                 sense: label.map(|label| ids[label.sense]),
+                topic: label.and_then(|label| label.topic).map(|topic| senses.topic_ids[topic]),
                 confidence: label.map_or(0.0, |label| label.confidence),
                 label,
                 senses,
@@ -185,8 +186,10 @@ pub struct Labelled<'a> {
     pub target: &'a str,
     /// The target's place in [`Labeller::senses`].
     pub number: usize,
-    /// The sense's id after merging, or none where the post gives no evidence.
+    /// The sense's id after merging, or none where the post gives no evidence or fits no sense.
     pub sense: Option<u32>,
+    /// The topic's id, or none where there is no sense or the method finds no topics.
+    pub topic: Option<u32>,
     /// From 0 to 1.
     pub confidence: f32,
     label: Option<Label>,
@@ -201,7 +204,8 @@ impl<'a> Labelled<'a> {
     /// Its row of the labels, for `post` under the name `id`, with no scores.
     pub fn row(&self, id: &'a str, post: &Post<'a>) -> LabelRow<'a> {
         let (target, sense, confidence) = (self.target, self.sense.unwrap_or(0), self.confidence);
-        LabelRow { id, target, sense, confidence, time: post.time, scores: &[], text: post.text }
+        let topic = self.topic.unwrap_or(0);
+        LabelRow { id, target, sense, topic, confidence, time: post.time, scores: &[], text: post.text }
     }
 
     /// Leaves in `pairs` the senses with a positive score, by id. Merged senses add up.

@@ -7,7 +7,7 @@ mod picture;
 mod runs;
 mod tally;
 
-pub use findings::{DayCount, Example, LabelRow, SenseScore, TargetFindings};
+pub use findings::{DayCount, Example, LabelRow, Level, SenseScore, TargetFindings};
 pub use keep::Keep;
 pub use labeller::{Labelled, Labeller, Labelling, merge_scores};
 pub use picture::Picture;

@@ -46,13 +46,14 @@ impl Shortlist {
         cost: f32,
         view: &View<'_>,
         row: usize,
-        label: (u32, f32),
+        label: (u32, u32, f32),
     ) -> Result<()> {
         let (text_key, set_key, id) = (view.text_keys[row], view.set_keys[row], view.ids.get(row));
         let rival = self.0.iter().find(|other| other.set_key == set_key).or(self.0.get(most - 1));
         if rival.is_none_or(|rival| (cost, text_key, id) < rival.order()) {
-            let (sense, confidence) = label;
-            let example = Example { id: id.to_owned(), text: view.text(row)?.to_owned(), sense, confidence };
+            let (sense, topic, confidence) = label;
+            let example =
+                Example { id: id.to_owned(), text: view.text(row)?.to_owned(), sense, topic, confidence };
             self.0.retain(|other| other.set_key != set_key);
             let at = self.0.partition_point(|other| other.order() < (cost, text_key, id));
             self.0.insert(at, Candidate { cost, text_key, set_key, example });
@@ -107,28 +108,30 @@ pub struct Tally {
     unlabelled: u64,
     /// By the senses' positions in their model.
     senses: Vec<SenseTally>,
-    /// Posts and distinct posts, by day and sense id.
-    days: HashMap<(i32, u32), [u64; 2]>,
+    /// Posts, by the topics' positions in their model.
+    topics: Vec<u64>,
+    /// Posts and distinct posts, by day, sense id and topic id.
+    days: HashMap<(i32, u32, u32), [u64; 2]>,
     least_certain: Shortlist,
 }
 
 impl Tally {
-    /// Counts a row that got `label`, whose sense goes by the id `sense`.
+    /// Counts a row that got `label`, whose sense and topic go by these ids.
     #[inline]
     pub fn add(
         &mut self,
         view: &View<'_>,
         row: usize,
         distinct: bool,
-        sense: u32,
+        (sense, topic): (u32, u32),
         label: Option<Label>,
     ) -> Result<()> {
         self.distinct += u64::from(distinct);
         if view.times[row] != NO_TIME {
-            let day = self.days.entry((view.times[row].div_euclid(86_400) as i32, sense)).or_default();
+            let day = self.days.entry((view.times[row].div_euclid(86_400) as i32, sense, topic)).or_default();
             *day = [day[0] + 1, day[1] + u64::from(distinct)];
         }
-        let Some(Label { sense: position, confidence, typicality }) = label else {
+        let Some(Label { sense: position, topic: topic_position, confidence, typicality }) = label else {
             self.unlabelled += 1;
             return Ok(());
         };
@@ -137,13 +140,17 @@ impl Tally {
         }
         let tally = &mut self.senses[position];
         (tally.id, tally.posts) = (sense, tally.posts + 1);
+        if let Some(position) = topic_position {
+            self.topics.resize(self.topics.len().max(position + 1), 0);
+            self.topics[position] += 1;
+        }
         self.confidence += (confidence * CONFIDENCE_UNIT) as u64;
         for (list, most, cost) in [
             (&mut tally.examples, EXAMPLES, 0.0 - typicality),
             (&mut self.least_certain, LEAST_CERTAIN, confidence),
         ] {
             if list.is_open_to(most, cost, view, row) {
-                list.offer(most, cost, view, row, (sense, confidence))?;
+                list.offer(most, cost, view, row, (sense, topic, confidence))?;
             }
         }
         Ok(())
@@ -161,6 +168,8 @@ impl Tally {
         self.unlabelled += other.unlabelled;
         self.senses.resize_with(self.senses.len().max(other.senses.len()), SenseTally::default);
         self.senses.iter_mut().zip(other.senses).for_each(|(ours, theirs)| ours.merge(theirs));
+        self.topics.resize(self.topics.len().max(other.topics.len()), 0);
+        self.topics.iter_mut().zip(other.topics).for_each(|(ours, theirs)| *ours += theirs);
         for (key, theirs) in other.days {
             let ours = self.days.entry(key).or_default();
             *ours = [ours[0] + theirs[0], ours[1] + theirs[1]];
@@ -176,15 +185,23 @@ impl Tally {
         }
         let counts: Vec<_> = tallies.iter().map(|(id, tally)| (*id, tally.posts)).collect();
         let labelled: u64 = counts.iter().map(|(_, posts)| posts).sum();
-        let day_count =
-            |((day, sense), [posts, distinct]): (_, [u64; 2])| DayCount { day, sense, posts, distinct };
+        let day_count = |((day, sense, topic), [posts, distinct]): (_, [u64; 2])| DayCount {
+            day,
+            sense,
+            topic,
+            posts,
+            distinct,
+        };
         let mut days: Vec<_> = self.days.into_iter().map(day_count).collect();
-        days.sort_unstable_by_key(|count| (count.day, count.sense));
+        days.sort_unstable_by_key(|count| (count.day, count.sense, count.topic));
+        let mut topic_counts = self.topics;
+        topic_counts.resize(senses.topic_ids.len(), 0);
         TargetFindings {
             senses,
             posts: labelled + self.unlabelled,
             distinct: self.distinct,
             counts,
+            topic_counts,
             confidence: (self.confidence / labelled.max(1)) as f32 / CONFIDENCE_UNIT,
             days,
             examples: tallies.into_values().flat_map(|tally| tally.examples.examples()).collect(),

@@ -45,6 +45,11 @@ impl Staged {
             self.file("trends.csv", |out| tables::trends(results.targets, &senses.targets, period, out))?;
             self.file("shifts.csv", |out| out.write_all(&tables::shifts(&ranking, &senses.targets, period)))?;
         }
+        if results.targets.iter().flat_map(|found| &found.days).any(|count| count.topic > 0) {
+            self.file("topic_trends.csv", |out| {
+                tables::topic_trends(results.targets, &senses.targets, period, out)
+            })?;
+        }
         if results.ranked {
             self.file("ambiguity.csv", |out| out.write_all(&tables::ambiguity(&ranking, &senses.targets)))?;
         }

@@ -44,11 +44,12 @@ impl RowLabeller {
         let (mut scores, mut pairs) = (Vec::new(), Vec::new());
         let id_bytes = live.last().map_or(0, |row| view.ids.bytes_of(*row as usize).len());
         let mut all =
-            Block::with_capacity(live.len(), id_bytes + target.name.len() + ",,1,0.000\n".len() + 1);
+            Block::with_capacity(live.len(), id_bytes + target.name.len() + ",,1,0.000,1\n".len() + 1);
         let mut label_row = |row: usize, tokens: &[Token]| {
             let label = model.label(Context { tokens, words: view.words }, &mut scores);
             let sense = label.map_or(0, |label| ids[label.sense]);
-            tally.add(view, row, held.marks()[row] & LEADS != 0, sense, label)?;
+            let topic = senses.topic_id(label);
+            tally.add(view, row, held.marks()[row] & LEADS != 0, (sense, topic), label)?;
             pairs.clear();
             if self.options.scores && label.is_some() {
                 merge_scores(&ids, &scores, &mut pairs);
@@ -57,6 +58,7 @@ impl RowLabeller {
                 id: view.ids.get(row),
                 target: &target.name,
                 sense,
+                topic,
                 confidence: label.map_or(0.0, |label| label.confidence),
                 time: Some(view.times[row]).filter(|time| *time != NO_TIME),
                 scores: &pairs,

@@ -10,7 +10,6 @@ use crate::error::Doing;
 use crate::induce::Sense;
 use crate::label::{Example, TargetFindings};
 use crate::senses::Names;
-use crate::senses::default_name;
 use crate::text::Word;
 use crate::{Error, Result};
 
@@ -55,8 +54,11 @@ pub struct TargetEntry {
 pub struct SenseEntry {
     /// What labels call it.
     pub id: u32,
-    /// The user's name for it, or else its first words.
+    /// The user's name for it, or else its phrase or its first words.
     pub name: String,
+    /// Whether it is no meaning, but the rare and unrelated uses that fit no other sense.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub mixed: bool,
     /// The other senses that the user has merged into it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub merged: Vec<u32>,
@@ -70,15 +72,25 @@ pub struct SenseEntry {
     /// The medoids or hubs that it grew from.
     #[serde(serialize_with = "on_one_line")]
     pub medoids: Vec<String>,
-    /// Its finer clusters, largest first.
-    pub clusters: Vec<ClusterEntry>,
+    /// Its topics, largest first.
+    #[serde(rename = "clusters")]
+    pub topics: Vec<TopicEntry>,
     /// Its most typical posts.
     pub examples: Vec<PostEntry>,
 }
 
-/// A finer cluster inside a sense.
+/// A topic of a sense. Files from before labels had topics have only shares and words.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ClusterEntry {
+pub struct TopicEntry {
+    /// What labels call it.
+    #[serde(default, rename = "topic")]
+    pub id: u32,
+    /// Its phrase, or else its first words.
+    #[serde(default)]
+    pub name: String,
+    /// Its posts, copies included.
+    #[serde(default)]
+    pub posts: u64,
     /// Its share of the sense.
     pub share: f32,
     /// Its heaviest words.
@@ -101,13 +113,13 @@ pub struct PostEntry {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Detail {
     pub words: usize,
-    pub clusters: usize,
+    pub topic_words: usize,
     pub examples: usize,
 }
 
 impl Detail {
-    pub const FULL: Detail = Detail { words: 20, clusters: 12, examples: 5 };
-    pub const BRIEF: Detail = Detail { words: 10, clusters: 0, examples: 2 };
+    pub const FULL: Detail = Detail { words: 20, topic_words: 8, examples: 5 };
+    pub const BRIEF: Detail = Detail { words: 10, topic_words: 0, examples: 2 };
 }
 
 impl SensesFile {
@@ -145,6 +157,12 @@ impl TargetEntry {
         self.senses.binary_search_by_key(&id, |sense| sense.id).map_or("", |at| &self.senses[at].name)
     }
 
+    /// The name of the topic with this id; empty if there is none.
+    pub fn topic_name(&self, id: u32) -> &str {
+        let mut topics = self.senses.iter().flat_map(|sense| &sense.topics);
+        topics.find(|topic| topic.id == id).map_or("", |topic| &topic.name)
+    }
+
     /// Its senses, the one with most posts first.
     pub fn by_size(&self) -> Vec<&SenseEntry> {
         let mut senses: Vec<_> = self.senses.iter().collect();
@@ -156,7 +174,8 @@ impl TargetEntry {
         let (senses, target) = (&found.senses, &found.senses.target.name);
         let labelled: u64 = found.counts.iter().filter(|&&(id, _)| id > 0).map(|&(_, posts)| posts).sum();
         let mut members: Vec<Member<'_>> = std::iter::zip(&senses.ids, &senses.model.senses)
-            .map(|(&id, sense)| Member { goes_by: names.merged(target, id), id, sense })
+            .enumerate()
+            .map(|(index, (&id, sense))| Member { goes_by: names.merged(target, id), id, index, sense })
             .collect();
         members.sort_by_key(|member| (member.goes_by, member.id));
         let describe = |members: &[Member<'_>]| {
@@ -167,6 +186,7 @@ impl TargetEntry {
             }
             entry.posts = found.counts.iter().find(|count| count.0 == id).map_or(0, |count| count.1);
             entry.share = rounded(entry.posts as f64 / labelled.max(1) as f64);
+            entry.topics = topics(found, members, detail);
             let examples = found.examples.iter().filter(|post| post.sense == id);
             entry.examples = varied(examples, detail.examples);
             entry
@@ -187,7 +207,29 @@ impl TargetEntry {
 struct Member<'a> {
     goes_by: u32,
     id: u32,
+    /// Its place among the model's senses.
+    index: usize,
     sense: &'a Sense,
+}
+
+/// The topics of senses that go by one id, largest first.
+fn topics(found: &TargetFindings, members: &[Member<'_>], detail: Detail) -> Vec<TopicEntry> {
+    let mut entries = Vec::new();
+    for (index, topic) in found.senses.model.topics.iter().enumerate() {
+        if members.iter().any(|member| member.index == topic.sense) {
+            entries.push(TopicEntry {
+                id: found.senses.topic_ids[index],
+                name: topic.name(),
+                posts: found.topic_counts[index],
+                share: 0.0,
+                words: topic.words.iter().take(detail.topic_words).map(|(word, _)| word.clone()).collect(),
+            });
+        }
+    }
+    let posts: u64 = entries.iter().map(|entry| entry.posts).sum();
+    entries.iter_mut().for_each(|entry| entry.share = rounded(entry.posts as f64 / posts.max(1) as f64));
+    entries.sort_by_key(|entry| (std::cmp::Reverse(entry.posts), entry.id));
+    entries
 }
 
 impl SenseEntry {
@@ -202,15 +244,10 @@ impl SenseEntry {
                 }
             }
         }
-        let mut parts: Vec<_> = members.iter().flat_map(|member| &member.sense.parts).collect();
-        parts.sort_by(|a, b| b.share.total_cmp(&a.share));
-        let clusters = parts.iter().take(detail.clusters).map(|part| ClusterEntry {
-            share: rounded(part.share / members.len() as f32),
-            words: part.words.iter().take(8).map(|(word, _)| word.clone()).collect(),
-        });
         SenseEntry {
             id,
-            name: default_name(&words),
+            name: members[0].sense.name(),
+            mixed: members.iter().all(|member| member.sense.mixed),
             merged: members.iter().map(|member| member.id).filter(|&other| other != id).collect(),
             words,
             medoids: members
@@ -219,7 +256,6 @@ impl SenseEntry {
                 .take(detail.words)
                 .cloned()
                 .collect(),
-            clusters: clusters.collect(),
             ..SenseEntry::default()
         }
     }

@@ -109,6 +109,7 @@ mod tests {
             [(1, daily - second), (2, second)].map(|(sense, posts)| DayCount {
                 day,
                 sense,
+                topic: sense,
                 posts,
                 distinct: posts,
             })
@@ -136,7 +137,7 @@ mod tests {
     fn copies_and_stray_dates_make_no_shift() {
         let mut counts = days(1, 20, |_| 0.3);
         counts.last_mut().unwrap().posts += 100_000;
-        counts.insert(0, DayCount { day: 0, sense: 2, posts: 80, distinct: 80 });
+        counts.insert(0, DayCount { day: 0, sense: 2, topic: 2, posts: 80, distinct: 80 });
         assert_eq!(Shift::find(&counts), None);
     }
 }

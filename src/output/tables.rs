@@ -1,4 +1,4 @@
-//! trends.csv, shifts.csv and ambiguity.csv.
+//! The tables of trends, shifts and ambiguity.
 
 use std::io::{self, Write};
 
@@ -7,7 +7,7 @@ use super::calendar::date;
 use super::escape::push_cell;
 use super::ranking::Ranking;
 use super::senses_file::TargetEntry;
-use crate::label::{DayCount, TargetFindings};
+use crate::label::{DayCount, Level, TargetFindings};
 
 /// Posts by target, period and sense. Rows that would count nothing are left out.
 pub fn trends(
@@ -17,27 +17,50 @@ pub fn trends(
     out: &mut impl Write,
 ) -> io::Result<()> {
     out.write_all(b"target,sense,period,posts,distinct,share,name\n")?;
+    write_trends(targets, entries, period, Level::Sense, out)
+}
+
+/// Posts by target, period and topic. Rows that would count nothing are left out.
+pub fn topic_trends(
+    targets: &[TargetFindings],
+    entries: &[TargetEntry],
+    period: Period,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    out.write_all(b"target,sense,topic,period,posts,distinct,share,name\n")?;
+    write_trends(targets, entries, period, Level::Topic, out)
+}
+
+fn write_trends(
+    targets: &[TargetFindings],
+    entries: &[TargetEntry],
+    period: Period,
+    level: Level,
+    out: &mut impl Write,
+) -> io::Result<()> {
     let (mut sums, mut rows) = (Vec::new(), Vec::new());
     for (found, entry) in targets.iter().zip(entries) {
         for (start, counts) in period.split(&found.days) {
-            sum_by_sense(counts, &mut sums);
+            sum_by(level, counts, &mut sums);
             let labelled: u64 = sums.iter().filter(|sum| sum.sense > 0).map(|sum| sum.posts).sum();
             let start = date(start).to_string();
             for sum in &sums {
                 let mut row = Row(&mut rows);
-                row.text(&entry.target);
-                if sum.sense > 0 {
-                    row.count(sum.sense.into())
-                } else {
-                    row.text("")
-                };
+                row.text(&entry.target).id(sum.sense);
+                if level == Level::Topic {
+                    row.id(sum.topic);
+                }
                 row.text(&start).count(sum.posts).count(sum.distinct);
                 if sum.sense > 0 {
                     row.fraction(sum.posts as f64 / labelled as f64)
                 } else {
                     row.text("")
                 };
-                row.text(entry.name_of(sum.sense)).end();
+                let name = match level {
+                    Level::Sense => entry.name_of(sum.sense),
+                    Level::Topic => entry.topic_name(sum.topic),
+                };
+                row.text(name).end();
             }
         }
         out.write_all(&rows)?;
@@ -46,11 +69,11 @@ pub fn trends(
     Ok(())
 }
 
-/// Leaves in `sums` one count for each sense, by id.
-fn sum_by_sense(counts: &[DayCount], sums: &mut Vec<DayCount>) {
+/// Leaves in `sums` one count for each sense or topic, by id.
+fn sum_by(level: Level, counts: &[DayCount], sums: &mut Vec<DayCount>) {
     sums.clear();
     for count in counts.iter().filter(|count| count.posts > 0) {
-        match sums.binary_search_by_key(&count.sense, |sum| sum.sense) {
+        match sums.binary_search_by_key(&count.id(level), |sum| sum.id(level)) {
             Ok(at) => {
                 sums[at].posts += count.posts;
                 sums[at].distinct += count.distinct;
@@ -103,6 +126,11 @@ impl Row<'_> {
 
     fn count(&mut self, count: u64) -> &mut Self {
         self.text(itoa::Buffer::new().format(count))
+    }
+
+    /// The id of a sense or a topic; 0 stands for none.
+    fn id(&mut self, id: u32) -> &mut Self {
+        if id > 0 { self.count(id.into()) } else { self.text("") }
     }
 
     fn fraction(&mut self, fraction: f64) -> &mut Self {

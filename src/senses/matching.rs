@@ -1,4 +1,4 @@
-//! Carries sense ids from one model of a target to the next.
+//! Carries the ids of senses and topics from one model of a target to the next.
 //!
 //! Both models label the same posts, and senses that take the same posts are paired. Posts alone
 //! would mislead: a model must put the posts of a meaning that it has never seen somewhere, so a
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Senses;
 use crate::graph::Sample;
-use crate::induce::{Model, Sense};
+use crate::induce::Model;
 use crate::target::Target;
 
 /// The most posts that are labelled.
@@ -64,8 +64,8 @@ impl Event {
     }
 }
 
-/// Gives the senses of `model` the ids of those in `previous` that they continue, and the others
-/// new ids by falling share of `sample`.
+/// Gives the senses and topics of `model` the ids of those in `previous` that they continue, and
+/// the others new ids by falling share of `sample`. Only changes to senses are events.
 pub fn carry_ids(
     previous: Option<&Senses>,
     target: Target,
@@ -73,30 +73,42 @@ pub fn carry_ids(
     sample: &Sample,
 ) -> (Senses, Vec<Event>) {
     if let Some(previous) = previous.filter(|previous| previous.model == model) {
-        return (Senses { target, model, ids: previous.ids.clone(), next_id: previous.next_id }, Vec::new());
+        return (Senses { target, ..previous.clone() }, Vec::new());
     }
-    let side = |model| Side::new(model, sample);
-    let old = previous.map_or_else(Side::default, |previous| side(&previous.model));
-    let old_ids = previous.map_or(&[][..], |previous| &previous.ids);
-    let mut next_id = previous.map_or(1, |previous| previous.next_id);
-    let (ids, events) = assign(&target.name, &old, old_ids, &side(&model), &mut next_id);
-    (Senses { target, model, ids, next_id }, events)
+    let [old_senses, old_topics] = previous.map(|old| sides(&old.model, sample)).unwrap_or_default();
+    let [new_senses, new_topics] = sides(&model, sample);
+    let (old_ids, mut next_id) = previous.map_or((&[][..], 1), |old| (&old.ids, old.next_id));
+    let (ids, events) = assign(&target.name, &old_senses, old_ids, &new_senses, &mut next_id);
+    let (old_ids, mut next_topic_id) =
+        previous.map_or((&[][..], 1), |old| (&old.topic_ids, old.next_topic_id));
+    let (topic_ids, _) = assign(&target.name, &old_topics, old_ids, &new_topics, &mut next_topic_id);
+    (Senses { target, model, ids, next_id, topic_ids, next_topic_id }, events)
 }
 
-/// A model's senses, and the one that it gives each sampled post.
+/// A model's senses, and the one that it gives each sampled post. Topics are matched in the same way.
 #[derive(Default)]
 struct Side<'a> {
-    senses: &'a [Sense],
+    /// The weighted words of each.
+    senses: Vec<&'a [(String, f32)]>,
     labels: Vec<Option<usize>>,
 }
 
-impl<'a> Side<'a> {
-    fn new(model: &'a Model, sample: &Sample) -> Side<'a> {
-        let mut scores = Vec::new();
-        let label = |context| model.label(context, &mut scores).map(|label| label.sense);
-        Side { senses: &model.senses, labels: sample.contexts().take(POSTS).map(label).collect() }
-    }
+/// The model's senses, and its topics.
+fn sides<'a>(model: &'a Model, sample: &Sample) -> [Side<'a>; 2] {
+    let mut scores = Vec::new();
+    let labels: Vec<_> = sample.contexts().take(POSTS).map(|post| model.label(post, &mut scores)).collect();
+    let senses = Side {
+        senses: model.senses.iter().map(|sense| &sense.words[..]).collect(),
+        labels: labels.iter().map(|label| label.map(|label| label.sense)).collect(),
+    };
+    let topics = Side {
+        senses: model.topics.iter().map(|topic| &topic.words[..]).collect(),
+        labels: labels.iter().map(|label| label.and_then(|label| label.topic)).collect(),
+    };
+    [senses, topics]
+}
 
+impl Side<'_> {
     fn sizes(&self) -> Vec<u32> {
         let mut sizes = vec![0; self.senses.len()];
         self.labels.iter().flatten().for_each(|&sense| sizes[sense] += 1);
@@ -163,10 +175,10 @@ fn links(old: &Side<'_>, new: &Side<'_>) -> Vec<Link> {
         shared.entry(pair).or_default().0 += 1;
     }
     let mut by_word = BTreeMap::<&str, Vec<(usize, f32)>>::new();
-    for (sense, word, weight) in unit_weights(old.senses) {
+    for (sense, word, weight) in unit_weights(&old.senses) {
         by_word.entry(word).or_default().push((sense, weight));
     }
-    for (new, word, weight) in unit_weights(new.senses) {
+    for (new, word, weight) in unit_weights(&new.senses) {
         for &(old, old_weight) in by_word.get(word).into_iter().flatten() {
             shared.entry((old, new)).or_default().1 += weight * old_weight;
         }
@@ -181,10 +193,10 @@ fn links(old: &Side<'_>, new: &Side<'_>) -> Vec<Link> {
 }
 
 /// Every sense's words, with weights scaled to a vector of length 1.
-fn unit_weights(senses: &[Sense]) -> impl Iterator<Item = (usize, &str, f32)> {
-    senses.iter().enumerate().flat_map(|(index, sense)| {
-        let length = sense.words.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
-        sense.words.iter().map(move |(word, weight)| (index, word.as_str(), weight / length))
+fn unit_weights<'a>(senses: &[&'a [(String, f32)]]) -> impl Iterator<Item = (usize, &'a str, f32)> {
+    senses.iter().enumerate().flat_map(|(index, words)| {
+        let length = words.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
+        words.iter().map(move |(word, weight)| (index, word.as_str(), weight / length))
     })
 }
 
@@ -200,16 +212,15 @@ mod tests {
         new: &[&str],
         posts: &[(usize, usize, usize)],
     ) -> (Vec<u32>, Vec<(u32, Change)>) {
-        let sense = |words: &&str| Sense {
-            words: words.split(' ').map(|word| (word.to_owned(), 1.0)).collect(),
-            ..Sense::default()
-        };
+        let sense = |words: &&str| words.split(' ').map(|word| (word.to_owned(), 1.0)).collect::<Vec<_>>();
         let [old, new] = [old, new].map(|senses| senses.iter().map(sense).collect::<Vec<_>>());
         let pairs = posts.iter().flat_map(|&(old, new, count)| vec![(Some(old), Some(new)); count]);
         let (old_labels, new_labels) = pairs.unzip();
         let old_ids: Vec<u32> = (11..).take(old.len()).collect();
-        let (old, new) =
-            (Side { senses: &old, labels: old_labels }, Side { senses: &new, labels: new_labels });
+        let (old, new) = (
+            Side { senses: old.iter().map(Vec::as_slice).collect(), labels: old_labels },
+            Side { senses: new.iter().map(Vec::as_slice).collect(), labels: new_labels },
+        );
         let (ids, events) = assign("jaguar", &old, &old_ids, &new, &mut 20);
         (ids, events.iter().map(|event| (event.sense, event.change)).collect())
     }

@@ -9,7 +9,8 @@ pub(crate) use names::same_but_for_case;
 pub use saved::SavedModel;
 use serde::{Deserialize, Serialize};
 
-use crate::induce::Model;
+pub(crate) use crate::induce::default_name;
+use crate::induce::{Label, Model};
 use crate::target::Target;
 
 /// A target's model with the ids that its senses go by.
@@ -23,9 +24,16 @@ pub struct Senses {
     pub ids: Vec<u32>,
     /// The least id never yet used for this target.
     pub next_id: u32,
+    /// The id of each of the model's topics, from 1. Topics are numbered apart from senses.
+    pub topic_ids: Vec<u32>,
+    /// The least id never yet used for a topic of this target.
+    pub next_topic_id: u32,
 }
 
-/// What a sense with these words is called until the user names it.
-pub(crate) fn default_name(words: &[(String, f32)]) -> String {
-    words.iter().take(3).map(|(word, _)| word.as_str()).collect::<Vec<_>>().join(", ")
+impl Senses {
+    /// The id of a label's topic, or 0 if there is none.
+    #[inline]
+    pub fn topic_id(&self, label: Option<Label>) -> u32 {
+        label.and_then(|label| label.topic).map_or(0, |topic| self.topic_ids[topic])
+    }
 }

@@ -16,7 +16,7 @@ use super::topics::Topics;
 use super::{Granularity, axes};
 use crate::graph::Sample;
 use crate::induce::medoids::Clusters;
-use crate::induce::{self, Model};
+use crate::induce::{self, Model, Sense, Topic};
 
 /// Fewer different posts than this cannot show senses.
 const FEWEST_POSTS: usize = 10;
@@ -82,11 +82,7 @@ impl Fit {
         level.sort();
         let Extension { senses, prior, odds } = search.extend(&level, &terms, panel);
         let scorer = Scorer::new(prior.0[..level.clusters].to_vec(), &terms.keys(sample), &odds);
-        Model {
-            senses: namer.senses(&level, &levels[0], &senses),
-            note: None,
-            scorer: induce::Scorer::Refined(scorer),
-        }
+        with_a_topic_each(namer.senses(&level, &senses), None, scorer)
     }
 }
 
@@ -126,9 +122,11 @@ fn one_sense(namer: &Namer, note: String) -> Model {
         namer.panel.counts.iter().map(|&count| Lanes::all(libm::logf(count.max(1).into()))).collect();
     let keys = namer.terms.keys(namer.sample);
     let scorer = Scorer::new(vec![0.0], &keys[..keys.len().min(LONE_WORDS)], &odds);
-    Model {
-        senses: namer.senses(&level, &level, &vec![0; namer.terms.posts()]),
-        note: Some(note),
-        scorer: induce::Scorer::Refined(scorer),
-    }
+    with_a_topic_each(namer.senses(&level, &vec![0; namer.terms.posts()]), Some(note), scorer)
+}
+
+fn with_a_topic_each(senses: Vec<Sense>, note: Option<String>, scorer: Scorer) -> Model {
+    let topic = |(sense, found): (usize, &Sense)| Topic { sense, words: found.words.clone(), phrase: None };
+    let topics = senses.iter().enumerate().map(topic).collect();
+    Model { senses, topics, note, scorer: induce::Scorer::Refined(scorer) }
 }

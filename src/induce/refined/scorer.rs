@@ -67,6 +67,16 @@ impl Scorer {
         Scorer { senses, prior, buckets: Flat(buckets), rows: Flat(rows) }
     }
 
+    /// The scorer with tables that format 1 stored, in which each sense is its only topic.
+    pub(crate) fn from_tables(
+        senses: usize,
+        prior: [f32; LANES],
+        buckets: Flat<[u32; BUCKET]>,
+        rows: Flat<u8>,
+    ) -> Scorer {
+        Scorer { senses, prior, buckets, rows }
+    }
+
     /// Whether a cue is known, and its weighted log-odds in steps. Lanes past the last sense hold other rows.
     #[inline(always)]
     fn odds(&self, context: Context<'_>, (position, role, weight): Cue) -> (bool, Lanes) {
@@ -141,6 +151,7 @@ fn label(scorer: &Scorer, context: Context<'_>, scores: &mut Vec<f32>) -> Option
     let margin = if senses == 1 { best } else { best - odds.greatest() };
     Some(Label {
         sense,
+        topic: Some(sense),
         confidence: shares.0[sense].min(1.0),
         typicality: margin / (context.tokens.len() as f32 + 4.0).sqrt(),
     })

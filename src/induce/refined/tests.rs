@@ -107,7 +107,6 @@ fn finds_as_many_senses_as_were_planted_and_labels_new_posts() {
             let sense = &model.senses[sense];
             assert!(sense.words[..3].iter().all(|(word, _)| word.starts_with(topic)), "{sense:?}");
             assert!(!sense.medoids.is_empty());
-            assert!((sense.parts.iter().map(|part| part.share).sum::<f32>() - 1.0).abs() < 1e-4);
         }
     }
 }

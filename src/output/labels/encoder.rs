@@ -44,7 +44,10 @@ impl LabelEncoder {
         columns.extend(self.named.then_some("name"));
         columns.extend(self.scores.then_some("scores"));
         columns.extend(self.because.then_some("because"));
-        columns.extend(["time", "text"].into_iter().filter(|_| self.with_text));
+        if self.with_text {
+            columns.extend(["time", "text"]);
+        }
+        columns.push("topic");
         columns
     }
 
@@ -102,7 +105,15 @@ impl LabelEncoder {
             out.push(b',');
             push_cell(row.text, out);
         }
-        out.push(b'\n');
+        match row.topic {
+            0 => out.extend_from_slice(b",\n"),
+            1..10 => out.extend_from_slice(&[b',', b'0' + row.topic as u8, b'\n']),
+            _ => {
+                out.push(b',');
+                push_id(row.topic, out);
+                out.push(b'\n');
+            }
+        }
     }
 
     fn json(&self, row: &LabelRow<'_>, because: &str, out: &mut Vec<u8>) {
@@ -126,6 +137,7 @@ impl LabelEncoder {
             field(",\"time\":", timestamp(row).map(|time| time.to_string()), out);
             field(",\"text\":", row.text, out);
         }
+        field(",\"topic\":", (row.topic > 0).then_some(row.topic), out);
         out.extend_from_slice(b"}\n");
     }
 
@@ -136,6 +148,7 @@ impl LabelEncoder {
             id: row.id,
             target: row.target,
             sense: (row.sense > 0).then_some(row.sense),
+            topic: (row.topic > 0).then_some(row.topic),
             confidence: f64::from(thousandths(row.confidence)) / 1000.0,
             name: self.names.name(row.target, row.sense),
             scores: &scores,

@@ -21,6 +21,7 @@ pub struct PackedRow<'a> {
     pub id: &'a str,
     pub target: &'a str,
     pub sense: Option<u32>,
+    pub topic: Option<u32>,
     pub confidence: f64,
     pub name: Option<&'a str>,
     pub scores: &'a [u8],
@@ -40,7 +41,7 @@ pub struct ParquetSink {
 impl ParquetSink {
     pub fn new(columns: Vec<&'static str>, out: Box<dyn Write + Send>) -> io::Result<ParquetSink> {
         let field = |&column: &&str| match column {
-            "sense" => "optional int32 sense;".to_owned(),
+            "sense" | "topic" => format!("optional int32 {column};"),
             "confidence" => "optional double confidence;".to_owned(),
             "time" => "optional int64 time (TIMESTAMP(MILLIS,true));".to_owned(),
             _ => format!("optional binary {column} (STRING);"),
@@ -78,6 +79,7 @@ impl ParquetSink {
             let column = group.next_column()?.expect("the schema was made from these columns");
             match name {
                 "sense" => fill::<Int32Type>(column, rows.clone().map(|row| row.sense.map(u32::cast_signed))),
+                "topic" => fill::<Int32Type>(column, rows.clone().map(|row| row.topic.map(u32::cast_signed))),
                 "confidence" => fill::<DoubleType>(column, rows.clone().map(|row| Some(row.confidence))),
                 "time" => fill::<Int64Type>(column, rows.clone().map(|row| row.time)),
                 _ => {

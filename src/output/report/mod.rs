@@ -32,7 +32,7 @@ const SCRIPT: [&str; 6] = [
 /// This many of the most ambiguous targets, and a tenth as many of the most changed, are shown in full.
 const FULL_TARGETS: usize = 1000;
 /// The other targets show only their senses' first words.
-const OUTLINE: Detail = Detail { words: 6, clusters: 0, examples: 0 };
+const OUTLINE: Detail = Detail { words: 6, topic_words: 0, examples: 0 };
 /// Lists in the summary are cut to this length.
 const MOST_LINES: usize = 1000;
 

@@ -65,7 +65,7 @@ function senseCard(target, sense) {
     html("ul", { class: "words", "aria-label": "Its words" }, sense.words.map(word)),
     examples.length > 0 && [html("h3", {}, "Typical posts"), posts(examples.slice(0, FIRST_POSTS))],
     examples.length > FIRST_POSTS && folded("More posts", posts(examples.slice(FIRST_POSTS))),
-    clusters.length > 1 && folded(plural(clusters.length, "finer cluster"), html("ul", { class: "clusters" }, clusters)));
+    clusters.length > 1 && folded(plural(clusters.length, "topic"), html("ul", { class: "clusters" }, clusters)));
 }
 
 const posts = (items) => html("ul", { class: "posts" }, items);
