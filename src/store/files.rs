@@ -8,12 +8,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::SegmentEntry;
+use super::{SegmentEntry, manifest};
 use crate::corpus::{Memory, Segment};
+use crate::disk::{Access, check_close, sync_file};
 use crate::error::Doing;
 use crate::{Error, Result};
 
 pub(super) const MISMATCH: &str = "it does not match its checksum";
+const DATA: &str = "data";
 const KINDS: [&str; 5] = ["segment", "marks", "senses", "events", "staged"];
 
 /// A file that is read whole.
@@ -23,13 +25,40 @@ pub struct FileEntry {
     checksum: u64,
 }
 
+/// A file that has been written, but may not have reached the disk.
+#[must_use]
+pub(super) struct Unsynced(File);
+
+impl Unsynced {
+    /// Waits until it has, and reports any write error that the file system has held back.
+    pub fn sync_all(self) -> io::Result<()> {
+        sync_file(&self.0)
+    }
+}
+
 /// A state's `data` folder.
 #[derive(Clone, Debug)]
-pub struct Data(pub(super) PathBuf);
+pub struct Data {
+    pub(super) folder: PathBuf,
+    /// What the data files allowed when the state was opened.
+    access: Access,
+}
 
 impl Data {
+    /// The `data` folder of the state in `state`, which need not exist yet.
+    pub(super) fn of(state: &Path) -> Data {
+        let data = Data { folder: state.join(DATA), access: Access::default() };
+        let access = Access::of(data.names().unwrap_or_default().iter().map(|name| data.path(name)));
+        Data { access, ..data }
+    }
+
+    /// The permissions for a new file of the state: no wider than those of any that it has.
+    pub(super) fn access(&self) -> Access {
+        self.access.and(self.folder.with_file_name(manifest::NAME))
+    }
+
     pub(super) fn path(&self, name: &str) -> PathBuf {
-        self.0.join(name)
+        self.folder.join(name)
     }
 
     pub(super) fn damaged(&self, name: &str, cause: &str) -> Error {
@@ -38,10 +67,13 @@ impl Data {
 
     /// The names of all files of our kinds.
     pub(super) fn names(&self) -> Result<BTreeSet<String>> {
-        let list =
-            || -> io::Result<Vec<_>> { fs::read_dir(&self.0)?.map(|entry| Ok(entry?.file_name())).collect() };
-        let names =
-            list().doing("read the folder", &self.0)?.into_iter().filter_map(|name| name.into_string().ok());
+        let list = || -> io::Result<Vec<_>> {
+            fs::read_dir(&self.folder)?.map(|entry| Ok(entry?.file_name())).collect()
+        };
+        let names = list()
+            .doing("read the folder", &self.folder)?
+            .into_iter()
+            .filter_map(|name| name.into_string().ok());
         Ok(names
             .filter(|name| name.rsplit_once('.').is_some_and(|(_, kind)| KINDS.contains(&kind)))
             .collect())
@@ -52,15 +84,18 @@ impl Data {
         &self,
         kind: &str,
         fill: impl FnOnce(&mut File) -> io::Result<T>,
-    ) -> Result<(String, File, T)> {
+    ) -> Result<(String, Unsynced, T)> {
         let name = format!(
             "{:016x}.{kind}",
-            getrandom::u64().map_err(io::Error::other).doing("name a file in", &self.0)?
+            getrandom::u64().map_err(io::Error::other).doing("name a file in", &self.folder)?
         );
         let path = self.path(&name);
-        let mut file = File::create_new(&path).doing("create", &path)?;
-        let filled = fill(&mut file).inspect_err(|_| drop(fs::remove_file(&path))).doing("write", &path)?;
-        Ok((name, file, filled))
+        let mut file = self.access().create(&path).doing("create", &path)?;
+        let filled = fill(&mut file).and_then(|filled| check_close(&file).map(|()| filled));
+        if filled.is_err() {
+            let _ = fs::remove_file(&path);
+        }
+        Ok((name, Unsynced(file), filled.doing("write", &path)?))
     }
 
     /// A synced file with these bytes: `old` if it has them, else a new one.
@@ -69,7 +104,7 @@ impl Data {
         if let Some(old) = old.filter(|old| old.checksum == checksum) {
             return Ok(old.clone());
         }
-        let (name, ..) = self.create(kind, |file| file.write_all(bytes).and_then(|()| file.sync_all()))?;
+        let (name, ..) = self.create(kind, |file| file.write_all(bytes).and_then(|()| sync_file(file)))?;
         Ok(FileEntry { name, checksum })
     }
 
@@ -91,10 +126,10 @@ impl Data {
         &self,
         segment: &mut Segment,
         memory: &Arc<Memory>,
-    ) -> Result<(SegmentEntry, File)> {
+    ) -> Result<(SegmentEntry, Unsynced)> {
         let (name, file, checksum) = self.create("segment", |file| segment.write(file))?;
         let (rows, bytes) = (segment.rows(), segment.bytes());
-        let modified = file.metadata().and_then(|metadata| metadata.modified()).ok();
+        let modified = file.0.metadata().and_then(|metadata| metadata.modified()).ok();
         *segment = Segment::in_file(self.path(&name), rows, bytes, memory);
         Ok((
             SegmentEntry {

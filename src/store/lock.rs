@@ -2,52 +2,69 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::de::IgnoredAny;
 
-use super::{DATA, Data, Manifest, Staging};
+use super::{Data, Manifest, Staging};
+use crate::disk::Lease;
 use crate::error::Doing;
 use crate::{Error, Result};
 
 pub(super) const LOCK: &str = "lock";
+pub(super) const LEASE: &str = ".lease";
 
 /// Before it lets go, it removes what its holder wrote and neither committed nor can resume from.
 pub(super) struct Lock {
     folder: PathBuf,
+    data: Data,
     /// The data files from before, which stay: a damaged state must be left as it was.
     found: Option<BTreeSet<String>>,
     pub keeps_staged: bool,
+    lease: Lease,
     _file: File,
 }
 
 impl Lock {
-    pub fn take(folder: &Path) -> Result<Lock> {
+    pub fn take(folder: &Path, data: &Data) -> Result<Lock> {
         let path = folder.join(LOCK);
-        // NFS locks only a file that is open for writing.
-        let file =
-            File::options().create(true).truncate(false).write(true).open(&path).doing("open", &path)?;
-        match file.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::WouldBlock) => return Err(busy(folder)),
-            Err(TryLockError::Error(cause)) => {
-                let cure = "put --state on a file system that has locks";
-                return Err(cause).doing("lock", &path).map_err(|error| error.and(cure));
-            }
+        let file = match data.access().create(&path) {
+            // NFS locks only a file that is open for writing.
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => File::options().write(true).open(&path),
+            created => created,
+        };
+        let file = file.doing("open", &path)?;
+        // This lock is the one that other programs can take, as with `flock STATE/lock cp ...`.
+        // The lease holds where it does not: between machines, and on file systems without locks.
+        if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+            return Err(busy(folder));
         }
-        let found = Data(folder.join(DATA)).names().ok();
-        Ok(Lock { folder: folder.to_owned(), found, keeps_staged: true, _file: file })
+        let lease = Lease::try_take(&folder.join(LEASE), data.access()).doing("lock", folder)?;
+        Ok(Lock {
+            lease: lease.ok_or_else(|| busy(folder))?,
+            folder: folder.to_owned(),
+            data: data.clone(),
+            found: data.names().ok(),
+            keeps_staged: true,
+            _file: file,
+        })
+    }
+
+    /// Whether no other writer has taken the folder over.
+    pub fn is_held(&self) -> bool {
+        self.lease.is_held()
     }
 
     fn clear_uncommitted(&self) -> Option<()> {
-        let data = Data(self.folder.join(DATA));
+        let data = &self.data;
         let mut new = &data.names().ok()? - self.found.as_ref()?;
         // Read afresh, as a commit can fail after its manifest is in place.
         for name in Manifest::<IgnoredAny>::read(&self.folder).ok()??.files() {
             new.remove(name);
         }
         if self.keeps_staged && !new.is_empty() {
-            new = &new - &Staging::files(&data).ok()?;
+            new = &new - &Staging::files(data).ok()?;
         }
         new.iter().try_for_each(|name| fs::remove_file(data.path(name))).ok()
     }
@@ -55,8 +72,10 @@ impl Lock {
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        // What cannot be removed now is removed by the next commit.
-        self.clear_uncommitted();
+        // After a takeover, new files may be the other writer's. What stays is removed by the next commit.
+        if self.is_held() {
+            self.clear_uncommitted();
+        }
     }
 }
 
@@ -96,5 +115,47 @@ mod tests {
         assert_eq!(files_after(folder.path(), None, false), 0, "from a pipe");
         assert_eq!(files_after(folder.path(), Some(1), false), 2, "a segment and its note");
         assert_eq!(files_after(folder.path(), Some(2), true), 2, "only those of the earlier call");
+    }
+
+    fn begun(folder: &Path) -> Store<()> {
+        let mut store = Store::open(folder, true).unwrap();
+        store.begin().unwrap();
+        store
+    }
+
+    fn with_posts(live_posts: u64) -> Manifest<()> {
+        Manifest { live_posts, ..Manifest::default() }
+    }
+
+    #[test]
+    fn a_second_writer_in_the_same_process_is_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let _first = begun(folder.path());
+        fs::remove_file(folder.path().join(LOCK)).unwrap();
+        let refusal = Store::<()>::open(folder.path(), true).err().unwrap();
+        assert!(refusal.to_string().contains("is locked"), "{refusal}");
+    }
+
+    #[test]
+    fn a_writer_that_lost_its_lock_neither_commits_nor_removes_anything() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut first = begun(folder.path());
+        [LOCK, LEASE].iter().for_each(|name| fs::remove_file(folder.path().join(name)).unwrap());
+        let mut second = begun(folder.path());
+        let events = Some(second.data.write(b"theirs", "events", None).unwrap());
+        assert!(first.commit(with_posts(1)).unwrap_err().to_string().contains("another writer"));
+        drop(first);
+        second.commit(Manifest { events, ..with_posts(2) }).unwrap();
+        assert_eq!(second.events().unwrap(), "theirs");
+    }
+
+    #[test]
+    fn a_commit_notices_a_state_that_changed_under_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut store = begun(folder.path());
+        store.commit(with_posts(1)).unwrap();
+        with_posts(5).write(folder.path(), store.data.access()).unwrap();
+        assert!(store.commit(with_posts(2)).unwrap_err().to_string().contains("another writer"));
+        assert_eq!(Manifest::<()>::read(folder.path()).unwrap().unwrap().live_posts, 5);
     }
 }

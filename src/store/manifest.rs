@@ -1,6 +1,6 @@
 //! state.json: the one file that says what the state is.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::files::{self, FileEntry};
-use crate::disk::sync_folder;
+use crate::disk::{Access, sync_file, sync_folder};
 use crate::error::Doing;
 use crate::input::Positions;
 use crate::senses::Names;
@@ -108,7 +108,7 @@ impl<S> Manifest<S> {
     }
 
     /// Replaces the manifest in `folder`, all at once and durably.
-    pub(super) fn write(&self, folder: &Path) -> Result<()>
+    pub(super) fn write(&self, folder: &Path, access: Access) -> Result<()>
     where
         S: Serialize,
     {
@@ -117,13 +117,24 @@ impl<S> Manifest<S> {
             let state = RawValue::from_string(serde_json::to_string_pretty(self)?)?;
             let envelope =
                 Envelope { format: FORMAT, checksum: crc32fast::hash(state.get().as_bytes()), state: &state };
-            let mut file = File::create(&draft)?;
+            // A draft that a killed writer left has the permissions of its time.
+            let _ = fs::remove_file(&draft);
+            let mut file = access.create(&draft)?;
             file.write_all(&serde_json::to_vec(&envelope)?)?;
-            file.sync_all()?;
+            sync_file(&file)?;
             fs::rename(&draft, folder.join(NAME))
         };
         write().doing("write", folder.join(NAME))?;
         sync_folder(folder).doing("sync the folder", folder)
+    }
+
+    /// A hash of the manifest in `folder` as it stands on disk, which every commit changes.
+    pub(super) fn stamp(folder: &Path) -> Result<Option<u64>> {
+        let path = folder.join(NAME);
+        match fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            bytes => Ok(Some(xxhash_rust::xxh3::xxh3_64(&bytes.doing("read", &path)?))),
+        }
     }
 
     /// The name of every data file that it needs.

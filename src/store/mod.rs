@@ -2,7 +2,8 @@
 //!
 //! ```text
 //! state.json       the manifest: settings, and every file of the last commit with its checksum
-//! lock             held by the one writer
+//! lock             locked by the one writer
+//! .lease           names that writer to other machines, while it is at work
 //! data/*.segment   posts, tokens and vocabulary
 //! data/*.marks     which rows of a segment are live
 //! data/*.instances which of them have each target
@@ -12,7 +13,8 @@
 //! ```
 //!
 //! Files in `data` are written once, under new names, and synced. Renaming a new manifest into place
-//! is the commit; only then are the files that it does not name removed.
+//! is the commit; only then are the files that it does not name removed. A commit first makes
+//! sure that the lease is still its own, and that the manifest is the one that it started from.
 
 mod files;
 mod keeper;
@@ -21,7 +23,7 @@ mod manifest;
 mod staging;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -32,14 +34,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub use staging::{Stager, Staging};
 
-use self::lock::{LOCK, Lock, busy};
-use crate::disk::{create_folder, sync_folder};
+use self::lock::{LEASE, LOCK, Lock, busy};
+use crate::disk::{Access, create_folder, sync_folder};
 use crate::error::Doing;
 use crate::senses::Senses;
 use crate::senses::matching::Event;
 use crate::{Error, Result};
-
-const DATA: &str = "data";
 
 /// An open state folder, which remembers settings of type `S`.
 pub struct Store<S> {
@@ -50,6 +50,8 @@ pub struct Store<S> {
     pub manifest: Manifest<S>,
     writer: bool,
     lock: Option<Lock>,
+    /// The stamp of the manifest that this writer last read or wrote.
+    stamp: Option<u64>,
 }
 
 impl<S: Default + PartialEq + Serialize + DeserializeOwned> Store<S> {
@@ -57,32 +59,35 @@ impl<S: Default + PartialEq + Serialize + DeserializeOwned> Store<S> {
     pub fn open(folder: &Path, writer: bool) -> Result<Self> {
         // Read before the lock is made, so that a folder that is refused is left untouched.
         let mut manifest = Manifest::read(folder)?;
-        let mut held = None;
+        let data = Data::of(folder);
+        let (mut held, mut stamp) = (None, None);
         if manifest.is_none() {
             require_unused(folder)?;
         } else if writer {
-            held = Some(Lock::take(folder)?);
+            held = Some(Lock::take(folder, &data)?);
+            stamp = Manifest::<S>::stamp(folder)?;
             manifest = Manifest::read(folder)?;
         }
-        let data = Data(folder.join(DATA));
         Ok(Store {
             folder: folder.to_owned(),
             data,
             manifest: manifest.unwrap_or_default(),
             writer,
             lock: held,
+            stamp,
         })
     }
 
     /// Makes the folder if it is new. From then on, data files without a manifest mean damage.
     pub fn begin(&mut self) -> Result<()> {
-        create_folder(&self.data.0).doing("create the folder", &self.data.0)?;
+        create_folder(&self.data.folder).doing("create the folder", &self.data.folder)?;
         if self.writer && self.lock.is_none() {
-            self.lock = Some(Lock::take(&self.folder)?);
-            match Manifest::<S>::read(&self.folder)? {
-                None => self.manifest.write(&self.folder)?,
-                Some(_) => return Err(busy(&self.folder)),
+            self.lock = Some(Lock::take(&self.folder, &self.data)?);
+            if Manifest::<S>::stamp(&self.folder)?.is_some() {
+                return Err(busy(&self.folder));
             }
+            self.manifest.write(&self.folder, self.data.access())?;
+            self.stamp = Manifest::<S>::stamp(&self.folder)?;
         }
         Ok(())
     }
@@ -128,6 +133,9 @@ impl<S: Default + PartialEq + Serialize + DeserializeOwned> Store<S> {
 
     /// Makes `next` the state, unless it says nothing new, and removes the files that it does not need.
     pub fn commit(&mut self, mut next: Manifest<S>) -> Result<()> {
+        self.require_unchanged()?;
+        // Listed now, so that nothing that a later writer adds can be among them.
+        let present = self.data.names()?;
         next.segments.sort_by(|a, b| a.name.cmp(&b.name));
         let needed: BTreeSet<String> = next.files().map(str::to_owned).collect();
         if let Some(missing) = needed.iter().find(|name| !self.data.path(name).exists()) {
@@ -140,14 +148,35 @@ impl<S: Default + PartialEq + Serialize + DeserializeOwned> Store<S> {
         next.commit = self.manifest.commit;
         if next != self.manifest {
             next.commit += 1;
-            sync_folder(&self.data.0).doing("sync the folder", &self.data.0)?;
-            next.write(&self.folder)?;
+            // The user may have made files private since the state was opened, as under `watch`.
+            let old: BTreeSet<&str> = self.manifest.files().collect();
+            let access = old.iter().map(|name| self.data.path(name)).fold(self.data.access(), Access::and);
+            for path in next.files().filter(|name| !old.contains(name)).map(|name| self.data.path(name)) {
+                File::open(&path).and_then(|file| access.restrict(&file)).doing("write", &path)?;
+            }
+            sync_folder(&self.data.folder).doing("sync the folder", &self.data.folder)?;
+            self.require_unchanged()?;
+            next.write(&self.folder, access)?;
+            self.stamp = Manifest::<S>::stamp(&self.folder)?;
             self.manifest = next;
         }
-        for name in self.data.names()?.difference(&needed) {
+        for name in present.difference(&needed) {
             fs::remove_file(self.data.path(name)).doing("remove", self.data.path(name))?;
         }
         Ok(())
+    }
+
+    /// Fails if another writer has been at the state, whose work a commit would undo.
+    fn require_unchanged(&self) -> Result<()> {
+        if self.lock.as_ref().is_some_and(Lock::is_held) && Manifest::<S>::stamp(&self.folder)? == self.stamp
+        {
+            return Ok(());
+        }
+        Err(Error::Failed(format!(
+            "another writer has changed or taken over {} while this command ran; \
+             its work is kept, and nothing was committed; run this command again",
+            self.folder.display()
+        )))
     }
 }
 
@@ -159,11 +188,8 @@ fn require_unused(folder: &Path) -> Result<()> {
     for entry in fs::read_dir(folder).doing("read the folder", folder)? {
         let path = entry.doing("read the folder", folder)?.path();
         let is_empty = || fs::read_dir(&path).is_ok_and(|mut entries| entries.next().is_none());
-        if !(path.ends_with(LOCK)
-            || path.ends_with(manifest::DRAFT)
-            || path.ends_with(manifest::NAME)
-            || is_empty())
-        {
+        let is_ours = [LOCK, LEASE, manifest::DRAFT, manifest::NAME].iter().any(|name| path.ends_with(name));
+        if !is_ours && !is_empty() {
             return Err(Error::Failed(format!(
                 "{} has no {} but is not empty, so it is a damaged state or none at all; \
                  restore it from a backup, or give --state a new folder",
