@@ -1,6 +1,6 @@
 //! What became of every record, by cause and file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -10,6 +10,9 @@ use crate::{Error, Result};
 /// Totals are exact; each cause names only this many files, the first by name.
 const FILES_LISTED: usize = 1000;
 const FILES_IN_MESSAGES: usize = 3;
+/// How many rejected records are located: the first, by file and line.
+pub(super) const LINES_LISTED: usize = 1000;
+const LINES_IN_MESSAGES: usize = 20;
 
 /// What a cause means for a record.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,7 +49,7 @@ causes! {
     BareId, Skipped, "id_without_text", "a list of ids with no text; hydrate them into posts first";
     User, Skipped, "user", "users, not posts";
     Event, Skipped, "not_a_post", "events, counts or empty pages, not posts";
-    Private, Skipped, "private", "private or direct messages, which are never read";
+    Private, Skipped, "private", "private messages, or posts not known to be public, which are never read";
     Header, Skipped, "repeated_header", "the header again";
     Language, Skipped, "other_language", "in a language that --lang leaves out";
     NoLanguage, Skipped, "no_language", "no language is given, so --lang leaves it out";
@@ -76,6 +79,11 @@ causes! {
 impl Cause {
     pub(super) fn words(self) -> &'static str {
         self.describe().2
+    }
+
+    /// Whether a record that it strikes is rejected.
+    pub(super) fn rejects(self) -> bool {
+        self.fate() == Fate::Rejected
     }
 
     fn fate(self) -> Fate {
@@ -114,10 +122,21 @@ impl Tally {
     }
 }
 
+/// A record that was rejected.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct BadLine {
+    pub file: String,
+    pub line: u64,
+    pub cause: Cause,
+    /// Empty where the record has no bytes of its own, as in Parquet.
+    pub excerpt: String,
+}
+
 /// What became of every record, by file and cause: the input part of summary.json.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Account {
     causes: BTreeMap<Cause, Tally>,
+    bad_lines: BTreeSet<BadLine>,
 }
 
 impl Account {
@@ -129,8 +148,16 @@ impl Account {
         }
     }
 
+    pub(super) fn add_bad_line(&mut self, line: BadLine) {
+        self.bad_lines.insert(line);
+        if self.bad_lines.len() > LINES_LISTED {
+            self.bad_lines.pop_last();
+        }
+    }
+
     /// Adds another worker's account. The result does not depend on the order of merging.
     pub fn merge(&mut self, other: Account) {
+        other.bad_lines.into_iter().for_each(|line| self.add_bad_line(line));
         for (cause, theirs) in other.causes {
             let ours = self.causes.entry(cause).or_default();
             ours.count += theirs.count;
@@ -162,13 +189,31 @@ impl Account {
     /// Lines for standard error, a bounded number of them.
     pub fn messages(&self) -> Vec<String> {
         let is_news = |cause: Cause, tally: &Tally| match cause {
-            Cause::NoText | Cause::BareId | Cause::User | Cause::NoLanguage | Cause::Undated => true,
+            Cause::NoText
+            | Cause::BareId
+            | Cause::User
+            | Cause::NoLanguage
+            | Cause::Undated
+            | Cause::Private => true,
             // A few honest ids end in zeros by chance.
             Cause::RoundId => tally.count * 100 > self.kept(),
             _ => !matches!(cause.fate(), Fate::Kept | Fate::Skipped),
         };
         let news = self.causes.iter().filter(|(cause, tally)| is_news(**cause, tally));
-        news.flat_map(|(&cause, tally)| lines(cause, tally)).collect()
+        let mut messages: Vec<_> = news.flat_map(|(&cause, tally)| lines(cause, tally)).collect();
+        messages.extend(self.excerpts());
+        messages
+    }
+
+    /// A line for each of the first rejected records.
+    fn excerpts(&self) -> Vec<String> {
+        let shown = self.bad_lines.iter().filter(|bad| !bad.excerpt.is_empty()).take(LINES_IN_MESSAGES);
+        let mut lines: Vec<_> =
+            shown.map(|bad| printable(&format!("{}:{}: {}", bad.file, bad.line, bad.excerpt))).collect();
+        if self.bad_lines.len() > LINES_IN_MESSAGES {
+            lines.push("the summary.json of a run lists up to 1,000 rejected lines".into());
+        }
+        lines
     }
 
     /// Fails, naming what the input held instead, if it had records but no post or notice.
@@ -176,7 +221,8 @@ impl Account {
         if self.kept() > 0 || self.causes.is_empty() {
             return Ok(());
         }
-        let found: Vec<_> = self.causes.iter().flat_map(|(&cause, tally)| lines(cause, tally)).collect();
+        let mut found: Vec<_> = self.causes.iter().flat_map(|(&cause, tally)| lines(cause, tally)).collect();
+        found.extend(self.excerpts());
         Err(Error::Failed(format!("the input holds no posts\n  {}", found.join("\n  "))))
     }
 
@@ -212,10 +258,12 @@ impl Account {
             [Fate::Kept, Fate::Skipped, Fate::Rejected].map(|fate| self.count(fate));
         let all_listed =
             |tally: &Tally| tally.files.values().map(|file| file.count).sum::<u64>() == tally.count;
+        let located = |bad: &BadLine| json!({"file": bad.file, "line": bad.line, "cause": bad.cause.describe().1, "excerpt": bad.excerpt});
         json!({
             "read": kept + skipped + rejected, "kept": kept, "skipped": skipped, "rejected": rejected,
             "causes": causes, "explanations": explanations,
             "all_files_listed": self.causes.values().all(all_listed), "files": files,
+            "rejected_lines": self.bad_lines.iter().map(located).collect::<Value>(),
         })
     }
 }

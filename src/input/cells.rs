@@ -2,7 +2,7 @@
 //!
 //! A quote opens a quoted cell only at the cell's start, and only if its closing quote ends the cell.
 //! Otherwise it is text. So one stray quote spoils at most its own row, where a strict reader would swallow
-//! the rows after it.
+//! the rows after it. Some writers quote a cell and leave the quotes inside it as they are: `quotes` reads those.
 
 use super::simd;
 
@@ -27,8 +27,8 @@ pub enum Quoting {
 pub enum Quoted {
     /// The cell closes at this quote, and `doubled` says whether it has quotes inside.
     Closed { at: usize, doubled: bool },
-    /// The next lone quote is in the middle of a cell.
-    Stray,
+    /// The next lone quote is at this place, in the middle of a cell.
+    Stray(usize),
     /// No lone quote follows.
     Open,
 }
@@ -71,7 +71,7 @@ impl Dialect {
                 _ if self.quoting == Quoting::Backslashed && is_escaped(&bytes[from..at]) => from = at + 1,
                 Some(b'"') if self.quoting == Quoting::Doubled => (from, doubled) = (at + 2, true),
                 Some(&next) if next != self.separator && next != b'\n' && next != b'\r' => {
-                    return Quoted::Stray;
+                    return Quoted::Stray(at);
                 }
                 _ => return Quoted::Closed { at, doubled },
             }

@@ -2,10 +2,10 @@
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::account::{Account, Cause, Occurrences};
+use super::account::{Account, BadLine, Cause, LINES_LISTED, Occurrences};
 use super::options::Rules;
 use super::time::{self, DateOrder, Flaw};
-use super::{Identity, Post, Record, limits, simd};
+use super::{Identity, Post, Record, excerpt, limits, simd};
 
 /// A post's time, as its format gives it.
 #[derive(Clone, Copy, Default)]
@@ -35,12 +35,17 @@ pub struct Draft<'a> {
 impl Draft<'_> {
     /// Takes `RT @name: text` as a retweet of `text`.
     pub fn strip_retweet_prefix(&mut self) {
-        let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-        let after_name = self.text.strip_prefix("RT @").map(|rest| rest.trim_start_matches(is_name));
-        if let Some(original) = after_name.and_then(|rest| rest.strip_prefix(": ")) {
+        if let Some(original) = retweeted_text(self.text) {
             (self.text, self.retweet) = (original, true);
         }
     }
+}
+
+/// What follows `RT @name: `, if `text` starts so.
+#[inline]
+pub fn retweeted_text(text: &str) -> Option<&str> {
+    let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    text.strip_prefix("RT @")?.trim_start_matches(is_name).strip_prefix(": ")
 }
 
 /// Gives the `content` of a post without an id, from its record's number and its text.
@@ -60,6 +65,8 @@ pub struct Emitter<'a> {
     sink: &'a mut dyn FnMut(Record<'_>),
     posts: u64,
     notes: Vec<(Cause, Occurrences)>,
+    /// The first records that were rejected, each with its number.
+    rejected: Vec<(u64, BadLine)>,
     decoded: String,
 }
 
@@ -82,6 +89,7 @@ impl<'a> Emitter<'a> {
             sink,
             posts: 0,
             notes,
+            rejected: Vec::new(),
             decoded,
         }
     }
@@ -90,6 +98,16 @@ impl<'a> Emitter<'a> {
     pub fn finish(self, label: &str, account: &mut Account) {
         account.add(Cause::Post, label, Occurrences { count: self.posts, ..Occurrences::default() });
         self.notes.into_iter().for_each(|(cause, occurrences)| account.add(cause, label, occurrences));
+        for (_, line) in self.rejected {
+            account.add_bad_line(BadLine { file: label.to_owned(), ..line });
+        }
+    }
+
+    /// Gives each rejected record an excerpt of the bytes that `record` has for its number.
+    pub fn add_excerpts<'b>(&mut self, record: impl Fn(u64) -> &'b [u8]) {
+        for (number, line) in &mut self.rejected {
+            line.excerpt = excerpt::outline(record(*number));
+        }
     }
 
     /// Counts the current record under `cause`.
@@ -99,6 +117,10 @@ impl<'a> Emitter<'a> {
 
     /// As [`Emitter::note`], with a detail that is asked for only the first time.
     pub fn note_with(&mut self, cause: Cause, detail: impl FnOnce() -> String) {
+        if cause.rejects() && self.line > 0 && self.rejected.len() < LINES_LISTED {
+            let line = BadLine { file: String::new(), line: self.line, cause, excerpt: String::new() };
+            self.rejected.push((self.record, line));
+        }
         match self.notes.iter_mut().find(|(noted, _)| *noted == cause) {
             Some((_, occurrences)) => occurrences.count += 1,
             None => {
@@ -110,16 +132,16 @@ impl<'a> Emitter<'a> {
 
     /// A notice that the post `id` is deleted.
     pub fn deleted(&mut self, id: &str) {
-        if id.is_empty() || is_float(id) {
+        let Some(id) = exact_id(id).filter(|id| !id.is_empty()) else {
             return self.note_with(Cause::Json, || "a deletion with no exact id".into());
-        }
+        };
         self.note(Cause::Notice);
         (self.sink)(Record::Deleted(id));
     }
 
     /// An edit replaced the post `id`. It is part of a record that is counted by itself.
     pub fn superseded(&mut self, id: &str) {
-        if !id.is_empty() {
+        if let Some(id) = exact_id(id).filter(|id| !id.is_empty()) {
             (self.sink)(Record::Superseded(id));
         }
     }
@@ -137,7 +159,7 @@ impl<'a> Emitter<'a> {
         }
         if let (Err(flaw), When::Spelled(text)) = (time, draft.time) {
             let cause = if flaw == Flaw::Ambiguous { Cause::AmbiguousTime } else { Cause::UnreadableTime };
-            self.note_with(cause, || excerpt(text));
+            self.note_with(cause, || excerpt::quoted(text));
         }
         let identity = self.identify(draft);
         let has_entities = draft.entities && simd::find(draft.text.as_bytes(), 0, [b'&']).is_some();
@@ -147,7 +169,7 @@ impl<'a> Emitter<'a> {
             text: if has_entities { decode_entities(draft.text, &mut self.decoded) } else { draft.text },
             time: time.unwrap_or(None),
             retweet: draft.retweet,
-            origin: Some(draft.origin).filter(|origin| !origin.is_empty() && !is_float(origin)),
+            origin: if draft.origin.is_empty() { None } else { exact_id(draft.origin) },
             revision: draft.revision,
             truncated: draft.truncated,
             target: Some(draft.target).filter(|target| !target.is_empty()),
@@ -178,10 +200,10 @@ impl<'a> Emitter<'a> {
     where
         'a: 'd,
     {
-        if is_float(draft.id) {
-            self.note_with(Cause::FloatId, || excerpt(draft.id));
-        } else if !draft.id.is_empty() {
-            return Identity::Id(draft.id);
+        match exact_id(draft.id) {
+            None => self.note_with(Cause::FloatId, || excerpt::quoted(draft.id)),
+            Some("") => {}
+            Some(id) => return Identity::Id(id),
         }
         let content = (self.content)(self.record, draft.text);
         let (content, record) = match self.item {
@@ -192,23 +214,23 @@ impl<'a> Emitter<'a> {
     }
 }
 
-/// The start of a value, for a message.
-pub fn excerpt(text: &str) -> String {
-    format!("{:?}", &text[..text.floor_char_boundary(60)])
+/// An id as it was before it went through a float, if it did: `1234.0` is `1234`. None if digits may have been
+/// lost, as in `1.59E+18`, `1,59E+18`, `2e+18` and `1590000004194304000.0`.
+#[inline]
+fn exact_id(id: &str) -> Option<&str> {
+    if simd::find(id.as_bytes(), 0, [b'.', b'+']).is_none() { Some(id) } else { exact_float(id) }
 }
 
-/// Whether an id is spelled as only a float is: `1.59E+18`, `1,59E+18`, `2e+18` or `1234.0`.
-#[inline]
-fn is_float(id: &str) -> bool {
-    if simd::find(id.as_bytes(), 0, [b'.', b'+']).is_none() {
-        return false;
+fn exact_float(id: &str) -> Option<&str> {
+    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    if let Some((mantissa, power)) = id.split_once(['e', 'E']) {
+        let is_float =
+            mantissa.splitn(2, ['.', ',']).all(is_digits) && is_digits(power.trim_start_matches('+'));
+        return if is_float { None } else { Some(id) };
     }
-    let digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    match id.split_once(['e', 'E']) {
-        Some((mantissa, power)) => {
-            mantissa.splitn(2, ['.', ',']).all(digits) && digits(power.trim_start_matches('+'))
-        }
-        None => id.strip_suffix(".0").is_some_and(digits),
+    match id.strip_suffix(".0") {
+        Some(whole) if is_digits(whole) => (whole.len() <= f64::DIGITS as usize).then_some(whole),
+        _ => Some(id),
     }
 }
 

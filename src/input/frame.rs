@@ -6,7 +6,7 @@ use serde::de::IgnoredAny;
 
 use super::cells::{Dialect, Quoted, Quoting};
 use super::json::{self, Unclosed};
-use super::{limits, simd};
+use super::{limits, quotes, simd};
 
 /// How a stream divides into records.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -126,7 +126,11 @@ impl Framer {
             {
                 continue;
             }
-            match dialect.close(bytes, at) {
+            let quoted = match dialect.close(bytes, at) {
+                Quoted::Stray(stray) => self.close_unescaped(dialect, bytes, at, stray, last),
+                quoted => quoted,
+            };
+            match quoted {
                 Quoted::Closed { at: close, .. } => {
                     while let Some(inner) = simd::find(&bytes[..close], from, [self.line_end]) {
                         (from, lines) = (inner + 1, lines + 1);
@@ -134,8 +138,38 @@ impl Framer {
                     from = close + 1;
                 }
                 Quoted::Open if !last && bytes.len() - at < 4 * limits::TEXT_BYTES => return None,
-                Quoted::Open | Quoted::Stray => {}
+                Quoted::Open | Quoted::Stray(_) => {}
             }
+        }
+    }
+
+    /// Follows a quoted cell that has an unescaped quotation in its first line, as it too may span lines.
+    #[cold]
+    fn close_unescaped(
+        &self,
+        dialect: Dialect,
+        bytes: &[u8],
+        open: usize,
+        stray: usize,
+        last: bool,
+    ) -> Quoted {
+        const LONGEST: usize = 4096;
+        let is_quoted = dialect.separator != b'\t'
+            && quotes::opens_quotation(bytes, open, stray)
+            && !bytes[open..stray].contains(&self.line_end);
+        if !is_quoted {
+            return Quoted::Stray(stray);
+        }
+        let near = &bytes[..bytes.len().min(stray + LONGEST)];
+        match quotes::possible_ends(near, stray + 1, dialect.separator).find(|at| at + 1 < stray + LONGEST) {
+            Some(at) if at + 1 == bytes.len() && !last => Quoted::Open,
+            // If another quoted cell opens first, or the quotes do not pair, this row was cut short.
+            Some(at) if !near[stray..at].windows(2).any(|pair| pair == [dialect.separator, b'"']) => {
+                let is_paired = memchr::memchr_iter(b'"', &near[open..=at]).count() % 2 == 0;
+                if is_paired { Quoted::Closed { at, doubled: false } } else { Quoted::Stray(stray) }
+            }
+            None if near.len() < stray + LONGEST => Quoted::Open,
+            _ => Quoted::Stray(stray),
         }
     }
 

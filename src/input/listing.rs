@@ -17,13 +17,15 @@ use crate::error::Doing;
 use crate::{Error, Result};
 
 /// What an earlier run left in its `--out` folder, besides its labels.
-const RESULTS: [&str; 8] = [
+const RESULTS: [&str; 10] = [
     "senses.json",
     "summary.json",
     "model.bin",
     "events.jsonl",
     "trends.csv",
     "shifts.csv",
+    "topic_trends.csv",
+    "topic_shifts.csv",
     "ambiguity.csv",
     "report.html",
 ];

@@ -69,11 +69,28 @@ impl Rules {
         })
     }
 
-    /// Whether `--lang` lets a tag through: `en` covers `en-GB`.
+    /// Whether `--lang` lets a tag through: `en` covers `en-GB`, and `id` covers X's `in`.
     pub fn wants_language(&self, tag: &str) -> bool {
-        let primary = tag.split(['-', '_']).next().unwrap_or(tag);
-        self.languages.iter().any(|code| code.eq_ignore_ascii_case(tag) || code.eq_ignore_ascii_case(primary))
+        let (language, region) = language_and_region(tag);
+        self.languages.iter().map(|code| language_and_region(code)).any(|(wanted, wanted_region)| {
+            let is_norwegian = |code: &str| ["nb", "nn"].iter().any(|form| form.eq_ignore_ascii_case(code));
+            let is_same = wanted.eq_ignore_ascii_case(language)
+                || wanted.eq_ignore_ascii_case("no") && is_norwegian(language)
+                || language.eq_ignore_ascii_case("no") && is_norwegian(wanted);
+            is_same && (wanted_region.is_empty() || wanted_region.eq_ignore_ascii_case(region))
+        })
     }
+}
+
+/// Codes that platforms use, with the ones that took their place or that others use for the same language.
+const LANGUAGE_ALIASES: [(&str, &str); 6] =
+    [("in", "id"), ("iw", "he"), ("ji", "yi"), ("jw", "jv"), ("mo", "ro"), ("fil", "tl")];
+
+/// A tag's language under its usual code, and what follows it.
+fn language_and_region(tag: &str) -> (&str, &str) {
+    let (language, region) = tag.split_once(['-', '_']).unwrap_or((tag, ""));
+    let alias = LANGUAGE_ALIASES.iter().find(|(alias, _)| alias.eq_ignore_ascii_case(language));
+    (alias.map_or(language, |&(_, usual)| usual), region)
 }
 
 fn encoding_named(name: &str) -> Result<&'static Encoding> {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::account::{Cause, printable};
+use super::foreign;
 use super::format::{Format, Layout, envelope, header, personal, senseval};
 use super::frame::{Framer, Framing};
 use super::options::Rules;
@@ -82,7 +83,9 @@ pub fn extension(name: &str) -> String {
 /// The format of the text that opens with `head`. With `whole`, that is all of it.
 pub fn sniff(head: &[u8], whole: bool, place: &Place) -> Sniffed {
     let (extension, rules) = (extension(&place.name), &*place.rules);
-    let found = if let Some((has_tweets, preamble)) = personal::assignment(head) {
+    let found = if let Some(description) = foreign::describe(head) {
+        Err(Sniffed::Foreign(description))
+    } else if let Some((has_tweets, preamble)) = personal::assignment(head) {
         let beside = || place.origin.path.as_deref().map(|path| Arc::new(personal::LongTexts::beside(path)));
         let tweets = || {
             (
@@ -177,8 +180,7 @@ fn markup(head: &[u8]) -> Option<Sniffed> {
 fn is_binary(head: &[u8]) -> bool {
     let sample = &head[..head.len().min(2048)];
     let controls = sample.iter().filter(|&&byte| byte < 9 || (14..27).contains(&byte)).count();
-    let signatures: [&[u8]; 4] = [b"\xFF\xD8\xFF", b"\x89PNG", b"%PDF-", b"GIF89a"];
-    controls > 2 + sample.len() / 50 || signatures.iter().any(|signature| head.starts_with(signature))
+    controls > 2 + sample.len() / 50
 }
 
 /// The order of day and month that the user gives or the first records show, and whether more might show one.

@@ -155,6 +155,8 @@ fn any_time(text: &str, order: Option<DateOrder>) -> Result<i64, Flaw> {
             return Ok((days - SPREADSHEET_DAYS) * 86_400 + parts.since_midnight());
         }
         (None, [(date, 8), (_, 0), _]) => ((date / 10_000, 4), date / 100 % 100, date % 100),
+        // A time of day beside half a date means that the rest was taken for something else.
+        (None, [_, _, (_, 0)]) if parts.clock.is_some() => return Err(Flaw::Unreadable),
         (None, [year @ (_, 4), (_, 0), _]) => (year, 1, 1),
         (None, [year @ (_, 4), (month, _), (_, 0)]) => (year, month, 1),
         (None, [year @ (_, 4), (month, _), (day, _)]) => (year, month, day),
@@ -179,11 +181,26 @@ fn any_time(text: &str, order: Option<DateOrder>) -> Result<i64, Flaw> {
 
 /// A bare number, whose unit its size gives away.
 fn count_of_units(text: &str) -> Option<i64> {
+    if let Some((mantissa, power)) = text.split_once(['e', 'E'])
+        && let Ok(power) = power.parse::<u8>()
+    {
+        // Java and Parquet keep every digit. A spreadsheet keeps at most six, which can be out by hours or weeks.
+        let number: f64 = format!("{}e{power}", mantissa.replace(',', ".")).parse().ok()?;
+        let is_exact = mantissa.bytes().filter(u8::is_ascii_digit).count() > 6;
+        return if is_exact { count_of_units(&format!("{number:.6}")) } else { None };
+    }
     let (whole, fraction) = text.split_once(['.', ',']).unwrap_or((text, ""));
     if !fraction.bytes().all(|byte| byte.is_ascii_digit()) {
         return None;
     }
     let count = i64::try_from(whole.parse::<u64>().ok()?).ok()?;
+    // 2022112815 and 202211281516 are dates, as the counts that they could be lie in 2034 and in 1976.
+    if matches!(whole.len(), 10 | 12 | 14)
+        && (whole.starts_with("20") || whole.len() == 14)
+        && let Ok(time) = any_time(&format!("{}T{:0<6}", &whole[..8], &whole[8..]), None)
+    {
+        return Some(time);
+    }
     match whole.len() {
         5 => {
             Some(((text.replace(',', ".").parse::<f64>().ok()? - SPREADSHEET_DAYS as f64) * 86_400.0).round()
@@ -192,7 +209,6 @@ fn count_of_units(text: &str) -> Option<i64> {
         }
         9 | 10 => Some(count),
         12 | 13 => Some(count / 1000),
-        14 => any_time(&format!("{}T{}", &whole[..8], &whole[8..]), None).ok(),
         15 | 16 => Some(count / 1_000_000),
         18 | 19 => Some(count / 1_000_000_000),
         _ => None,
@@ -207,6 +223,8 @@ struct Parts {
     month: Option<i64>,
     clock: Option<i64>,
     offset: i64,
+    /// Whether the last thing read was a part of the date, after which a dash only parts it from the next.
+    in_date: bool,
 }
 
 impl Parts {
@@ -228,7 +246,8 @@ impl Parts {
                 break; // JavaScript names the zone once more.
             } else {
                 rest = &rest[1..];
-                if matches!(first, b'+' | b'-') && parts.clock.is_some() && rest.first()?.is_ascii_digit() {
+                let is_sign = first == b'+' || first == b'-' && (dated || !parts.in_date);
+                if is_sign && parts.clock.is_some() && rest.first()?.is_ascii_digit() {
                     parts.offset = take_offset(&mut rest)? * if first == b'-' { -1 } else { 1 };
                 } else if first.is_ascii() && !b" ,./-_".contains(&first) {
                     return None;
@@ -244,6 +263,7 @@ impl Parts {
 
     fn take_number(&mut self, rest: &mut &[u8]) -> Option<()> {
         let (number, digits) = take_digits(rest)?;
+        self.in_date = false;
         if let Some((minute, _)) = take_after(rest, b':') {
             let second = take_after(rest, b':').map_or(0, |(second, _)| second);
             take_after(rest, b'.').or_else(|| take_after(rest, b','));
@@ -252,6 +272,7 @@ impl Parts {
             self.clock = Some(clock(number / 10_000, number / 100 % 100, number % 100)?);
         } else {
             *self.numbers.iter_mut().find(|(_, digits)| *digits == 0)? = (number, digits);
+            self.in_date = true;
         }
         Some(())
     }
@@ -261,6 +282,7 @@ impl Parts {
         let abbreviates = |name: &&str| word.len() >= 3 && name.get(..word.len()).is_some_and(is);
         if let Some(month) = MONTHS.iter().position(abbreviates) {
             self.month = Some(month as i64 + 1);
+            self.in_date = true;
         } else if let Some(offset) = zone(word) {
             self.offset += offset * i64::from(self.offset == 0);
         } else if is("am") || is("pm") {
@@ -296,7 +318,7 @@ fn take_offset(rest: &mut &[u8]) -> Option<i64> {
         (both, 4) => (both / 100, both % 100),
         (hours, _) => (hours, take_after(rest, b':').map_or(0, |(minutes, _)| minutes)),
     };
-    Some(clock(hours, minutes, 0)? / 60)
+    (hours <= 14 && minutes < 60).then_some(hours * 60 + minutes)
 }
 
 #[cfg(test)]
@@ -310,7 +332,8 @@ mod tests {
             Mon Nov 28 07:16:00 PST 2022|Mon, 28 Nov 2022 15:16:00 GMT|11/28/2022 3:16 PM|28/11/22 15:16|\
             28.11.2022 15:16:00|2022/11/28 15:16|November 28th, 2022 at 3:16pm|3:16 PM - 28 Nov 2022|\
             28-Nov-22 15:16|1669648560|1669648560.0|1669648560000|1669648560000000|44893.63611111|44893 15:16|\
-            20221128T151600Z|20221128151600|Mon Nov 28 2022 16:16:00 GMT+0100 (Central European Time)";
+            15:16 2022-11-28|15:16 28-Nov-2022|10:16 28-11-2022 -0500|3:16 PM 11-28-2022|202211281516|\
+            1.66964856E9|1.66964856e+12|Nov 28 10:16 -0500 2022|20221128T151600Z|20221128151600|Mon Nov 28 2022 16:16:00 GMT+0100 (Central European Time)";
         for spelling in spellings.split('|') {
             assert_eq!(parse(spelling, None), Ok(1_669_648_560), "{spelling}");
         }
@@ -321,9 +344,18 @@ mod tests {
         assert_eq!(parse("01/02/2024", None), Err(Flaw::Ambiguous));
         assert_eq!(parse("01/02/2024", Some(DateOrder::Dmy)), parse("2024-02-01", None));
         assert_eq!(parse("01/02/2024", Some(DateOrder::Mdy)), parse("2024-01-02", None));
-        for nonsense in
-            ["", "soon", "2023-02-29", "2024-01-01 25:00", "7", "2024-01-01 10:00 IST", "2024/1/1 下午 03:00"]
-        {
+        for nonsense in [
+            "",
+            "soon",
+            "2023-02-29",
+            "2024-01-01 25:00",
+            "7",
+            "2024-01-01 10:00 IST",
+            "2024/1/1 下午 03:00",
+            "1.67E+09",
+            "15:16 2022",
+            "15:16-2022-11-05",
+        ] {
             assert_eq!(parse(nonsense, None), Err(Flaw::Unreadable), "{nonsense}");
         }
     }

@@ -1,17 +1,6 @@
 //! What the sample files do not show of each format.
 
-use serde_json::{Value, json};
-
 use super::*;
-
-fn read_json(records: &[Value]) -> Outcome {
-    read_as("posts.jsonl", records.iter().map(|record| format!("{record}\n")).collect::<String>())
-}
-
-fn status(id: u64, visibility: &str) -> Value {
-    let (id, uri) = (format!("11000000000000000{id}"), format!("https://a.invalid/{id}"));
-    json!({"id": id, "uri": uri, "account": {}, "content": "<p>a kiwi</p>", "visibility": visibility})
-}
 
 #[test]
 fn an_indented_array_reads_as_its_lines_do() {
@@ -43,22 +32,6 @@ fn only_twitters_own_records_get_a_time_from_their_id() {
     let id = "1590000004194304001";
     let outcome = read_json(&[json!({"id_str": id, "text": "a"}), json!({"id": id, "text": "b"})]);
     assert_eq!((outcome.records[0].time, outcome.records[1].time), (Some(1_667_920_516), None));
-}
-
-#[test]
-fn private_messages_are_never_posts() {
-    let outcome = read_json(&[
-        status(1, "direct"),
-        json!({"uri": "b", "account": {}, "content": "", "reblog": status(1, "private")}),
-        json!({"event": "update", "payload": status(1, "direct").to_string()}),
-        json!({"id_str": "1", "text": "secret", "recipient_id": 5}),
-        json!({"direct_message": {"id_str": "1", "text": "secret"}}),
-        json!({"data": [{"id": "1", "text": "secret", "event_type": "MessageCreate"}]}),
-        json!({"data": [{"id": "1", "text": "secret", "dm_conversation_id": "1-2"}], "meta": {}}),
-        json!({"id": "1", "text": "secret", "recipientId": "5"}),
-        json!({"id": "a", "body": "secret", "created_utc": 1_700_000_000, "was_comment": false}),
-    ]);
-    assert_eq!((outcome.records.len(), outcome.count("skipped", "private")), (0, 9));
 }
 
 #[test]
@@ -284,10 +257,4 @@ fn reddits_listings_give_their_replies_too() {
     let reply = listing(json!({"id": "b", "body": "below", "subreddit": "x", "replies": ""}));
     let page = listing(json!({"id": "a", "body": "above", "subreddit": "x", "replies": reply}));
     assert_eq!(read_json(&[page]).names(), ["t1_a", "t1_b"]);
-}
-
-#[test]
-fn blueskys_chats_are_private() {
-    let message = json!({"$type": "chat.bsky.convo.defs#messageView", "id": "3k", "text": "secret"});
-    assert_eq!(read_json(&[message]).texts(), [""; 0]);
 }

@@ -1,15 +1,20 @@
 //! The input stage through the library: formats, containers, sharing, limits and following.
 
+mod bad_input;
 mod containers;
 mod following;
 mod formats;
+mod named_fields;
+mod privacy;
 mod sharing;
+mod sites;
 mod tables;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use senseflow::input::{Account, Identity, Inputs, ReadOptions, Record, Share};
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 /// A record, owned.
@@ -103,6 +108,21 @@ fn try_read_as(name: &str, bytes: impl AsRef<[u8]>, options: &ReadOptions) -> se
 /// Reads `bytes` as a file called `name`.
 fn read_as(name: &str, bytes: impl AsRef<[u8]>) -> Outcome {
     try_read_as(name, bytes, &ReadOptions::default()).unwrap()
+}
+
+fn read_json(records: &[Value]) -> Outcome {
+    read_json_with(records, &ReadOptions::default())
+}
+
+fn read_json_with(records: &[Value], options: &ReadOptions) -> Outcome {
+    let lines: String = records.iter().map(|record| format!("{record}\n")).collect();
+    try_read_as("posts.jsonl", lines, options).unwrap()
+}
+
+/// A Mastodon status.
+fn status(id: u64, visibility: &str) -> Value {
+    let (id, uri) = (format!("11000000000000000{id}"), format!("https://a.invalid/{id}"));
+    json!({"id": id, "uri": uri, "account": {}, "content": "<p>a kiwi</p>", "visibility": visibility})
 }
 
 fn json_lines(ids: std::ops::Range<usize>) -> String {

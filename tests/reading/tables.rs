@@ -138,15 +138,6 @@ fn flattened_records_give_their_fullest_text() {
 }
 
 #[test]
-fn tables_of_private_messages_give_no_posts() {
-    for names in ["recipient_id,a,b", "thread_id,to,subject", "channel_url,conversation_type,a"] {
-        let outcome = read_as("messages.csv", format!("{names},body\n1,2,3,secret\n"));
-        assert_eq!((outcome.records.len(), outcome.count("skipped", "private")), (0, 1), "{names}");
-    }
-    assert_eq!(read_as("posts.csv", "to,text\na,a reply\n").texts(), ["a reply"]);
-}
-
-#[test]
 fn twints_times_are_right_under_any_zone_name() {
     let times = [
         "2020-01-01 05:30:00 India Standard Time,,,+0530",
@@ -202,23 +193,11 @@ fn a_context_and_a_readmes_table_are_no_posts() {
 }
 
 #[test]
-fn inboxes_and_drafts_are_private() {
-    for table in [
-        "id,dest,body,was_comment\n1,b,secret,False\n",
-        "id,event_type,text,sender_id\n1,MessageCreate,secret,7\n",
-        "id,body,send_replies,is_public_link\nd1,secret,True,False\n",
-    ] {
-        assert_eq!(read_as("table.csv", table).texts(), [""; 0], "{table}");
-    }
-    assert_eq!(read_as("channel.csv", "id,text,sender_id\n1,public,7\n").texts(), ["public"]);
-}
-
-#[test]
 fn nested_records_in_parquet_follow_their_platform() {
     use parquet::data_type::ByteArrayType;
 
     let schema = "message tweets {
-        optional binary id_str (UTF8); optional binary text (UTF8);
+        optional binary id_str (UTF8); optional binary text;
         optional group user { optional binary name (UTF8); }
         optional group delete { optional group status { optional binary id_str (UTF8); } }
     }";
@@ -235,4 +214,37 @@ fn nested_records_in_parquet_follow_their_platform() {
     group.close().unwrap();
     let outcome = read_as("tweets.parquet", writer.into_inner().unwrap());
     assert_eq!((outcome.names(), outcome.texts()[0]), (vec!["1", "deleted 2"], "a & b"));
+}
+
+#[test]
+fn quotes_that_were_never_escaped_keep_their_row_whole() {
+    let texts = [
+        "plain, and quoted",
+        "\"We walked, and sang\" said my aunt",
+        "\"Best sign\" she said",
+        "They called it \"small\", which it was not",
+        "They said \"no\", \"never\", and left",
+        "he is 6\", and growing",
+        "a disk of 5\"",
+        "she said \"go\"",
+        "a \"long\" story\nin two lines",
+    ];
+    for (header, before, after) in
+        [("id,text,geo,tags", "1,", ",\"\",\"\""), ("id,text", "1,", ""), ("text,id", "", ",1")]
+    {
+        let rows = texts.map(|text| format!("{before}\"{text}\"{after}\n")).concat();
+        let outcome = read_as("posts.csv", format!("{header}\n{rows}"));
+        assert_eq!((outcome.texts(), outcome.account.damaged()), (texts.to_vec(), false), "{header}");
+    }
+    let unquoted = read_as("posts.csv", "bio,text,geo\n\"a \"b\", c\",\"so\" true,\nx,cut, at a comma,\n");
+    assert_eq!(unquoted.count("rejected", "wrong_columns"), 1);
+    assert_eq!(read_as("posts.csv", "id,text\n1,\"so\" and \"so\"\n").texts(), ["\"so\" and \"so\""]);
+}
+
+#[test]
+fn a_whole_number_written_as_a_float_is_an_id_while_it_is_exact() {
+    let table = "id,text,retweet_id\n1001.0,a,\n1002.0,b,1001.0\n1.59E+18,c,\n1590000004194304000.0,d,\n";
+    let outcome = read_as("posts.csv", table);
+    assert_eq!(outcome.names(), ["1001", "1002", "posts.csv:3", "posts.csv:4"]);
+    assert_eq!(outcome.records[1].origin.as_deref(), Some("1001"));
 }

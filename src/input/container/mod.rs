@@ -137,9 +137,30 @@ fn cause_of(error: &io::Error) -> Cause {
 /// How many files of a folder or container are looked into to learn what it holds.
 pub const SAMPLED: usize = 64;
 
-/// Whether a file is a tool's own: `.git`, `.DS_Store`, or the side files that macOS adds to archives.
+/// What Spark, Hive, Arrow, Dask and Delta Lake keep beside a data set's files. Not every name that starts with
+/// an underscore is one of them: a file may be named after an account, and many accounts' names start so.
+const BOOKKEEPING: [&str; 10] = [
+    "_metadata",
+    "_common_metadata",
+    "_SUCCESS",
+    "_temporary",
+    "_spark_metadata",
+    "_delta_log",
+    "_change_data",
+    "_impala_insert_staging",
+    "_symlink_format_manifest",
+    "__MACOSX",
+];
+/// The same, with a number after them.
+const NUMBERED_BOOKKEEPING: [&str; 4] = ["_committed_", "_started_", "_tmp.", "_task_tmp."];
+
+/// Whether a file is a tool's own: `.git`, `.DS_Store`, macOS's side files, or a data set's bookkeeping.
 pub fn is_hidden(name: &str) -> bool {
-    name.split('/').any(|part| part.starts_with('.') && part != "." && part != ".." || part == "__MACOSX")
+    name.split('/').any(|part| {
+        part.starts_with('.') && part != "." && part != ".."
+            || BOOKKEEPING.contains(&part)
+            || NUMBERED_BOOKKEEPING.iter().any(|start| part.starts_with(start))
+    })
 }
 
 /// Whether files with these names, some of which are at hand, hold structured posts.

@@ -2,24 +2,16 @@
 
 use super::fields::{Fields, Key};
 use super::json::Context;
-use super::mastodon::plain_text;
+use super::mastodon::{plain_text, under_warning, without_html};
 use crate::input::account::Cause;
 use crate::input::emit::{Draft, Emitter, When};
-use crate::input::json::Value;
+use crate::input::json::{Kind, Value};
 use crate::input::time;
 
 pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>) -> bool {
     match note(fields) {
         Some(note) if !is_public(note) => out.note(Cause::Private),
-        Some(note) => out.post(&Draft {
-            id: &note.get("id").text(),
-            text: &plain_text(note.get("content").text_in(&mut context.scratch)),
-            time: When::Spelled(note.get("published").raw),
-            language: note.get("contentMap").entries().next().unwrap_or_default().0,
-            revision: time::revision(note.get("updated").raw),
-            target: &context.target,
-            ..Draft::default()
-        }),
+        Some(note) => post(note, context, out),
         None if !fields.has(Key::Object) => return false,
         None => match (fields.get(Key::Type).raw, fields.get(Key::Object)) {
             ("Delete", object) => out.deleted(&object.get("id").or_else(|| object).text()),
@@ -31,9 +23,19 @@ pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_
     true
 }
 
-/// Whether a record is a note for some readers only.
-pub fn is_private(fields: &Fields<'_>) -> bool {
-    note(fields).is_some_and(|note| !is_public(note))
+fn post(note: Value<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>) {
+    let text = plain_text(note.get("content").text_in(&mut context.scratch));
+    let summary = note.get("summary").text();
+    let warning = without_html(&summary);
+    let draft = Draft {
+        id: &note.get("id").text(),
+        text: &under_warning(&warning, &text),
+        time: When::Spelled(note.get("published").raw),
+        language: note.get("contentMap").entries().next().unwrap_or_default().0,
+        revision: time::revision(note.get("updated").raw),
+        ..Draft::default()
+    };
+    context.named.post(&draft, note, without_html, out);
 }
 
 fn note<'a>(fields: &Fields<'a>) -> Option<Value<'a>> {
@@ -44,10 +46,12 @@ fn note<'a>(fields: &Fields<'a>) -> Option<Value<'a>> {
     }
 }
 
-/// A public note is addressed to everyone, and an unlisted one is copied to everyone.
+/// A public note is addressed to everyone, and an unlisted one is copied to everyone. Hometown marks
+/// the notes that stay on their server.
 fn is_public(note: Value<'_>) -> bool {
     let mut audience = note.get("to").items().chain(note.get("cc").items());
-    audience.any(|who| {
-        matches!(&*who.text(), "https://www.w3.org/ns/activitystreams#Public" | "as:Public" | "Public")
-    })
+    note.get("localOnly").kind != Kind::True
+        && audience.any(|who| {
+            matches!(&*who.text(), "https://www.w3.org/ns/activitystreams#Public" | "as:Public" | "Public")
+        })
 }

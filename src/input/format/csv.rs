@@ -4,6 +4,7 @@ use super::columns::{self, ByRole, Columns, Role};
 use crate::input::account::Cause;
 use crate::input::cells::{Cell, Dialect, Quoting};
 use crate::input::emit::Emitter;
+use crate::input::quotes;
 
 /// How to read the rows of one table.
 pub struct Table {
@@ -29,6 +30,12 @@ impl Table {
     }
 }
 
+/// Whether a cell starts with a quote that was not read as opening it, or as an escaped one.
+#[inline]
+fn has_loose_quote(cell: Cell<'_>) -> bool {
+    !cell.doubled && cell.raw.starts_with('"')
+}
+
 /// Reads the rows of one chunk.
 pub struct Reader<'a> {
     table: &'a Table,
@@ -46,7 +53,16 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn read(&mut self, row: &'a str, out: &mut Emitter<'_>) {
         let Reader { table, text, cells, scratch } = self;
-        if !table.dialect.split(row, cells) {
+        let is_closed = table.dialect.split(row, cells);
+        let is_regular = is_closed && cells.len() == table.width && !has_loose_quote(cells[*text]);
+        if !is_regular
+            && table.dialect.quoting == Quoting::Doubled
+            && !table.open_ended
+            && let Some(mended) =
+                quotes::split(row, table.dialect, table.width, is_closed && cells.len() == table.width)
+        {
+            *cells = mended;
+        } else if !is_closed {
             return out.note(Cause::OpenQuote);
         }
         if cells.len() > table.width && table.open_ended {
@@ -54,9 +70,14 @@ impl<'a> Reader<'a> {
             let rest = row.splitn(table.width, char::from(table.dialect.separator)).last();
             cells[*text] = Cell { raw: rest.unwrap_or_default(), doubled: false };
         }
-        // Cells may be missing from a row's end only if its text is seen to be whole.
+        // Cells may be missing from a row's end, or empty ones added, only if its text is seen to be whole.
         let fits = match cells.get(table.width..) {
-            Some(extra) => extra.iter().all(|cell| cell.raw.trim().is_empty()),
+            Some([]) => true,
+            Some(extra) => {
+                let after = cells[*text + 1].raw;
+                let goes_on = !table.spaced && after.starts_with(' ') && !after.trim().is_empty();
+                !goes_on && extra.iter().all(|cell| cell.raw.trim().is_empty())
+            }
             None => cells.len() > *text + 1,
         };
         if !fits {

@@ -31,21 +31,25 @@ keys! {
     Data b"data" Includes b"includes" AuthorId b"author_id" NoteTweet b"note_tweet" | b"note_post"
     References b"referenced_tweets" | b"referenced_posts" TweetEdit b"tweet_edit" Action b"action"
     EditIds b"edit_history_tweet_ids" | b"edit_history_post_ids" Type b"type" EventType b"event_type"
-    Twarc b"__twarc"
+    Twarc b"__twarc" Author b"author"
+    // X's GraphQL API
+    Legacy b"legacy"
     // snscrape
     Class b"_type" RawContent b"rawContent" Content b"content" Date b"date" RetweetedTweet b"retweetedTweet"
     EditState b"editState"
     // Bluesky
-    Did b"did" Commit b"commit" Payload b"payload" Lexicon b"$type" Operation b"operation" Rev b"rev"
+    Did b"did" Commit b"commit" Payload b"payload" Lexicon b"$type" | b"py_type" Operation b"operation" Rev b"rev"
     Collection b"collection" Rkey b"rkey" Record b"record" Post b"post"
     // Mastodon
-    Uri b"uri" Account b"account" Reblog b"reblog" Visibility b"visibility" Language b"language"
-    EditedAt b"edited_at"
+    Uri b"uri" Account b"account" Reblog b"reblog" Visibility b"visibility" | b"subreddit_type" Language b"language"
+    EditedAt b"edited_at" Warning b"spoiler_text" LocalOnly b"local_only"
     // Gnip and ActivityPub
     Object b"object" AttributedTo b"attributedTo"
     // Reddit
     Subreddit b"subreddit" Body b"body" Title b"title" Selftext b"selftext" CreatedUtc b"created_utc"
     Edited b"edited" Meta b"_meta"
+    // Telegram
+    Messages b"messages"
 }
 
 const _: () = assert!((Key::Other as u32) < u64::BITS, "a set of keys is one word");

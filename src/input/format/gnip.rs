@@ -16,6 +16,7 @@ pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_
         "delete" => out.deleted(tweet_id(object).raw),
         verb @ ("post" | "share") => {
             let tweet = Tweet {
+                object: activity,
                 id: tweet_id(activity),
                 time: activity.get("postedTime"),
                 language: activity.get("twitter_lang"),

@@ -5,9 +5,11 @@ use std::borrow::Cow;
 use super::columns::{self, Role};
 use super::envelope::{self, Line};
 use super::fields::{Fields, Forecast, Key, set_of};
+use super::named::Named;
 use super::plain::Plain;
 use super::{
-    activitypub, bluesky, gnip, mastodon, personal, reddit, snscrape, twitter_v1, twitter_v2, wrappers,
+    activitypub, bluesky, gnip, mastodon, personal, reddit, snscrape, telegram, twitter_graphql, twitter_v1,
+    twitter_v2, wrappers,
 };
 use crate::input::account::Cause;
 use crate::input::emit::{Draft, Emitter, When};
@@ -17,9 +19,10 @@ use crate::input::options::Rules;
 /// Reads a record and returns true, if the record is this platform's.
 type Platform = fn(&Fields<'_>, &mut Context<'_>, &mut Emitter<'_>) -> bool;
 
-const PLATFORMS: [Platform; 9] = [
+const PLATFORMS: [Platform; 11] = [
     snscrape::read,
     twitter_v1::read,
+    twitter_graphql::read,
     twitter_v2::read,
     personal::read,
     bluesky::read,
@@ -27,19 +30,16 @@ const PLATFORMS: [Platform; 9] = [
     reddit::read,
     gnip::read,
     activitypub::read,
+    telegram::read,
 ];
-
-/// A platform's own fields are read by its rules, whether or not the user names them.
-const OWN_FIELDS: [&str; 9] =
-    ["text", "full_text", "rawContent", "content", "body", "id", "id_str", "created_at", "created_utc"];
 
 /// What a platform's reader works with besides the record.
 #[derive(Default)]
 pub struct Context<'a> {
     /// Room for one text.
     pub scratch: String,
-    /// What the record has under `--target-column`.
-    pub target: Cow<'a, str>,
+    /// The way out for the record's posts.
+    pub named: Named<'a>,
     pub long_texts: Option<&'a personal::LongTexts>,
 }
 
@@ -49,19 +49,16 @@ pub struct Reader<'a> {
     forecast: Forecast,
     context: Context<'a>,
     plain: Plain<'a>,
-    has_choices: bool,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(rules: &Rules, long_texts: Option<&'a personal::LongTexts>) -> Reader<'a> {
-        let (fields, has_choices) =
-            (Fields::of(Value::default()), columns::chosen(&rules.given).next().is_some());
+        let named = Named { any: columns::chosen(&rules.given).next().is_some(), ..Named::default() };
         Reader {
-            fields,
+            fields: Fields::of(Value::default()),
             forecast: Forecast::new(),
-            context: Context { long_texts, ..Context::default() },
+            context: Context { long_texts, named, ..Context::default() },
             plain: Plain::default(),
-            has_choices,
         }
     }
 
@@ -122,7 +119,7 @@ impl<'a> Reader<'a> {
     fn read_object(&mut self, outermost: bool, out: &mut Emitter<'_>) {
         const SLIM: u64 = set_of(&[Key::Id, Key::Text, Key::CreatedAt, Key::Lang]);
         let fields = &self.fields;
-        if fields.has_only(SLIM) && fields.get(Key::Text).is_string() && !self.has_choices {
+        if fields.has_only(SLIM) && fields.get(Key::Text).is_string() && !self.context.named.any {
             return out.post(&Draft {
                 id: &fields.get(Key::Id).text(),
                 text: fields.get(Key::Text).text_in(&mut self.context.scratch),
@@ -151,23 +148,15 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// False if the record is no platform's, or the user chooses other fields than the platform's own.
+    /// False if the record is no platform's.
     #[inline]
     fn read_by_platform(&mut self, out: &mut Emitter<'_>) -> bool {
-        let (fields, options) = (&self.fields, &out.rules.given);
-        let named = |name: &str| fields.object.named(name);
-        self.context.target = options.target_column.as_deref().map(named).unwrap_or_default().text();
-        let overrides = |(role, _, name): (Role, &str, &str)| {
-            role != Role::Target && !OWN_FIELDS.contains(&name) && named(name).kind != Kind::Null
-        };
-        let is_private = || {
-            twitter_v1::is_message(fields) || bluesky::is_message(fields) || activitypub::is_private(fields)
-        };
-        let is_overridden = self.has_choices && columns::chosen(options).any(overrides) && !is_private();
+        let fields = &self.fields;
+        self.context.named.record = fields.object;
         // A data frame that is written by columns has a platform's names, but an object under each.
         let is_frame =
             fields.first(&[Key::Text, Key::FullText, Key::Content, Key::Body, Key::Title]).is_object();
-        !is_overridden && !is_frame && PLATFORMS.iter().any(|read| read(fields, &mut self.context, out))
+        !is_frame && PLATFORMS.iter().any(|read| read(fields, &mut self.context, out))
     }
 
     /// What a record is that has no text.
@@ -175,11 +164,11 @@ impl<'a> Reader<'a> {
         let fields = &self.fields;
         let has = |name| fields.object.get(name).kind != Kind::Null;
         let notices = "limit scrub_geo status_withheld user_withheld disconnect warning friends event meta \
-            errors search_metadata info orderedItems";
+            errors search_metadata info orderedItems thread";
+        let private = "direct_message message_create messageCreate dmConversation messages convos";
         if fields.has(Key::Username) {
             Cause::User
-        } else if ["direct_message", "message_create", "messageCreate", "dmConversation"].into_iter().any(has)
-        {
+        } else if private.split(' ').any(has) {
             Cause::Private
         } else if fields.has(Key::Data) || notices.split(' ').any(has) {
             Cause::Event

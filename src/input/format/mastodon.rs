@@ -1,5 +1,8 @@
 //! Mastodon's statuses, as its REST API gives them or inside the events of its streaming API.
 
+use std::borrow::Cow;
+
+use super::audience;
 use super::fields::{Fields, Key};
 use super::json::Context;
 use crate::input::account::Cause;
@@ -32,12 +35,9 @@ fn origin(server_id: &str) -> String {
     if server_id.is_empty() { String::new() } else { ["mastodon:", server_id].concat() }
 }
 
-/// Whether a status with this visibility is for some readers only, on Mastodon or a server that shares its API.
-pub fn is_private(visibility: &str) -> bool {
-    matches!(
-        visibility,
-        "private" | "direct" | "limited" | "list" | "mutuals_only" | "followers" | "specified"
-    )
+/// Hometown, glitch-soc and GoToSocial keep a `local_only` status from other servers, whatever its visibility.
+fn is_public(status: &Fields<'_>) -> bool {
+    audience::is_public(status.get(Key::Visibility).raw) && status.get(Key::LocalOnly).kind != Kind::True
 }
 
 fn read_status(status: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>) -> bool {
@@ -49,23 +49,39 @@ fn read_status(status: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter
     }
     let boosted = status.has(Key::Reblog).then(|| Fields::of(status.get(Key::Reblog)));
     let original = boosted.as_ref().unwrap_or(status);
-    if [status, original].iter().any(|status| is_private(status.get(Key::Visibility).raw)) {
+    if !is_public(status) || !is_public(original) {
         out.note(Cause::Private);
         return true;
     }
-    out.post(&Draft {
+    let text = plain_text(original.get(Key::Content).text_in(&mut context.scratch));
+    let warning = original.get(Key::Warning).text();
+    let draft = Draft {
         // `id` is only unique on one server.
         id: &status.get(Key::Uri).text(),
-        text: &plain_text(original.get(Key::Content).text_in(&mut context.scratch)),
+        text: &under_warning(&warning, &text),
         time: When::Spelled(status.get(Key::CreatedAt).raw),
         language: original.get(Key::Language).raw,
         retweet: boosted.is_some(),
         origin: &origin(original.get(Key::Id).raw),
         revision: time::revision(original.get(Key::EditedAt).raw),
-        target: &context.target,
         ..Draft::default()
-    });
+    };
+    context.named.post(&draft, status.object, without_html, out);
     true
+}
+
+/// A content warning and the text behind it, as one post.
+pub fn under_warning<'a>(warning: &'a str, text: &'a str) -> Cow<'a, str> {
+    match (warning.trim(), text) {
+        ("", only) | (only, "") => Cow::Borrowed(only),
+        (warning, text) => Cow::Owned([warning, text].join("\n\n")),
+    }
+}
+
+/// The text of a field that may or may not be HTML.
+pub fn without_html(field: &str) -> Cow<'_, str> {
+    let is_html = ["</", "<br", "<p>"].iter().any(|tag| field.contains(tag));
+    if is_html { Cow::Owned(plain_text(field)) } else { Cow::Borrowed(field) }
 }
 
 /// The text of the sanitised HTML that servers send. Tags go first, so that `&lt;b&gt;` stays text.

@@ -7,6 +7,7 @@
 //! of first rows how `csv` is to read a table.
 
 mod activitypub;
+mod audience;
 mod bluesky;
 pub mod columns;
 pub mod csv;
@@ -16,6 +17,7 @@ mod gnip;
 pub mod header;
 mod json;
 mod mastodon;
+mod named;
 pub mod parquet;
 pub mod personal;
 mod plain;
@@ -23,6 +25,8 @@ mod reddit;
 pub mod sample;
 pub mod senseval;
 mod snscrape;
+mod telegram;
+mod twitter_graphql;
 mod twitter_v1;
 mod twitter_v2;
 mod wrappers;
@@ -120,6 +124,7 @@ fn each_record<'a>(
 ) {
     let used = spans.last().map_or(0, |span| span.range().end);
     let chunk = simdutf8::basic::from_utf8(&bytes[..used]).unwrap_or_default();
+    let first = out.record + 1;
     for span in spans {
         (out.line, out.record) = (span.line, out.record + 1);
         match span.text(chunk, bytes) {
@@ -128,4 +133,5 @@ fn each_record<'a>(
             None => out.note(Cause::Encoding),
         }
     }
+    out.add_excerpts(|record| &bytes[spans[(record - first) as usize].range()]);
 }

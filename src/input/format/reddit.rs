@@ -1,5 +1,8 @@
 //! Reddit's comments and submissions, as in the dumps of Pushshift and Arctic Shift.
 
+use std::borrow::Cow;
+
+use super::audience;
 use super::fields::{Fields, Key};
 use super::json::Context;
 use crate::input::account::Cause;
@@ -18,13 +21,18 @@ pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_
         // A subreddit has a title too.
         out.note(Cause::Event);
         return true;
+    } else if !audience::is_public(fields.get(Key::Visibility).raw) {
+        out.note(Cause::Private);
+        return true;
     } else if fields.get(Key::Meta).get("was_deleted_later").kind == Kind::True {
         out.note(Cause::EmptyText);
         return true;
     }
+    // Where both kinds went through one table, each has the other's fields, empty.
+    let is_comment = fields.get(Key::Body).is_string() && !fields.get(Key::Body).raw.is_empty();
     let joined;
     // Comments and submissions are numbered apart; Reddit's own prefixes tell them from each other.
-    let (kind, text) = if fields.has(Key::Body) {
+    let (kind, text) = if is_comment {
         ("t1_", unless_removed(fields.get(Key::Body).text_in(&mut context.scratch)))
     } else {
         joined = submission(
@@ -33,16 +41,21 @@ pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_
         );
         ("t3_", joined.as_str())
     };
+    if text.is_empty() {
+        // A named field may be a copy or a translation of what was removed.
+        out.note(Cause::EmptyText);
+        return true;
+    }
     let id = fields.get(Key::Id).text();
-    out.post(&Draft {
+    let draft = Draft {
         id: &if id.is_empty() || id.starts_with(kind) { id.into_owned() } else { [kind, &id].concat() },
         text,
         entities: true,
         time: When::Spelled(fields.first(&[Key::CreatedUtc, Key::Date]).raw),
         revision: time::revision(&fields.get(Key::Edited).text()),
-        target: &context.target,
         ..Draft::default()
-    });
+    };
+    context.named.post(&draft, fields.object, |text| Cow::Borrowed(unless_removed(text)), out);
     true
 }
 

@@ -70,7 +70,7 @@ fn quoting(head: &[u8], separator: u8) -> Quoting {
             if open >= passed {
                 match (Dialect { separator, quoting }).close(head, open) {
                     Quoted::Closed { at, .. } => passed = at + 1,
-                    Quoted::Stray => return false,
+                    Quoted::Stray(_) => return false,
                     // The head may end inside a cell, but not inside the first.
                     Quoted::Open => return quoting == Quoting::Doubled || passed > 0,
                 }

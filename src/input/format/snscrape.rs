@@ -1,5 +1,6 @@
 //! Tweets as snscrape writes them with `--jsonl`.
 
+use super::audience;
 use super::fields::{Fields, Key};
 use super::json::Context;
 use super::twitter_v1::Tweet;
@@ -18,6 +19,8 @@ pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_
     }
     let original = fields.has(Key::RetweetedTweet).then(|| Fields::of(fields.get(Key::RetweetedTweet)));
     let tweet = Tweet {
+        object: fields.object,
+        private: audience::is_protected(fields.get(Key::User)),
         id: fields.get(Key::Id),
         time: fields.get(Key::Date),
         language: fields.get(Key::Lang),

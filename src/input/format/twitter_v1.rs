@@ -1,15 +1,22 @@
 //! Twitter's API v1.1, and the rules that all of Twitter's formats share.
 
+use std::borrow::Cow;
+
+use super::audience;
 use super::fields::{Fields, Key};
 use super::json::Context;
 use crate::input::account::Cause;
-use crate::input::emit::{Draft, Emitter, When};
+use crate::input::emit::{Draft, Emitter, When, retweeted_text};
 use crate::input::json::{Kind, Value};
 use crate::input::time;
 
 /// A tweet, whichever of Twitter's formats it came in.
 #[derive(Default)]
 pub struct Tweet<'a> {
+    /// The object that holds it.
+    pub object: Value<'a>,
+    /// Whether only some people may read it.
+    pub private: bool,
     pub id: Value<'a>,
     pub time: Value<'a>,
     pub language: Value<'a>,
@@ -24,6 +31,9 @@ pub struct Tweet<'a> {
 
 impl Tweet<'_> {
     pub fn emit(&self, context: &mut Context<'_>, out: &mut Emitter<'_>) {
+        if self.private {
+            return out.note(Cause::Private);
+        }
         let (id, spelled) = (self.id.text(), self.time.text());
         let (retweeted, original) = self.retweeted.unwrap_or_default();
         let first = supersede(self.versions, out).filter(|first| first.raw != self.id.raw);
@@ -40,14 +50,17 @@ impl Tweet<'_> {
             retweet: self.retweeted.is_some(),
             origin: if self.retweeted.is_some() { retweeted.raw } else { first.unwrap_or_default().raw },
             truncated: self.truncated,
-            target: &context.target,
-            revision: 0,
+            ..Draft::default()
         };
         if !original.is_string() {
             draft.strip_retweet_prefix();
         }
-        out.post(&draft);
+        context.named.post(&draft, self.object, without_retweet_prefix, out);
     }
+}
+
+fn without_retweet_prefix(text: &str) -> Cow<'_, str> {
+    Cow::Borrowed(retweeted_text(text).unwrap_or(text))
 }
 
 /// Retracts every version of a tweet but the last, and returns the first.
@@ -92,6 +105,8 @@ pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_
 pub fn status<'a>(fields: &Fields<'a>) -> Tweet<'a> {
     let (text, truncated) = fullest_text(fields);
     let mut tweet = Tweet {
+        object: fields.object,
+        private: audience::is_protected(fields.get(Key::User)),
         id: fields.first(&[Key::IdStr, Key::Id]),
         time: fields.get(Key::CreatedAt),
         language: fields.get(Key::Lang),

@@ -1,7 +1,8 @@
 //! Twitter's API v2 and twarc2: pages, streams, flattened tweets and compliance events.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
+use super::audience;
 use super::fields::{Fields, Key};
 use super::json::Context;
 use super::twitter_v1::{Tweet, is_message, supersede};
@@ -36,6 +37,7 @@ pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_
 
 fn read_page(page: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>) -> bool {
     let mut included = None;
+    let mut protected = None;
     for (index, item) in page.get(Key::Data).items().enumerate() {
         let fields = Fields::of(item);
         let is_tweet = fields.has(Key::Text) && fields.has(Key::Id);
@@ -49,10 +51,12 @@ fn read_page(page: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>
         if is_message(&fields) {
             out.note(Cause::Private);
         } else if is_tweet {
-            let tweet = match fields.has(Key::References) {
+            let mut tweet = match fields.has(Key::References) {
                 true => tweet(&fields, included.get_or_insert_with(|| included_in(page))),
                 false => tweet(&fields, &Included::new()),
             };
+            let protected = protected.get_or_insert_with(|| protected_users(page));
+            tweet.private |= protected.contains(fields.get(Key::AuthorId).raw);
             tweet.emit(context, out);
         } else if fields.has(Key::Delete) {
             out.deleted(&fields.get(Key::Delete).get("tweet").get("id").text());
@@ -68,6 +72,12 @@ fn read_page(page: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>
 fn included_in<'a>(page: &Fields<'a>) -> Included<'a> {
     let lists = page.get(Key::Includes).entries().filter(|(name, _)| ["tweets", "posts"].contains(name));
     lists.flat_map(|(_, list)| list.items()).map(|tweet| (tweet.get("id").raw, tweet)).collect()
+}
+
+/// The ids of a page's users whose tweets are for their followers only.
+fn protected_users<'a>(page: &Fields<'a>) -> HashSet<&'a str> {
+    let users = page.get(Key::Includes).get("users").items();
+    users.filter(|&user| audience::is_protected(user)).map(|user| user.get("id").raw).collect()
 }
 
 /// Whether `data` is the API's, and not somebody's own list of posts.
@@ -91,6 +101,8 @@ fn tweet<'a>(fields: &Fields<'a>, included: &Included<'a>) -> Tweet<'a> {
             (id, fullest_text(&included.get(id.raw).map_or(reference, |&original| Fields::of(original))))
         });
     Tweet {
+        object: fields.object,
+        private: audience::is_protected(fields.get(Key::Author)),
         id: fields.get(Key::Id),
         time: fields.get(Key::CreatedAt),
         language: fields.get(Key::Lang),

@@ -6,8 +6,11 @@ use super::columns::{Columns, Role};
 use crate::input::json::{Kind, Value};
 use crate::input::options::Rules;
 
-const LISTS: &str =
-    "statuses tweets posts data results items records rows comments feed orderedItems ancestors descendants";
+/// The names under which APIs and scripts list public posts.
+const LISTS: &str = "statuses tweets toots notes posts submissions comments data results items records rows hits \
+    entries documents docs feed thread orderedItems ancestors descendants";
+/// How many items of a list may be stubs of blocked or deleted posts before one that shows what it holds.
+const LOOKED_AT: usize = 8;
 /// A column's name is repeated in every row, so one that is longer than any in use is left out.
 const NAME_BYTES: usize = 128;
 
@@ -16,11 +19,19 @@ pub type Visit<'v, 'a> = &'v mut dyn FnMut(Cow<'a, str>);
 
 /// Hands `visit` the records in `object`, if it is a wrapper.
 pub fn unwrap<'a>(object: Value<'a>, rules: &Rules, visit: Visit<'_, 'a>) {
-    let is_list = |name: &str| LISTS.split(' ').any(|list| list == name);
-    let holds_posts = |list: Value<'_>| list.items().next().is_some_and(|item| is_post(item, rules));
+    let holds_posts = |list: Value<'_>| list.items().take(LOOKED_AT).any(|item| is_post(item, rules));
     let mut lists = object.entries().filter(|&(name, list)| is_list(name) && holds_posts(list)).peekable();
-    if lists.peek().is_some() {
+    if object.get("source_platform").is_string() && object.get("data").is_object() {
+        // Zeeschuimer keeps what a site sent to the browser.
+        visit(object.get("data").raw.into());
+    } else if lists.peek().is_some() {
         lists.flat_map(|(_, list)| list.items()).for_each(|item| visit(item.raw.into()));
+    } else if object.get("chats").is_object() || object.get("left_chats").is_object() {
+        // Telegram's export of a whole account.
+        let chats = ["chats", "left_chats"].into_iter().flat_map(|name| object.get(name).get("list").items());
+        chats.for_each(|chat| visit(chat.raw.into()));
+    } else if object.get("data").raw.contains("\"tweet_results\"") {
+        timeline(object.get("data"), visit);
     } else if object.get("kind").raw == "Listing" {
         listing(object, visit);
     } else if object.get("columns").kind == Kind::Array {
@@ -29,6 +40,25 @@ pub fn unwrap<'a>(object: Value<'a>, rules: &Rules, visit: Visit<'_, 'a>) {
         by_columns(object, visit);
     } else {
         by_index(object, rules, visit);
+    }
+}
+
+/// Whether a list with this name may hold posts.
+pub fn is_list(name: &str) -> bool {
+    LISTS.split(' ').any(|list| list == name)
+}
+
+/// An answer of X's GraphQL API, which has its tweets at a depth that differs with the query.
+fn timeline<'a>(value: Value<'a>, visit: Visit<'_, 'a>) {
+    if value.kind == Kind::Array {
+        value.items().for_each(|item| timeline(item, visit));
+    }
+    for (name, field) in value.entries() {
+        if name != "tweet_results" {
+            timeline(field, visit);
+        } else if field.get("result").is_object() {
+            visit(field.get("result").raw.into());
+        }
     }
 }
 
@@ -45,9 +75,14 @@ fn text_of<'a>(object: Value<'a>, rules: &Rules) -> Option<Value<'a>> {
     Columns::find(&names, &rules.given).place(Role::Text).map(|at| values[at])
 }
 
-/// Bluesky has its text in a `record`, and ActivityPub in an `object`.
+/// Bluesky has its text in a `post`, `record` or `value`, ActivityPub in an `object`, and X in `legacy`.
 fn is_post(item: Value<'_>, rules: &Rules) -> bool {
-    text_of(item, rules).is_some() || item.entries().any(|(name, _)| ["record", "object"].contains(&name))
+    let holds_text = |(name, field): (&str, Value<'_>)| match name {
+        "record" | "object" => true,
+        "post" | "value" | "legacy" => field.is_object(),
+        _ => false,
+    };
+    text_of(item, rules).is_some() || item.entries().any(holds_text)
 }
 
 /// `{"columns": [NAME, ...], "data": [[CELL, ...], ...]}`

@@ -6,8 +6,9 @@ use std::ops::{Index, IndexMut};
 
 pub use row::emit;
 
-use crate::input::ReadOptions;
+use super::named;
 use crate::input::account::Cause;
+use crate::input::{ReadOptions, excerpt};
 
 /// What a column can be for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,12 +29,19 @@ pub enum Role {
     LongOriginal,
     /// Goes before the text of a Reddit submission.
     Title,
+    /// A comment's text, in a table of both Reddit's comments and its submissions.
+    Comment,
+    /// A content warning, which goes before the text.
+    Warning,
     /// The time of day and the zone, where they have columns apart from the date.
     Clock,
     Zone,
     /// The ids of a tweet's versions, as a list.
     Versions,
     Visibility,
+    /// True for a post that its platform keeps from the public in another way, and for one deleted later.
+    Restricted,
+    Deleted,
     /// Only a private message has it.
     Recipient,
 }
@@ -58,7 +66,7 @@ impl<T> IndexMut<Role> for ByRole<T> {
 
 /// The usual names, best first, in lower case and without punctuation.
 #[rustfmt::skip]
-const NAMES: [(Role, &str); 12] = [
+const NAMES: [(Role, &str); 15] = [
     (Role::Text, "fulltext rawcontent text tweettext tweet content body selftext originaltweet tweetcontent \
         textofthetweet posttext message sentence comment post"),
     (Role::Id, "idstr tweetidstr tweetid statusid id postid uri textid idofthetweet"),
@@ -73,18 +81,23 @@ const NAMES: [(Role, &str); 12] = [
         retweetedtweetcontent retweettext reblogcontent"),
     (Role::LongOriginal, "retweetedstatusextendedtweetfulltext"),
     (Role::Versions, "edithistorytweetids"),
-    (Role::Visibility, "visibility"),
-    (Role::Recipient, "dmconversationid recipientid recipientscreenname"),
+    (Role::Warning, "spoilertext"),
+    (Role::Visibility, "visibility subreddittype"),
+    (Role::Restricted, "localonly userprotected authorprotected protected"),
+    (Role::Deleted, "metawasdeletedlater"),
+    (Role::Recipient, "dmconversationid recipientid recipientscreenname convoid"),
 ];
 
 /// Names that only tables of private texts have together: the messages, chats and drafts in the export of a Reddit
-/// account, a Reddit inbox, and Twitter's message events. The first has a value in every private row.
-const PRIVATE: [&str; 5] = [
+/// account, a Reddit inbox, Twitter's message events and Bluesky's chats. The first has a value in every private row.
+const PRIVATE: [&str; 7] = [
     "to subject threadid",
     "channelurl conversationtype",
     "id ispubliclink sendreplies",
     "dest wascomment",
     "senderid eventtype",
+    "sentat rev",
+    "sentat senderdid",
 ];
 
 /// A column's name without the letter case, spaces and punctuation in which files differ.
@@ -114,20 +127,27 @@ impl Columns {
         }
         let (text, has) = (columns.place(Role::Text), |name| at(name).is_some());
         let is_text = |name| has(name) && text == at(name);
-        if options.text_column.is_some() {
-            [Role::LongText, Role::Original, Role::LongOriginal]
-                .into_iter()
-                .for_each(|role| columns.set(role, None));
+        if let Some(name) = &options.text_column {
+            // These complete the platform's own text, and no other column.
+            if !named::is_own_text(name) {
+                for role in [Role::LongText, Role::Original, Role::LongOriginal, Role::Warning] {
+                    columns.set(role, None);
+                }
+            }
         } else if text.is_none() {
             // A table of users has each one's latest tweet as `status.text`.
             let mut texts = (0..plain.len())
                 .filter(|&at| plain[at].ends_with("text") && !plain[at].ends_with("context"))
-                .filter(|&at| names[at].as_ref() != "status.text");
+                .filter(|&at| names[at].as_ref() != "status.text" && plain[at] != "spoilertext");
             columns.set(Role::Text, texts.next().filter(|_| texts.next().is_none()));
         } else if is_text("fulltext") {
             columns.set(Role::ShortText, at("text"));
         } else if is_text("rawcontent") {
             columns.set(Role::ShortText, at("content"));
+        } else if is_text("body") && has("selftext") {
+            columns.set(Role::Text, at("selftext"));
+            columns.set(Role::Title, at("title"));
+            columns.set(Role::Comment, at("body"));
         } else if is_text("selftext") || is_text("body") && (has("subreddit") || has("score")) {
             columns.set(Role::Title, at("title"));
         }
@@ -177,8 +197,7 @@ impl Columns {
                 "no column holds the text; give its name, or its number from 1, with --text-column".to_owned()
             }
         };
-        let shown: Vec<_> =
-            names.iter().take(40).map(|name| crate::input::emit::excerpt(name.as_ref())).collect();
+        let shown: Vec<_> = names.iter().take(40).map(|name| excerpt::quoted(name.as_ref())).collect();
         Some(format!("{fault}; the columns are {}", shown.join(", ")))
     }
 }

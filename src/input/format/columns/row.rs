@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{ByRole, Role};
 use crate::input::account::Cause;
 use crate::input::emit::{Draft, Emitter, When};
-use crate::input::format::{mastodon, reddit};
+use crate::input::format::{audience, mastodon, reddit};
 use crate::input::time::{self, DateOrder};
 
 /// Emits a row. Text that is `exported` came from a platform, with its markup and its `RT @name: `.
@@ -42,24 +42,34 @@ fn finish(mut draft: Draft<'_>, exported: bool, out: &mut Emitter<'_>) {
 #[inline(never)]
 fn emit_rich(row: &ByRole<&str>, draft: Draft<'_>, exported: bool, out: &mut Emitter<'_>) {
     let has = |role| !value(row[role]).is_empty();
-    if mastodon::is_private(row[Role::Visibility]) || has(Role::Recipient) {
+    let visibility = value(row[Role::Visibility]);
+    // Tools that monitor brands have a score of that name.
+    let is_open = audience::is_public(visibility) || visibility.parse::<f64>().is_ok();
+    if !is_open || has(Role::Recipient) || is_true(value(row[Role::Restricted])) {
         return out.note(Cause::Private);
+    } else if is_true(value(row[Role::Deleted])) {
+        return out.note(Cause::EmptyText);
     }
-    let fuller = [Role::LongOriginal, Role::Original, Role::LongText].into_iter().find(|&role| has(role));
+    let fuller = [Role::Comment, Role::LongOriginal, Role::Original, Role::LongText];
+    let fuller = fuller.into_iter().find(|&role| has(role));
     let text = row[fuller.unwrap_or(if draft.text.is_empty() { Role::ShortText } else { Role::Text })];
-    let is_html = exported && has(Role::Visibility) && text.starts_with("<p");
-    let text = match row[Role::Title] {
-        "" if is_html => Cow::Owned(mastodon::plain_text(text)),
-        "" => Cow::Borrowed(text),
-        title => Cow::Owned(reddit::submission(title, text)),
+    let is_html = has(Role::Visibility) && text.starts_with("<p");
+    let text = if is_html {
+        Cow::Owned(mastodon::plain_text(text))
+    } else if has(Role::Title) && !has(Role::Comment) {
+        Cow::Owned(reddit::submission(row[Role::Title], if value(text).is_empty() { "" } else { text }))
+    } else {
+        Cow::Borrowed(text)
     };
+    let text = mastodon::under_warning(value(row[Role::Warning]), &text);
     let mut joined = String::new();
     let time = match draft.time {
         When::Spelled(time) => whole_time(time, row, out.date_order, &mut joined),
         known => known,
     };
     // A column of integers has no empty cells.
-    let retweeted = Some(id(row[Role::Origin])).filter(|id| !["0", "-1"].contains(id)).unwrap_or_default();
+    let retweeted =
+        Some(id(row[Role::Origin])).filter(|id| !["0", "-1", "0.0", "-1.0"].contains(id)).unwrap_or_default();
     let first = supersede(row[Role::Versions], out);
     let draft = Draft {
         text: &text,

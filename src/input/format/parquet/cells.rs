@@ -7,7 +7,7 @@ use parquet::errors::ParquetError;
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor};
 
-use super::numbers::Meaning;
+use super::numbers::{Meaning, float};
 use super::strings::Strings;
 use super::{Decoded, check_size};
 use crate::input::account::Cause;
@@ -106,8 +106,6 @@ impl Rows {
             (Meaning::Signed, Some(number)) => push(digits.format(number as i64).as_bytes()),
             (_, Some(number)) => push(meaning.spell(number).as_bytes()),
         };
-        // Always with a point, by which an id is known to have lost its digits.
-        let float = |number: Option<f64>| number.map_or(String::new(), |number| format!("{number:.1}"));
         let wide = |bytes: &[u8]| bytes.iter().fold(0, |number: i128, &byte| number << 8 | i128::from(byte));
         match reader {
             ColumnReader::Int64ColumnReader(reader) => {
@@ -128,12 +126,12 @@ impl Rows {
             ColumnReader::ByteArrayColumnReader(reader) => {
                 each_cell(reader, column, count, |cell| push(cell.map_or(b"", |cell| cell.data())))
             }
-            ColumnReader::DoubleColumnReader(reader) => {
-                each_cell(reader, column, count, |cell| push(float(cell.copied()).as_bytes()))
-            }
-            ColumnReader::FloatColumnReader(reader) => {
-                each_cell(reader, column, count, |cell| push(float(cell.map(|&cell| cell.into())).as_bytes()))
-            }
+            ColumnReader::DoubleColumnReader(reader) => each_cell(reader, column, count, |cell| {
+                push(float(cell.copied(), f64::MANTISSA_DIGITS).as_bytes())
+            }),
+            ColumnReader::FloatColumnReader(reader) => each_cell(reader, column, count, |cell| {
+                push(float(cell.map(|&cell| cell.into()), f32::MANTISSA_DIGITS).as_bytes())
+            }),
         }
     }
 

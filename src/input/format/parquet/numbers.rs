@@ -1,4 +1,4 @@
-//! What a column's whole numbers stand for.
+//! What a column's numbers stand for.
 
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
 use parquet::schema::types::ColumnDescriptor;
@@ -64,6 +64,16 @@ impl Meaning {
                 format!("{:02}:{:02}:{:02}", second / 3600, second / 60 % 60, second % 60)
             }
         }
+    }
+}
+
+/// A float with a mantissa of `bits` bits, as text. One too large to be an exact whole number gets an exponent,
+/// by which an id is known to have lost digits.
+pub fn float(number: Option<f64>, bits: u32) -> String {
+    match number {
+        Some(number) if number.abs() < (1_u64 << bits) as f64 => format!("{number:?}"),
+        Some(number) if number.is_finite() => format!("{number:e}").replace('e', "e+"),
+        _ => String::new(),
     }
 }
 
