@@ -3,6 +3,20 @@
 use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 
+use crate::Error;
+
+/// What messages call standard output.
+pub const STANDARD_OUTPUT: &str = "standard output";
+
+/// Whether `error` says only that the reader of standard output has gone, as `head` does once it has enough.
+pub fn is_closed_output(error: &Error) -> bool {
+    let Error::Io { action, source } = error else { return false };
+    // A library that writes a format wraps the system's error in its own.
+    let causes = std::iter::successors(Some(source as &dyn std::error::Error), |cause| cause.source());
+    let mut kinds = causes.filter_map(|cause| cause.downcast_ref::<io::Error>()).map(io::Error::kind);
+    action.ends_with(STANDARD_OUTPUT) && kinds.any(|kind| kind == io::ErrorKind::BrokenPipe)
+}
+
 /// Prints a message on standard error. Messages quote input, so control codes are made visible.
 pub fn say(message: impl std::fmt::Display) {
     let lines: Vec<String> =

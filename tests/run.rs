@@ -180,7 +180,7 @@ fn wrong_usage_fails_before_any_work() {
     let sandbox = Sandbox::new();
     sandbox.write("posts.txt", ["a jaguar"]);
     sandbox.write("named.jsonl", [json!({"text": "a jaguar", "target": "jaguar"})]);
-    sandbox.expect("graph posts.txt --out posts.txt", 2, "both input and");
+    sandbox.expect("graph posts.txt --out posts.txt", 2, "would overwrite the input");
     sandbox.write("typo.toml", ["sigmaa = 0.9"]);
     for (arguments, status, message) in [
         ("missing.jsonl --target a", 1, "missing.jsonl"),

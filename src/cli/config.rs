@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::error::ContextKind;
 use clap::parser::ValueSource;
-use clap::{Arg, Command, Parser};
+use clap::{Arg, ArgMatches, Command, Parser};
 
 use crate::plain_text::read_text;
 use crate::{Error, Result};
@@ -14,10 +14,11 @@ use crate::{Error, Result};
 const TARGET_OPTIONS: [&str; 4] = ["target", "targets_file", "target_column", "top"];
 
 /// Parses the command line with what its config files add. A fault in a file is told with the file's name.
-pub fn parse<P: Parser>(arguments: Vec<OsString>) -> Result<P> {
+pub fn parse<P: Parser>(arguments: Vec<OsString>) -> Result<(P, ArgMatches)> {
     let cli = P::command();
     let added = additions(&cli, &arguments)?;
-    P::try_parse_from(joined(&arguments, &added)).map_err(|error| {
+    let matches = cli.clone().try_get_matches_from(joined(&arguments, &added));
+    matches.and_then(|matches| Ok((P::from_arg_matches(&matches)?, matches))).map_err(|error| {
         let at_fault = |addition: &&Addition<'_>| {
             let named = [ContextKind::InvalidArg, ContextKind::PriorArg].map(|kind| error.get(kind));
             let flag = addition.option.get_long().map(|long| format!("--{long}"));
@@ -133,7 +134,7 @@ mod tests {
         std::fs::write(&path, config).unwrap();
         let words = ["senseflow"].into_iter().chain(command.split(' ')).chain(["--config"]);
         let arguments = words.map(OsString::from).chain([path.into()]).collect();
-        parse::<Cli>(arguments).map_or_else(|error| error.to_string(), |cli| format!("{cli:?}"))
+        parse::<Cli>(arguments).map_or_else(|error| error.to_string(), |(cli, _)| format!("{cli:?}"))
     }
 
     #[test]

@@ -1,12 +1,13 @@
 //! `senseflow generate`.
 
-use std::fs::File;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::Outcome;
+use crate::disk::resolved;
 use crate::error::Doing;
 use crate::generate::{Archive, GenerateOptions};
+use crate::output::Destination;
 use crate::{Error, Result};
 
 /// Write a synthetic archive with planted senses
@@ -31,24 +32,24 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Outcome> {
     let archive = Archive::new(args.options)?;
-    let out = args.out.as_deref().filter(|&path| path != "-");
-    let paths: Vec<&Path> =
-        [out, args.gold.as_deref(), args.targets_file.as_deref()].into_iter().flatten().collect();
+    let out = args.out.as_deref().unwrap_or(Path::new("-"));
+    let paths = [Some(out), args.gold.as_deref(), args.targets_file.as_deref()];
+    let paths: Vec<PathBuf> = paths.into_iter().flatten().map(resolved).collect();
     if (1..paths.len()).any(|index| paths[..index].contains(&paths[index])) {
         return Err(Error::Usage("--out, --gold and --targets-file must be different files".into()));
     }
+    let (destination, mut records) = Destination::open(out)?;
+    let gold = args.gold.as_deref().map(Destination::open).transpose()?;
     if let Some(path) = &args.targets_file {
-        std::fs::write(path, archive.targets().join("\n") + "\n").doing("write", path)?;
+        Destination::write(path, (archive.targets().join("\n") + "\n").as_bytes())?;
     }
-    let create = |path: &Path| File::create(path).doing("create", path);
-    let mut gold = args.gold.as_deref().map(create).transpose()?;
-    let mut records: Box<dyn Write> = match out {
-        Some(path) => Box::new(create(path)?),
-        None => Box::new(io::stdout().lock()),
-    };
-    match archive.write(&mut records, gold.as_mut().map(|file| file as &mut dyn Write)) {
-        // A reader such as `head` has had all that it wants.
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe && gold.is_none() => Ok(Outcome::Done),
-        written => written.doing("write", "the archive").map(|()| Outcome::Done),
+    if let Some((gold_destination, mut gold)) = gold {
+        // Here a closed pipe is a failure, as the gold file would be incomplete.
+        let written = archive.write(&mut records, Some(&mut gold as &mut dyn Write));
+        written.doing("write", "the archive and its --gold")?;
+        gold_destination.commit()?;
+    } else {
+        archive.write(&mut records, None).doing("write", &destination.name)?;
     }
+    destination.commit().map(|()| Outcome::Done)
 }

@@ -10,6 +10,7 @@ use std::time::Duration;
 const PATIENCE: Duration = Duration::from_millis(500);
 
 /// Writes on a thread of its own and waits for each write, so a slow reader still holds the writer back.
+/// If the reader goes away, it sets `stop` as a signal would, and discards the rest.
 pub struct Interruptible {
     bytes: Sender<Vec<u8>>,
     written: Receiver<io::Result<()>>,
@@ -31,6 +32,10 @@ impl Write for Interruptible {
         self.bytes.send(bytes.to_vec()).map_err(io::Error::other)?;
         loop {
             match self.written.recv_timeout(PATIENCE) {
+                Ok(Err(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
+                    self.stop.store(true, Ordering::Relaxed);
+                    return Ok(bytes.len());
+                }
                 Ok(outcome) => return outcome.map(|()| bytes.len()),
                 Err(RecvTimeoutError::Timeout) if !self.stop.load(Ordering::Relaxed) => {}
                 Err(_) => return Err(io::Error::other("nothing is reading it; the state is committed")),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
-use super::{Outcome, require_distinct, say};
+use super::{Outcome, say};
 use crate::input::{Inputs, ReadOptions, Share};
 use crate::label::{Keep, Labeller};
 use crate::output::{Destination, LabelEncoder, LabelFormat, LabelStream, LabelWriter, OutputOptions};
@@ -57,7 +57,6 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> Result<Outcome> {
-    require_distinct(&args.out, &args.input)?;
     let options = output_options(&args)?;
     let model = SavedModel::read(&args.model)?;
     let names = Names::find(options.names.as_deref(), &args.model)?.unwrap_or(model.names);

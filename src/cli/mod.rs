@@ -7,6 +7,7 @@ mod generate;
 mod graph;
 mod interruptible;
 mod label;
+mod overwrite;
 mod posts;
 mod run;
 mod signals;
@@ -22,8 +23,10 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::disk::check_close;
 use crate::error::Doing;
-use crate::terminal::say;
+use crate::output::Destination;
+use crate::terminal::{STANDARD_OUTPUT, is_closed_output, say};
 use crate::{Error, Result, scratch};
 
 /// Finds the senses of words in archives of tweets, and labels every post
@@ -94,23 +97,20 @@ impl Outcome {
 /// Prints text on standard output; a closed pipe is an error, not a panic.
 fn print(text: impl AsRef<[u8]>) -> Result<()> {
     let mut out = std::io::stdout().lock();
-    out.write_all(text.as_ref()).and_then(|()| out.flush()).doing("write", "standard output")
+    out.write_all(text.as_ref()).and_then(|()| out.flush()).doing("write", STANDARD_OUTPUT)
 }
 
-/// Refuses an `--out` file that is one of the inputs.
-fn require_distinct<'a>(out: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
-    let Ok(real) = out.canonicalize() else { return Ok(()) };
-    if inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == real)) {
-        return Err(Error::Usage(format!(
-            "--out would overwrite the input {}; name another file",
-            out.display()
-        )));
-    }
-    Ok(())
+/// Writes the man pages of `command` and its subcommands.
+fn write_man_pages(command: &clap::Command, folder: &Path) -> Result<()> {
+    let (page, mut text) = (clap_mangen::Man::new(command.clone()), Vec::new());
+    page.render(&mut text).expect("memory takes any write");
+    Destination::write(&folder.join(page.get_filename()), &text)?;
+    command.get_subcommands().try_for_each(|command| write_man_pages(command, folder))
 }
 
 fn dispatch() -> Result<Outcome> {
-    let Cli { command, .. } = config::parse(std::env::args_os().collect())?;
+    let (Cli { command, .. }, matches) = config::parse(std::env::args_os().collect())?;
+    overwrite::require_inputs_spared(&matches)?;
     if !matches!(command, Command::Watch(_)) {
         signals::clean_up_first()?;
     }
@@ -133,18 +133,24 @@ fn dispatch() -> Result<Outcome> {
             print(script).map(|()| Outcome::Done)
         }
         Command::Man { folder } => {
-            std::fs::create_dir_all(&folder).doing("create", &folder)?;
-            clap_mangen::generate_to(Cli::command(), &folder).doing("write", &folder)?;
-            Ok(Outcome::Done)
+            let mut command = Cli::command().disable_help_subcommand(true);
+            command.build();
+            write_man_pages(&command, &folder).map(|()| Outcome::Done)
         }
     }
 }
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let status = match dispatch() {
+    let outcome = dispatch().and_then(|outcome| {
+        // Standard output may be a file on a network, whose write errors come only at its close.
+        check_close(std::io::stdout()).doing("write", STANDARD_OUTPUT)?;
+        Ok(outcome)
+    });
+    let status = match outcome {
         Ok(Outcome::Done) => 0,
         Ok(Outcome::Damaged) => 3,
+        Err(error) if is_closed_output(&error) => 0,
         Err(error) => {
             say(&error);
             if matches!(error, Error::Usage(_)) { 2 } else { 1 }

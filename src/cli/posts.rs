@@ -1,12 +1,13 @@
 //! `senseflow posts`.
 
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use super::Outcome;
 use crate::input::ReadOptions;
 use crate::job::{Resources, Settings};
 use crate::terminal::standard_output;
-use crate::{Job, Result};
+use crate::{Error, Job, Result};
 
 /// Print the live posts as JSON lines
 #[derive(Debug, clap::Args)]
@@ -24,5 +25,13 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Outcome> {
     let settings = Settings { read: args.read, ..Settings::default() };
     let job = Job { settings, resources: args.resources, ..Job::new(args.input) };
-    Ok(Outcome::of_report(&job.posts(standard_output())?))
+    match job.posts(standard_output()) {
+        // A reader such as `head` has had all that it wants.
+        Err(Error::Io { action, source })
+            if action.starts_with("write") && source.kind() == ErrorKind::BrokenPipe =>
+        {
+            Ok(Outcome::Done)
+        }
+        report => Ok(Outcome::of_report(&report?)),
+    }
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::{Outcome, print, say};
 use crate::job::{Resources, Settings};
+use crate::terminal::is_closed_output;
 use crate::{Job, Report, Result};
 
 /// Find each target's senses and label every post that has it
@@ -43,7 +44,11 @@ impl JobArgs {
 pub fn close(report: &Report) -> Outcome {
     let outcome = Outcome::of_report(report);
     // The results are in place by now, so this is no failure of the job.
-    print(&report.table).unwrap_or_else(|error| say(error.and("the results are written")));
+    if let Err(error) = print(&report.table)
+        && !is_closed_output(&error)
+    {
+        say(error.and("the results are written"));
+    }
     outcome
 }
 

@@ -15,7 +15,7 @@ const ENDING: [c_int; 3] = [SIGHUP, SIGINT, SIGTERM];
 
 /// Has a signal remove the temporary files before it ends the process.
 pub fn clean_up_first() -> Result<()> {
-    let caught = ENDING.into_iter().filter(not_ignored());
+    let caught = ENDING.into_iter().filter(|&signal| !is_ignored(signal));
     let mut signals = Signals::new(caught).doing("catch", "signals")?;
     let wait = move || {
         let Some(signal) = signals.forever().next() else { return };
@@ -32,16 +32,18 @@ pub fn clean_up_first() -> Result<()> {
 /// A flag that a signal sets, in place of ending the process. Under `nohup`, a closed terminal does not.
 pub fn stop_flag() -> Result<Arc<AtomicBool>> {
     let stop = Arc::new(AtomicBool::new(false));
-    for signal in [SIGHUP].into_iter().filter(not_ignored()).chain([SIGINT, SIGTERM]) {
+    for signal in [SIGHUP].into_iter().filter(|&signal| !is_ignored(signal)).chain([SIGINT, SIGTERM]) {
         signal_hook::flag::register(signal, stop.clone()).doing("catch", "signals")?;
     }
     Ok(stop)
 }
 
-/// Tells the signals that this process was not started to ignore. Catching one of those would undo that.
-fn not_ignored() -> impl Fn(&c_int) -> bool {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-    let ignored = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok()).unwrap_or(0);
-    move |signal| ignored & (1 << (signal - 1)) == 0
+/// Whether this process was started to ignore `signal`. Catching it would undo that.
+fn is_ignored(signal: c_int) -> bool {
+    // SAFETY: zeroes are a valid `sigaction`, and without a new action the call only reads the current one.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &raw mut current) == 0
+            && current.sa_sigaction == libc::SIG_IGN
+    }
 }

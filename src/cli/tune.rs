@@ -4,7 +4,7 @@ use std::io::Write;
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use super::{Outcome, print, require_distinct};
+use super::{Outcome, print};
 use crate::Result;
 use crate::error::Doing;
 use crate::induce::MethodOptions;
@@ -53,8 +53,6 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Outcome> {
     let Args { gold, grid, by, test, background, out, json, workers, method, text } = args;
-    let inputs = std::iter::once(&gold).chain(&test).chain(&background);
-    out.as_deref().map(|out| require_distinct(out, inputs)).transpose()?;
     // Opened first, so that a long search is not lost to a folder that cannot be written.
     let config = out.as_deref().map(Destination::open).transpose()?;
     let workers = workers.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get);

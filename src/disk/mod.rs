@@ -1,20 +1,33 @@
 //! Writing files safely: durably, no more openly than the user wants, and one writer at a time.
 
 mod access;
+mod hidden;
 mod lease;
+mod overlap;
+mod syncing;
 mod system;
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::os::fd::AsFd;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use access::Access;
+pub use hidden::HiddenFolder;
 pub use lease::Lease;
+pub use overlap::require_not_input;
+pub use syncing::{Syncing, SyncingWriter};
 
 /// The folder that holds `path`.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."))
+}
+
+/// A path with its links and `..` followed as far as it exists.
+pub fn resolved(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_default();
+    let real = |above: &Path| Some(above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?));
+    path.ancestors().find_map(real).unwrap_or_default()
 }
 
 /// Makes a file's content durable, and reports any write error that the file system has held back.

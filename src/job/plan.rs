@@ -11,6 +11,7 @@ use super::{Job, Settings, StateOptions, removal};
 use crate::cluster::Shape;
 use crate::corpus::Memory;
 use crate::dataflow::Analysis;
+use crate::disk::resolved;
 use crate::induce::MethodName;
 use crate::output::Staged;
 use crate::senses::{Names, Senses};
@@ -125,6 +126,15 @@ impl Plan {
             .map(|path| removal::read_ids(path))
             .collect::<Result<Vec<_>>>()?;
         let memory = job.resources.memory(shape, job.out.as_deref())?;
+        if let Some(out) = &job.out
+            && (shape.process == 0 || job.resources.parts)
+        {
+            let mut further = Vec::new();
+            further.extend(state.map(|_| "events.jsonl"));
+            further.extend(settings.targets.top.map(|_| "ambiguity.csv"));
+            let part = job.resources.parts.then_some(shape.process);
+            Staged::require_room(out, &settings.output, part, &further, &paths_read(job, state))?;
+        }
         let prepared = prepare(&settings, shape).map_err(blame)?;
 
         if state
@@ -212,11 +222,17 @@ impl Plan {
     }
 }
 
-/// A path with its links and `..` followed as far as it exists.
-fn resolved(path: &Path) -> PathBuf {
-    let path = std::path::absolute(path).unwrap_or_default();
-    let real = |above: &Path| Some(above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?));
-    path.ancestors().find_map(real).unwrap_or_default()
+/// The files and folders that a job is told to read.
+fn paths_read<'a>(job: &'a Job, state: Option<&'a StateOptions>) -> Vec<&'a Path> {
+    let Settings { targets, text, output, .. } = &job.settings;
+    let options = targets.targets_file.iter().chain(&text.tagger).chain(&output.names);
+    let paths = job
+        .inputs
+        .iter()
+        .chain(options)
+        .chain(state.into_iter().flat_map(|state| &state.remove))
+        .map(PathBuf::as_path);
+    paths.chain(text.stopwords.iter().map(Path::new)).collect()
 }
 
 /// Each group of settings, an option a line. `--names` is left out, as only process 0 reads it.

@@ -2,13 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::disk::folder_of;
+use crate::disk::{Access, HiddenFolder, Syncing, SyncingWriter, folder_of};
 use crate::error::Doing;
-use crate::scratch::{Kind, Scratch};
-use crate::terminal::standard_output;
+use crate::terminal::{STANDARD_OUTPUT, standard_output};
 use crate::{Error, Result};
 
 /// Endings that promise a compressed file.
@@ -26,7 +25,7 @@ impl Destination {
     /// Opens `path`, or standard output for `-`. Returns what to write to as well.
     pub fn open(path: &Path) -> Result<(Destination, Box<dyn Write + Send>)> {
         if path == "-" {
-            return Ok((Destination { name: "standard output".into(), draft: None }, standard_output()));
+            return Ok((Destination { name: STANDARD_OUTPUT.into(), draft: None }, standard_output()));
         }
         // A pipe, a device or a link to one cannot be replaced.
         if path.exists() && !path.is_file() {
@@ -41,9 +40,15 @@ impl Destination {
                 path.display()
             )));
         }
-        let draft = Draft::beside(&name).doing("write", path)?;
-        let file = draft.file.try_clone().doing("write", path)?;
+        let (draft, file) = Draft::beside(&name).doing("write", path)?;
         Ok((Destination { name, draft: Some(draft) }, Box::new(file)))
+    }
+
+    /// Replaces `path` with these bytes.
+    pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+        let (destination, mut out) = Destination::open(path)?;
+        out.write_all(bytes).and_then(|()| out.flush()).doing("write", &destination.name)?;
+        destination.commit()
     }
 
     /// Puts the file in place. Everything must have been written and flushed.
@@ -52,71 +57,53 @@ impl Destination {
     }
 }
 
-/// A hidden file, locked while this process lives.
+/// The new file, in a hidden folder beside the one that it will replace.
 #[derive(Debug)]
 struct Draft {
-    file: File,
-    scratch: Scratch,
+    syncing: Syncing,
+    folder: HiddenFolder,
 }
 
 impl Draft {
     /// A draft of `path`. Those that killed processes left go first.
-    fn beside(path: &Path) -> io::Result<Draft> {
-        let folder = folder_of(path);
-        fs::create_dir_all(folder)?;
-        // The hash keeps the name short, and other files' drafts out of reach.
-        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-        let prefix = format!(".senseflow-draft-{:08x}-", crc32fast::hash(name));
-        for entry in folder.read_dir().into_iter().flatten().flatten() {
-            if entry.file_name().as_encoded_bytes().starts_with(prefix.as_bytes())
-                && entry.file_type().is_ok_and(|kind| kind.is_file())
-                && File::open(entry.path()).is_ok_and(|draft| draft.try_lock_shared().is_ok())
-            {
-                // Another user's leftover is no reason to stop.
-                let _ = fs::remove_file(entry.path());
-            }
-        }
-        let old = path.metadata().ok().map(|old| old.permissions());
-        let permissions = old.clone().unwrap_or(PermissionsExt::from_mode(0o666));
-        let mut file = None;
-        let scratch = Scratch::new(Kind::File, || {
-            let draft =
-                tempfile::Builder::new().prefix(&prefix).permissions(permissions).tempfile_in(folder)?;
-            let (kept, path) = draft.keep()?;
-            file = Some(kept);
-            Ok(path)
-        })?;
-        let file = file.expect("it was just made");
-        // The umask may have taken some of the old permissions. Not every file system has them, or locks.
-        let _ = old.map(|old| file.set_permissions(old));
-        let _ = file.lock();
-        Ok(Draft { file, scratch })
+    fn beside(path: &Path) -> io::Result<(Draft, SyncingWriter)> {
+        // A folder that can be written need not be one that can be listed.
+        let _ = HiddenFolder::clear_abandoned(folder_of(path));
+        let access = Access::of([path]);
+        let folder = HiddenFolder::new(folder_of(path), access)?;
+        let (syncing, writer) = folder.create(path.file_name().unwrap_or_default(), access)?;
+        Ok((Draft { syncing, folder }, writer))
     }
 
     fn replace(self, path: &Path) -> io::Result<()> {
-        // A power cut must not leave an empty file in place of a good one.
-        if path.exists() {
-            self.file.sync_all()?;
-        }
-        self.scratch.undisturbed(|draft| fs::rename(draft, path))
+        self.syncing.finish()?;
+        self.folder.move_out(|folder| {
+            let draft = folder.join(path.file_name().unwrap_or_default());
+            if let Ok(old) = path.metadata()
+                && old.gid() == draft.metadata()?.gid()
+            {
+                // The umask may have taken some of the old permissions. Not every file system has them.
+                let _ = fs::set_permissions(&draft, old.permissions());
+            }
+            fs::rename(draft, path)
+        })
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::os::unix::fs::PermissionsExt;
+
     use super::*;
 
     #[test]
-    fn a_dead_draft_is_cleared_and_a_live_one_is_not() {
+    fn a_draft_that_is_dropped_disturbs_no_other() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("labels.csv");
         let (live, mut out) = Destination::open(&path).unwrap();
-        let Draft { file, scratch } = Draft::beside(&path).unwrap();
-        let dead = scratch.path();
-        drop(file);
         out.write_all(b"whole").unwrap();
         drop(Destination::open(&path).unwrap());
-        assert!(!dead.exists() && !path.exists());
+        assert!(!path.exists());
         live.commit().unwrap();
         assert_eq!(fs::read(&path).unwrap(), b"whole");
         assert_eq!(folder.path().read_dir().unwrap().count(), 1);

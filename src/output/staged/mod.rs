@@ -1,22 +1,22 @@
 //! The `--out` folder, changed all at once or not at all.
 
-mod hidden;
+mod commit;
+mod guard;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use self::hidden::{
-    READY, STAGING, SUMMARY, clear_leftovers, mark_alive, move_files, move_into_place, sync_files, take_turn,
-};
+use self::commit::{READY, SUMMARY, move_files, move_into_place, results_of, take_turn};
+use self::guard::require_replaceable;
 use super::{LabelEncoder, LabelWriter, OutputOptions};
 use crate::Result;
-use crate::disk::sync_folder;
+use crate::disk::{Access, HiddenFolder, Syncing, SyncingWriter, sync_folder};
 use crate::error::Doing;
 use crate::scratch::{Kind, Scratch};
 use crate::senses::Names;
@@ -27,9 +27,14 @@ pub struct Staged {
     out: PathBuf,
     /// The files of these results, those that other processes write included.
     outputs: BTreeSet<String>,
-    /// Closed before the folder goes, as NFS cannot remove a folder with an open file.
-    alive: File,
-    folder: Scratch,
+    /// What all the earlier results allow, and so a file that replaces none of them.
+    access: Access,
+    /// The files that may not be on disk yet, by name.
+    syncing: Vec<(String, Syncing)>,
+    /// Made with the first file, so that a process that is killed before then leaves nothing.
+    folder: Option<HiddenFolder>,
+    /// Removes the hidden folders of peers that were lost meanwhile.
+    _tidy: Scratch,
     /// `out`, if it was made for these results.
     _made_out: Option<Scratch>,
 }
@@ -37,20 +42,27 @@ pub struct Staged {
 impl Staged {
     /// Makes room for new results in `out`, and fails if it cannot be written.
     pub fn begin(out: &Path) -> Result<Staged> {
-        let make_out =
-            || Scratch::new(Kind::EmptyFolder, || fs::create_dir_all(out).map(|()| out.to_owned()));
-        let _made_out = (!out.is_dir()).then(make_out).transpose().doing("create the folder", out)?;
-        let start = || -> io::Result<(Scratch, File)> {
-            let _turn = take_turn(out)?;
+        let mut _made_out = None;
+        if !out.is_dir() {
+            let make = || fs::create_dir_all(out).map(|()| out.to_owned());
+            _made_out = Some(Scratch::new(Kind::EmptyFolder, make).doing("create the folder", out)?);
+        }
+        let access = Access::of(results_of(out).iter().map(|name| out.join(name)));
+        let start = || {
+            let _turn = take_turn(out, access)?;
             move_into_place(out)?;
-            clear_leftovers(out)?;
-            let make = || Ok(tempfile::Builder::new().prefix(STAGING).tempdir_in(out)?.keep());
-            let folder = Scratch::new(Kind::Folder, make)?;
-            let alive = folder.undisturbed(mark_alive)?;
-            Ok((folder, alive))
+            HiddenFolder::clear_abandoned(out)?;
+            Scratch::new(Kind::Tidied(HiddenFolder::clear_abandoned), || Ok(out.to_owned()))
         };
-        let (folder, alive) = start().doing("write in", out)?;
-        Ok(Staged { out: out.to_owned(), outputs: BTreeSet::new(), alive, folder, _made_out })
+        Ok(Staged {
+            out: out.to_owned(),
+            outputs: BTreeSet::new(),
+            access,
+            syncing: Vec::new(),
+            folder: None,
+            _tidy: start().doing("write in", out)?,
+            _made_out,
+        })
     }
 
     /// Starts the labels, or the part of them that one process of a cluster writes.
@@ -74,7 +86,7 @@ impl Staged {
     pub(super) fn file(
         &mut self,
         name: &str,
-        fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+        fill: impl FnOnce(&mut BufWriter<SyncingWriter>) -> io::Result<()>,
     ) -> Result<()> {
         let mut out = BufWriter::with_capacity(1 << 16, self.create(name)?);
         fill(&mut out).and_then(|()| out.flush()).doing("write", self.out.join(name))
@@ -88,50 +100,64 @@ impl Staged {
         })
     }
 
-    /// Writes the last file: the fields of `facts`, and the names of the other files.
+    /// Writes the last file: the fields of `facts`, and the names of the other files. Then it syncs them all.
     pub(super) fn summary(&mut self, facts: &Value) -> Result<()> {
         let mut summary = json!({ "version": 1, "senseflow": env!("CARGO_PKG_VERSION") });
         for (key, value) in facts.as_object().into_iter().flatten() {
             summary[key] = value.clone();
         }
         summary["outputs"] = json!(self.outputs);
-        self.json(SUMMARY, &summary)
+        self.json(SUMMARY, &summary)?;
+        self.sync()
     }
 
-    fn create(&mut self, name: &str) -> Result<File> {
+    fn create(&mut self, name: &str) -> Result<SyncingWriter> {
+        require_replaceable(&self.out, name)?;
         let path = self.out.join(name);
-        if path.is_dir() {
-            return Err(io::ErrorKind::IsADirectory).doing("write", path);
-        }
+        let access = if path.exists() { Access::of([&path]) } else { self.access };
+        let folder = match &mut self.folder {
+            Some(folder) => folder,
+            none => none.insert(HiddenFolder::new(&self.out, self.access).doing("write in", &self.out)?),
+        };
+        let (syncing, writer) = folder.create(name, access).doing("write", path)?;
         self.outputs.insert(name.to_owned());
-        self.folder.undisturbed(|folder| File::create(folder.join(name))).doing("write", path)
+        self.syncing.push((name.to_owned(), syncing));
+        Ok(writer)
+    }
+
+    /// Waits until the files so far, which must be complete, are on disk. Some file systems report
+    /// a write error only now, so a process that writes a part of the labels calls it before the commit.
+    pub fn sync(&mut self) -> Result<()> {
+        for (name, syncing) in self.syncing.drain(..) {
+            syncing.finish().doing("write", self.out.join(name))?;
+        }
+        Ok(())
     }
 
     /// Puts the files in place, and removes those of the last run that they do not replace.
-    pub fn publish(self) -> Result<()> {
-        let Staged { out, outputs, alive, folder, .. } = self;
-        let publish = || {
-            // A power cut must not leave empty files in place of good ones. A first run has none to lose.
-            let replaces = outputs.iter().any(|name| out.join(name).exists());
-            if replaces {
-                sync_files(folder.path())?;
+    pub fn publish(mut self) -> Result<()> {
+        self.sync()?;
+        let Some(folder) = self.folder.take() else { return Ok(()) };
+        let out = &self.out;
+        let _turn = take_turn(out, self.access).doing("write in", out)?;
+        let moved = folder.move_out(|folder| {
+            if !folder.join(SUMMARY).exists() {
+                // Only a part of the labels, which needs no commit.
+                return move_files(folder, out);
             }
-            let _turn = take_turn(&out)?;
-            folder.undisturbed(|folder| {
-                if !folder.join(SUMMARY).exists() {
-                    // Only a part of the labels, which needs no commit.
-                    return move_files(folder, &out);
-                }
-                move_into_place(&out)?;
-                fs::rename(folder, out.join(READY))?;
-                drop(alive);
-                if replaces {
-                    sync_folder(&out)?;
-                }
-                move_into_place(&out)
-            })
-        };
-        publish().doing("put the results in", &out)
+            move_into_place(out)?;
+            // A power cut must not leave a mix of two runs' files. A first run has none to mix with.
+            let replaces = out.join(SUMMARY).exists();
+            if replaces {
+                sync_folder(folder)?;
+            }
+            fs::rename(folder, out.join(READY))?;
+            if replaces {
+                sync_folder(out)?;
+            }
+            move_into_place(out)
+        });
+        moved.doing("put the results in", out)
     }
 }
 

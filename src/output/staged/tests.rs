@@ -19,12 +19,6 @@ fn contents(out: &Path) -> Vec<String> {
     BTreeSet::from_iter(paths.filter(|path| !path.ends_with(SUMMARY)).map(show)).into_iter().collect()
 }
 
-/// Ends as a killed process does: the lock goes and the files stay.
-fn kill(staged: Staged) {
-    staged.alive.unlock().unwrap();
-    std::mem::forget(staged);
-}
-
 #[test]
 fn stale_files_go_and_the_users_stay() {
     let out = tempfile::tempdir().unwrap();
@@ -35,25 +29,38 @@ fn stale_files_go_and_the_users_stay() {
 }
 
 #[test]
-fn a_run_that_fails_or_is_killed_changes_nothing() {
+fn a_run_that_fails_changes_nothing() {
     let parent = tempfile::tempdir().unwrap();
     let out = parent.path().join("out");
     drop(staged(&out, &["a"], "failed"));
     assert!(!out.exists());
     staged(&out, &["a"], "old").publish().unwrap();
-    kill(staged(&out, &["a", "b"], "killed"));
     drop(staged(&out, &["a"], "failed"));
     assert_eq!(contents(&out), ["a=old"]);
 }
 
 #[test]
-fn a_hidden_folder_without_its_lock_goes_once_it_is_old() {
+fn a_file_of_the_users_that_appears_during_the_work_is_not_replaced() {
     let out = tempfile::tempdir().unwrap();
-    let [old, new] = ["old", "new"].map(|name| out.path().join(format!("{STAGING}{name}")));
-    [&old, &new].map(fs::create_dir).into_iter().for_each(Result::unwrap);
-    File::open(&old).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
-    drop(Staged::begin(out.path()).unwrap());
-    assert!(!old.exists() && new.exists());
+    let mut staged = Staged::begin(out.path()).unwrap();
+    fs::write(out.path().join("a"), "mine").unwrap();
+    assert!(staged.file("a", |_| Ok(())).unwrap_err().to_string().contains("would overwrite"));
+}
+
+#[test]
+fn a_lost_peers_hidden_folder_goes_when_the_job_ends() {
+    let out = tempfile::tempdir().unwrap();
+    let survivor = Staged::begin(out.path()).unwrap();
+    assert!(contents(out.path()).is_empty());
+    let peer = staged(out.path(), &["a"], "lost");
+    // A copy has the lease's file and not its lock, which is what a killed process leaves.
+    let hidden = fs::read_dir(out.path()).unwrap().next().unwrap().unwrap().path();
+    let left = hidden.with_extension("left");
+    fs::create_dir(&left).unwrap();
+    fs::copy(hidden.join(".alive"), left.join(".alive")).unwrap();
+    drop(survivor);
+    assert!(hidden.exists() && !left.exists());
+    drop(peer);
 }
 
 #[test]
@@ -61,10 +68,9 @@ fn a_commit_that_is_cut_short_is_completed() {
     let folder = tempfile::tempdir().unwrap();
     let out = folder.path();
     staged(out, &["a", "b", "c"], "old").publish().unwrap();
-    let cut = staged(out, &["a", "b"], "new");
-    fs::rename(cut.folder.path(), out.join(READY)).unwrap();
+    let mut cut = staged(out, &["a", "b"], "new");
+    cut.folder.take().unwrap().move_out(|folder| fs::rename(folder, out.join(READY))).unwrap();
     fs::rename(out.join(READY).join("a"), out.join("a")).unwrap();
-    kill(cut);
     drop(Staged::begin(out).unwrap());
     assert_eq!(contents(out), ["a=new", "b=new"]);
 }
