@@ -33,6 +33,7 @@ pub mod columns;
 pub mod corpus;
 pub mod dataflow;
 mod disk;
+pub mod encoder;
 pub mod error;
 pub mod eval;
 mod format1;
