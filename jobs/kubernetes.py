@@ -8,9 +8,12 @@ Example:
 """
 
 import argparse
+import itertools
 import json
 
 PORT = 2101
+# The user of jobs/Dockerfile.
+USER = 65532
 
 Object = dict[str, object]
 
@@ -21,16 +24,20 @@ def container(options: argparse.Namespace) -> Object:
     command, *arguments = (word.replace("$", "$$") for word in options.command)
     index = "metadata.annotations['batch.kubernetes.io/job-completion-index']"
     cluster = ["--hosts=/etc/senseflow/hosts", "--secret-file=/etc/senseflow/secret", "--process=$(PROCESS)"]
+    given = itertools.takewhile(lambda word: word != "--", arguments)
+    if not any(word.partition("=")[0] == "--workers" for word in given):
+        cluster.append(f"--workers={options.cores}")
     resources = {"cpu": str(options.cores), "memory": options.memory}
     return {
         "name": "senseflow",
         "image": options.image,
         "command": ["senseflow"],
-        "args": [command, *cluster, f"--workers={options.cores}", *arguments],
+        "args": [command, *cluster, *arguments],
         "env": [{"name": "PROCESS", "valueFrom": {"fieldRef": {"fieldPath": index}}}],
         "ports": [{"containerPort": PORT}],
         "workingDir": "/data",
         "resources": {"requests": resources, "limits": resources},
+        "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
         "volumeMounts": [
             {"name": "data", "mountPath": "/data"},
             {"name": "cluster", "mountPath": "/etc/senseflow", "readOnly": True},
@@ -48,6 +55,13 @@ def objects(options: argparse.Namespace) -> list[Object]:
         "subdomain": name,
         "restartPolicy": "Never",
         "automountServiceAccountToken": False,
+        # There is no fsGroup, as that would open every file on the volume to the group.
+        "securityContext": {
+            "runAsNonRoot": options.user != 0,
+            "runAsUser": options.user,
+            "runAsGroup": options.user if options.group is None else options.group,
+            "seccompProfile": {"type": "RuntimeDefault"},
+        },
         "containers": [container(options)],
         "volumes": [
             {"name": "data", "persistentVolumeClaim": {"claimName": options.claim}},
@@ -75,8 +89,10 @@ def main() -> None:
     parser.add_argument("--image", required=True, help="an image with senseflow on its PATH")
     parser.add_argument("--claim", required=True, help="a ReadWriteMany volume claim, mounted at /data")
     parser.add_argument("--pods", type=int, default=2, help="processes [default: 2]")
-    parser.add_argument("--cores", type=int, default=4, help="workers in each [default: 4]")
+    parser.add_argument("--cores", type=int, default=4, help="cores and workers for each [default: 4]")
     parser.add_argument("--memory", default="16Gi", help="memory for each [default: 16Gi]")
+    parser.add_argument("--user", type=int, default=USER, help=f"the pods' user id [default: {USER}]")
+    parser.add_argument("--group", type=int, help="their group id [default: the same number]")
     parser.add_argument("--name", default="senseflow", help="the objects' name [default: senseflow]")
     parser.add_argument("--secret", default="senseflow", help="the Secret's name [default: senseflow]")
     parser.add_argument("command", nargs=argparse.REMAINDER, help="what follows `senseflow`")

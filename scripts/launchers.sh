@@ -3,7 +3,7 @@
 # Runs the launchers in jobs/ against real servers on this machine, and compares their labels with
 # one process's. The servers live in namespaces of their own, and end with the script. Needs root, and:
 #   ssh         Debian's openssh-server
-#   slurm       Debian's slurmctld, slurmd, slurm-client and munge
+#   slurm       Debian's slurmctld, slurmd, slurm-client, munge and jq
 #   kubernetes  etcd, kube-apiserver, kube-controller-manager, kubectl, openssl and jq
 #
 # Usage: scripts/launchers.sh ssh|slurm|kubernetes [BINARY]
@@ -75,16 +75,21 @@ SlurmctldLogFile=$PWD/slurmctld.log
 SlurmdLogFile=$PWD/%n.log
 ProctrackType=proctrack/pgid
 MpiDefault=none
-NodeName=node0 NodeAddr=127.0.0.2 Port=7000
-NodeName=node1 NodeAddr=127.0.0.3 Port=7001
+# As at some sites, a task is bound to one core unless it asks, and the nodes' names are not host names.
+TaskPlugin=task/affinity
+TaskPluginParam=threads
+NodeName=DEFAULT CPUs=$(nproc)
+NodeName=alias0 NodeAddr=127.0.0.2 Port=7000
+NodeName=alias1 NodeAddr=127.0.0.3 Port=7001
 PartitionName=all Nodes=ALL Default=YES State=UP
 END
     slurmctld
-    slurmd -N node0
-    slurmd -N node1
+    slurmd -N alias0
+    slurmd -N alias1
     await bash -c '[[ $(sinfo --noheader --format "%D %t") == "2 idle" ]]'
     timeout 120 sbatch --wait --nodes 2 --output job.log "$launchers/slurm.sbatch" "${job[@]}" --out "$out" ||
         { tail ./*.log && false; }
+    (($(jq .timings.workers "$out/summary.json") == 2 * $(nproc)))
 }
 
 # The control plane is real, and makes the pods. With no node to run them, their commands are run here.
@@ -108,8 +113,10 @@ try_kubernetes() {
         --secure-port 0 2>controllers.log &
     await kubectl get serviceaccount default
 
+    kubectl label namespace default pod-security.kubernetes.io/enforce=restricted
     openssl rand -hex 32 | kubectl create secret generic senseflow --from-file=secret=/dev/stdin
-    "$launchers/kubernetes.py" --image senseflow --claim data --cores 1 "${job[@]}" --out "$out" | kubectl create -f -
+    "$launchers/kubernetes.py" --image senseflow --claim data --cores 2 "${job[@]}" --workers 1 --out "$out" |
+        kubectl create -f -
     await bash -c '(($(kubectl get pods --no-headers | wc -l) == 2))'
     kubectl get configmap senseflow -o 'jsonpath={.data.hosts}' >hosts
     kubectl get secret senseflow -o 'jsonpath={.data.secret}' | base64 --decode >secret
