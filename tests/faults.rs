@@ -185,6 +185,20 @@ fn watch_commits_what_it_has_read_when_its_reader_goes() {
     assert_eq!(live_posts(&sandbox), 2);
 }
 
+#[test]
+fn a_process_that_is_killed_while_it_reads_leaves_no_hidden_folder() {
+    let sandbox = Sandbox::with(DEMO);
+    sandbox.ok(RUN);
+    let mut run = sandbox.command("run - --target jaguar --out out").stdin(Stdio::piped()).spawn().unwrap();
+    // This is more than a pipe holds, so the run has begun to read when it has been written.
+    run.stdin.as_mut().unwrap().write_all(DEMO.repeat(400).as_bytes()).unwrap();
+    run.kill().unwrap();
+    run.wait().unwrap();
+    for entry in fs::read_dir(sandbox.path("out")).unwrap().map(Result::unwrap) {
+        assert!(!entry.file_name().to_string_lossy().starts_with('.'), "{entry:?}");
+    }
+}
+
 /// Faults of network file systems, made by a library that stands between the binary and the system.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod network_file_systems {
