@@ -10,6 +10,7 @@ use senseflow::input::{self, Account, Inputs, ReadOptions, Record, Share};
 use senseflow::text::{Analyzer, Filter, Reading, TextDefaults, TextOptions};
 
 static PARSER: LazyLock<String> = LazyLock::new(|| {
+    input::silence_decoder_panics();
     std::env::args().find_map(|word| Some(word.strip_prefix("--parser=")?.to_owned())).expect("a --parser")
 });
 
@@ -62,6 +63,7 @@ fn read(path: &Path, random: &mut Rng) -> senseflow::Result<()> {
         text_column: maybe("user.id"),
         target_column: maybe("lang"),
         since: maybe("2020"),
+        extra_columns: Vec::from_iter(maybe("id")),
         ..ReadOptions::default()
     };
     if random.u8(..8) == 0 {

@@ -269,6 +269,7 @@ fn post<'a>(id: &'a str, text: &'a str) -> Record<'a> {
         revision: 0,
         truncated: false,
         target: None,
+        extra: &[],
     })
 }
 

@@ -142,6 +142,7 @@ fn dispatch() -> Result<Outcome> {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
+    crate::input::silence_decoder_panics();
     let outcome = dispatch().and_then(|outcome| {
         // Standard output may be a file on a network, whose write errors come only at its close.
         check_close(std::io::stdout()).doing("write", STANDARD_OUTPUT)?;

@@ -48,7 +48,7 @@ impl<'a> Row<'a> {
         let post = match record {
             Record::Post(post) => post,
             Record::Deleted(id) => return Row::notice(Self::DELETED, id),
-            Record::Superseded(id) => return Row::notice(Self::SUPERSEDED, id),
+            Record::Superseded { id, .. } => return Row::notice(Self::SUPERSEDED, id),
         };
         let (id, id_key, unnamed) = match post.identity {
             Identity::Id(id) => (id, key_of(id), 0),

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::lineage::{self, Lineage};
 use crate::{Error, Result};
 
 /// Totals are exact; each cause names only this many files, the first by name.
@@ -137,6 +138,10 @@ pub(super) struct BadLine {
 pub struct Account {
     causes: BTreeMap<Cause, Tally>,
     bad_lines: BTreeSet<BadLine>,
+    /// Those of the files that gave posts without ids.
+    pub(super) lineages: BTreeSet<Lineage>,
+    /// For each extra column, whether any post had it.
+    extra_columns: BTreeMap<String, bool>,
 }
 
 impl Account {
@@ -155,9 +160,22 @@ impl Account {
         }
     }
 
+    pub(super) fn add_lineage(&mut self, lineage: Lineage) {
+        self.lineages.insert(lineage);
+        if self.lineages.len() > lineage::REMEMBERED {
+            self.lineages.pop_last();
+        }
+    }
+
+    pub(super) fn add_extra_column(&mut self, name: String, is_found: bool) {
+        *self.extra_columns.entry(name).or_default() |= is_found;
+    }
+
     /// Adds another worker's account. The result does not depend on the order of merging.
     pub fn merge(&mut self, other: Account) {
         other.bad_lines.into_iter().for_each(|line| self.add_bad_line(line));
+        other.lineages.into_iter().for_each(|lineage| self.add_lineage(lineage));
+        other.extra_columns.into_iter().for_each(|(name, is_found)| self.add_extra_column(name, is_found));
         for (cause, theirs) in other.causes {
             let ours = self.causes.entry(cause).or_default();
             ours.count += theirs.count;
@@ -216,8 +234,14 @@ impl Account {
         lines
     }
 
-    /// Fails, naming what the input held instead, if it had records but no post or notice.
+    /// Fails, naming what the input held instead, if it had records but no post or notice. Also fails if no
+    /// post had one of the extra columns.
     pub fn require_posts(&self) -> Result<()> {
+        if let Some((name, _)) = self.extra_columns.iter().find(|(_, is_found)| !**is_found) {
+            return Err(Error::Failed(format!(
+                "no post has a field {name:?}; name a nested one as in user.name"
+            )));
+        }
         if self.kept() > 0 || self.causes.is_empty() {
             return Ok(());
         }

@@ -4,6 +4,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::account::{Account, BadLine, Cause, LINES_LISTED, Occurrences};
 use super::options::Rules;
+use super::partition::Partition;
 use super::time::{self, DateOrder, Flaw};
 use super::{Identity, Post, Record, excerpt, limits, simd};
 
@@ -51,6 +52,41 @@ pub fn retweeted_text(text: &str) -> Option<&str> {
 /// Gives the `content` of a post without an id, from its record's number and its text.
 pub type ContentHash<'a> = &'a dyn Fn(u64, &str) -> u64;
 
+/// What the folders of a partitioned data set say of every post in one file.
+pub struct Shared<'a> {
+    partition: &'a Partition,
+    language: &'a str,
+    target: &'a str,
+    time: String,
+    /// Whether `--time-column` names the folders' time, which then beats a post's own.
+    is_time_named: bool,
+}
+
+impl<'a> Shared<'a> {
+    pub fn new(partition: &'a Partition, rules: &Rules) -> Shared<'a> {
+        let named = |name: &Option<String>| partition.get(name.as_deref()?);
+        let named_time = named(&rules.given.time_column);
+        Shared {
+            partition,
+            language: partition.language(),
+            target: named(&rules.given.target_column).unwrap_or_default(),
+            time: named_time.map_or_else(|| partition.time(), str::to_owned),
+            is_time_named: named_time.is_some(),
+        }
+    }
+
+    /// `draft`, with what it lacks filled in.
+    fn complete<'d>(&'d self, draft: &Draft<'d>) -> Draft<'d> {
+        let has_time = !matches!(draft.time, When::Unknown | When::Spelled(""));
+        Draft {
+            language: if draft.language.is_empty() { self.language } else { draft.language },
+            target: if draft.target.is_empty() { self.target } else { draft.target },
+            time: if has_time && !self.is_time_named { draft.time } else { When::Spelled(&self.time) },
+            ..*draft
+        }
+    }
+}
+
 /// Takes the records of one chunk to the sink, and counts them.
 pub struct Emitter<'a> {
     pub rules: &'a Rules,
@@ -61,6 +97,12 @@ pub struct Emitter<'a> {
     /// Where a record holds several posts, the number of this one from 1; else 0.
     pub item: u64,
     file: &'a str,
+    partition: &'a Partition,
+    /// What the partition says of the file's posts, if there is one.
+    shared: Option<&'a Shared<'a>>,
+    /// The current record's values of the extra columns, and whether any record has had each.
+    extra: Vec<String>,
+    extra_found: Vec<bool>,
     content: ContentHash<'a>,
     sink: &'a mut dyn FnMut(Record<'_>),
     posts: u64,
@@ -74,30 +116,50 @@ impl<'a> Emitter<'a> {
     pub fn new(
         rules: &'a Rules,
         file: &'a str,
+        shared: &'a Shared<'a>,
         content: ContentHash<'a>,
         sink: &'a mut dyn FnMut(Record<'_>),
     ) -> Emitter<'a> {
         let (date_order, notes, decoded) = (rules.given.date_order, Vec::new(), String::new());
-        Emitter {
+        let count = rules.given.extra_columns.len();
+        let mut emitter = Emitter {
             rules,
             date_order,
             line: 0,
             record: 0,
             item: 0,
             file,
+            partition: shared.partition,
+            shared: (!shared.partition.is_empty()).then_some(shared),
+            extra: vec![String::new(); count],
+            extra_found: vec![false; count],
             content,
             sink,
             posts: 0,
             notes,
             rejected: Vec::new(),
             decoded,
-        }
+        };
+        (0..count).for_each(|column| emitter.set_extra(column, None));
+        emitter
+    }
+
+    /// Gives the next post its value of the `column`th extra column, or else the partition's.
+    pub fn set_extra(&mut self, column: usize, value: Option<&str>) {
+        let value = value.or_else(|| self.partition.get(&self.rules.given.extra_columns[column]));
+        self.extra_found[column] |= value.is_some();
+        value.unwrap_or_default().clone_into(&mut self.extra[column]);
     }
 
     /// Adds the counts to `account`, under the name `label`.
     pub fn finish(self, label: &str, account: &mut Account) {
         account.add(Cause::Post, label, Occurrences { count: self.posts, ..Occurrences::default() });
         self.notes.into_iter().for_each(|(cause, occurrences)| account.add(cause, label, occurrences));
+        if self.posts > 0 {
+            for (name, is_found) in self.rules.given.extra_columns.iter().zip(self.extra_found) {
+                account.add_extra_column(name.clone(), is_found);
+            }
+        }
         for (_, line) in self.rejected {
             account.add_bad_line(BadLine { file: label.to_owned(), ..line });
         }
@@ -139,16 +201,28 @@ impl<'a> Emitter<'a> {
         (self.sink)(Record::Deleted(id));
     }
 
-    /// An edit replaced the post `id`. It is part of a record that is counted by itself.
-    pub fn superseded(&mut self, id: &str) {
-        if let Some(id) = exact_id(id).filter(|id| !id.is_empty()) {
-            (self.sink)(Record::Superseded(id));
+    /// Retracts all but the last of a post's versions, whose `ids` come oldest first. They are part of a record that
+    /// is counted by itself.
+    pub fn supersede<'i>(&mut self, ids: impl Iterator<Item = &'i str>) {
+        let mut ids = ids.filter_map(exact_id).filter(|id| !id.is_empty());
+        let Some(first) = ids.next() else { return };
+        let mut older = first;
+        for newer in ids {
+            (self.sink)(Record::Superseded { id: older, first: if older == first { newer } else { first } });
+            older = newer;
         }
     }
 
     /// Keeps, skips or rejects a post.
     #[inline]
     pub fn post(&mut self, draft: &Draft<'_>) {
+        match self.shared {
+            None => self.judge(draft),
+            Some(shared) => self.judge(&shared.complete(draft)),
+        }
+    }
+
+    fn judge(&mut self, draft: &Draft<'_>) {
         let time = match draft.time {
             When::Unknown | When::Spelled("") => Ok(None),
             When::Spelled(text) => time::parse(text, self.date_order).map(Some),
@@ -173,6 +247,7 @@ impl<'a> Emitter<'a> {
             revision: draft.revision,
             truncated: draft.truncated,
             target: Some(draft.target).filter(|target| !target.is_empty()),
+            extra: &self.extra,
         }));
     }
 

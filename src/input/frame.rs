@@ -44,6 +44,14 @@ impl Span {
     }
 }
 
+/// A worker's room for one chunk of text.
+#[derive(Default)]
+pub struct Buffer {
+    /// `spans` says which part is in use. Text does not clear it, so it is zeroed only once.
+    pub(super) bytes: Vec<u8>,
+    pub(super) spans: Vec<Span>,
+}
+
 /// Cuts a stream into records, a window at a time. Blank lines and empty rows are no records.
 #[derive(Clone, Debug)]
 pub struct Framer {

@@ -21,3 +21,6 @@ pub const HELD_BYTES: u64 = 512 << 20;
 pub fn unpacked_bytes(size: u64) -> u64 {
     size.saturating_mul(500).max(1 << 30)
 }
+
+/// How much of a text is looked at to tell its format.
+pub const HEAD_BYTES: usize = 1 << 16;

@@ -2,17 +2,18 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use hashbrown::{HashMap, HashSet};
+use xxhash_rust::xxh3::Xxh3Default;
 
 use super::account::Cause;
-use super::container::{self, Blob, Content, Metered};
+use super::container::{self, Blob, Content, Metered, Origin};
 use super::options::Rules;
-use super::source::{Company, Origin, Place, Source, Stripe, unread};
+use super::source::{self, Company, Place, Source, Stripe, unread};
 use crate::error::Doing;
 use crate::{Error, Result};
 
@@ -37,6 +38,9 @@ const DIVISIBLE_BYTES: u64 = 1 << 20;
 const WINDOWED_BYTES: u64 = 1 << 20;
 /// Posts unpack to less than this many times their size.
 const TEXT_RATIO: u64 = 32;
+
+/// A sample of a file is taken in blocks of about this size or more, as each may cost a seek.
+const SAMPLE_BLOCK_BYTES: u64 = 1 << 16;
 
 /// The part of the input that one process reads.
 #[derive(Clone, Debug)]
@@ -101,7 +105,7 @@ impl Entry {
 
     pub fn place(&self, rules: &Arc<Rules>) -> Place {
         let path = self.size.map(|_| self.path.clone());
-        let origin = Origin { path, size: self.size.unwrap_or(0).into(), ..Origin::default() };
+        let origin = Origin::new(path, self.size.unwrap_or(0));
         let label =
             if self.path == Path::new("-") { self.name.clone() } else { self.path.display().to_string() };
         Place { company: self.company, ..Place::new(rules.clone(), origin, &self.name, label) }
@@ -116,10 +120,29 @@ impl Entry {
         container::window(&head).min(size.saturating_mul(TEXT_RATIO))
     }
 
+    /// A hash of about `budget` of its bytes, in blocks spread evenly from its first byte to its last.
+    pub fn sample_hash(&self, budget: u64) -> io::Result<u64> {
+        let Some(size) = self.size else { return Ok(0) };
+        let blocks = if size <= budget { 1 } else { (budget / SAMPLE_BLOCK_BYTES).clamp(3, 64) };
+        let (file, mut hasher) = (File::open(&self.path)?, Xxh3Default::new());
+        let length = size.min(budget / blocks);
+        let mut buffer = vec![0; length.min(1 << 18) as usize];
+        for block in 0..blocks {
+            let start =
+                (u128::from(size - length) * u128::from(block) / u128::from((blocks - 1).max(1))) as u64;
+            for at in (0..length).step_by(buffer.len().max(1)) {
+                let part = buffer.len().min((length - at) as usize);
+                file.read_exact_at(&mut buffer[..part], start + at)?;
+                hasher.update(&buffer[..part]);
+            }
+        }
+        Ok(hasher.digest())
+    }
+
     /// Starts to read it as posts.
     pub fn open(&self, place: Place, progress: Arc<AtomicU64>) -> Result<Box<dyn Source>> {
         match self.content(&place, progress) {
-            Ok(content) => container::open(content, place),
+            Ok(content) => source::open(content, place),
             Err(cause) => Ok(unread(&Arc::new(place), Cause::Refused, cause)),
         }
     }
@@ -240,8 +263,8 @@ pub(super) fn company(entries: &[Entry], rules: &Arc<Rules>) -> Company {
         let place = entry.place(rules);
         Some((entry.content(&place, Arc::default()).ok()?, place))
     };
-    let sample = entries.iter().step_by(entries.len() / container::SAMPLED + 1).filter_map(open);
-    container::company(entries.iter().map(|entry| &*entry.name), sample)
+    let sample = entries.iter().step_by(entries.len() / source::company::SAMPLED + 1).filter_map(open);
+    source::company::of(entries.iter().map(|entry| &*entry.name), sample)
 }
 
 /// The entries that this process reads, largest first, and its stripe of each.

@@ -1,9 +1,12 @@
 //! Bytes to posts.
 //!
-//! `listing` finds the files, and `container` unpacks them down to streams of text. `sniff` tells a stream's
-//! format from its first bytes, and `frame` cuts it into records, which `schedule` shares out among workers
-//! in chunks. All of that happens under the stream's lock. Outside it, a file in `format` reads each record
-//! and `emit` applies the rules common to all formats, so that `account` knows the fate of every record.
+//! Each layer imports only from those below it:
+//!
+//! 1. `schedule` shares the files that `listing` finds among workers, and `follow` reads them as they arrive.
+//! 2. `source` opens a file, tells its format and cuts it into chunks of whole records, under the file's lock.
+//! 3. `format` reads a chunk's records, outside the lock, and hands them to `emit`. That applies the rules common
+//!    to all formats, and notes the fate of every record in an `account`.
+//! 4. `container` unpacks bytes, `frame` finds where records end, and `json`, `cells` and `time` read values.
 
 mod account;
 mod cells;
@@ -17,14 +20,17 @@ mod format;
 mod frame;
 mod json;
 mod limits;
+mod lineage;
 mod listing;
 mod options;
+mod panics;
+mod partition;
 mod quotes;
 mod rows;
 mod schedule;
 mod simd;
-mod sniff;
 mod source;
+mod sync;
 mod time;
 
 pub use account::Account;
@@ -33,9 +39,9 @@ pub use follow::{Follower, Polled, Positions};
 pub(crate) use format::parquet::without_panic;
 pub use listing::Share;
 pub use options::ReadOptions;
+pub use panics::silence_decoder_panics;
 pub use rows::{Row, read_fields, read_lines};
 pub use schedule::{Inputs, Reader};
-pub use source::Buffer;
 pub use time::{DateOrder, parse_time};
 
 /// How a post is known.
@@ -43,11 +49,12 @@ pub use time::{DateOrder, parse_time};
 pub enum Identity<'a> {
     /// The id that its record gives. Different posts may share one, as in tables numbered from 1.
     Id(&'a str),
-    /// No id: the post is the `record`th, from 1, of the file `file` whose content hashes to `content`.
+    /// No id: the post is the `record`th, from 1, of the file `file`.
     Position {
         /// The file's name, relative to its INPUT.
         file: &'a str,
-        /// A hash of the file's content.
+        /// A hash that tells it from the `record`th post of any other file, and that is the same in a copy of its
+        /// file and in one that has grown.
         content: u64,
         /// The record's number in the file.
         record: u64,
@@ -73,6 +80,8 @@ pub struct Post<'a> {
     pub truncated: bool,
     /// The target that the record names, under `--target-column`.
     pub target: Option<&'a str>,
+    /// Its values of [`ReadOptions::extra_columns`], in their order; empty where the record has none.
+    pub extra: &'a [String],
 }
 
 /// What a file can say.
@@ -82,6 +91,11 @@ pub enum Record<'a> {
     Post(Post<'a>),
     /// The post with this id is deleted, and its retweets with it.
     Deleted(&'a str),
-    /// The post with this id was replaced by an edit that has another id.
-    Superseded(&'a str),
+    /// A post was replaced by an edit that has another id.
+    Superseded {
+        /// The id of the version that was replaced.
+        id: &'a str,
+        /// The id of the post's first version or, if that is `id`, of the edit that replaced it.
+        first: &'a str,
+    },
 }

@@ -38,6 +38,10 @@ pub struct ReadOptions {
     /// Keep only posts before this time
     #[arg(long, value_name = "TIME")]
     pub until: Option<String>,
+    /// Further columns whose values each post carries, in [`Post::extra`](super::Post::extra): a table's columns,
+    /// JSON fields such as `user.name`, or the keys of a partitioned data set's folders
+    #[arg(skip)]
+    pub extra_columns: Vec<String>,
 }
 
 /// [`ReadOptions`] after checking.

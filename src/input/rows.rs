@@ -11,7 +11,8 @@ use super::format::sample::Sample;
 use super::frame::{Framer, Framing};
 use super::json::{Kind, Value, scan_object};
 use super::listing::Entry;
-use super::{ReadOptions, options::Rules, sniff};
+use super::source::sniff;
+use super::{ReadOptions, options::Rules};
 use crate::error::Doing;
 use crate::{Error, Result};
 
@@ -98,8 +99,8 @@ fn read_text(path: &Path) -> Result<Vec<u8>> {
     let (entry, rules) = (Entry::at(path)?, Arc::new(Rules::new(&ReadOptions::default())?));
     let (mut place, mut bytes) = (entry.place(&rules), Vec::new());
     let content: Content = entry.content(&place, Arc::default()).doing("read", path)?;
-    let (_, content) = container::decompress(content, &mut place).doing("read", path)?;
-    container::decode(content.into_stream(), &rules)
+    let (_, content) = place.decompress(content).doing("read", path)?;
+    container::decode(content.into_stream(), None)
         .take(u32::MAX.into())
         .read_to_end(&mut bytes)
         .doing("read", path)?;

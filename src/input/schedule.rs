@@ -6,19 +6,27 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use xxhash_rust::xxh3::Xxh3Default;
 
+use super::chunk::Spares;
+use super::container::Origin;
+use super::lineage::Known;
 use super::listing::{self, Entry};
 use super::options::Rules;
-use super::source::{Buffer, Company, Origin, Place, Source, Step, Stripe};
-use super::{Chunk, ReadOptions, Share, container, sniff};
+use super::source::{self, Company, Place, Source, Step, Stripe, sniff};
+use super::sync::lock;
+use super::{Chunk, Positions, ReadOptions, Share};
 use crate::Result;
 use crate::error::Doing;
 
 /// How many of the tables that the user names are opened before any work, to find a missing column at once.
 const TABLES_CHECKED: usize = 64;
+
+/// How many bytes of shared input the processes of a cluster compare: in all, and at least of each file.
+const COMPARED_BYTES: u64 = 64 << 20;
+const COMPARED_BYTES_A_FILE: u64 = 12 << 10;
 
 /// A source that any worker may step.
 struct Shared {
@@ -47,6 +55,8 @@ pub struct Inputs {
     rules: Arc<Rules>,
     entries: Vec<Entry>,
     ours: Vec<(usize, Stripe)>,
+    processes: usize,
+    known: Known,
     window_room: u64,
     total: Option<u64>,
     progress: Arc<AtomicU64>,
@@ -58,11 +68,6 @@ struct Queue {
     /// How many of `ours` have been taken.
     taken: usize,
     open: Vec<Arc<Shared>>,
-}
-
-/// A worker that panics stops the job, so what it leaves behind a lock does not matter.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Inputs {
@@ -77,7 +82,7 @@ impl Inputs {
             if index < TABLES_CHECKED
                 && ["csv", "tsv", "tab", "parquet"].contains(&&*sniff::extension(&entry.name))
             {
-                container::open(content, place)?;
+                source::open(content, place)?;
             }
         }
 
@@ -87,11 +92,20 @@ impl Inputs {
             rules,
             entries,
             ours,
+            processes: share.processes,
+            known: Known::default(),
             window_room: share.window_room,
             total,
             progress: Arc::default(),
             queue: Mutex::default(),
         })
+    }
+
+    /// Makes posts without ids keep their identity if their file continues one that `positions` remember.
+    /// [`Positions::remember`] adds this input's files to them.
+    pub fn after(mut self, positions: &Positions) -> Inputs {
+        self.known = positions.known.clone();
+        self
     }
 
     /// Makes a lone reader go INPUT by INPUT, and through a folder by name, instead of largest file first.
@@ -102,7 +116,7 @@ impl Inputs {
 
     /// One worker's way in. Together the readers yield every chunk of this process's share once.
     pub fn reader(&self) -> Reader<'_> {
-        Reader { inputs: self, stack: Vec::new(), buffer: Buffer::default() }
+        Reader { inputs: self, stack: Vec::new(), spares: Spares::default() }
     }
 
     /// Bytes read so far, and in all if that is known.
@@ -110,9 +124,22 @@ impl Inputs {
         (self.progress.load(Ordering::Relaxed).min(self.total.unwrap_or(u64::MAX)), self.total)
     }
 
-    /// Every file's name and size, whichever process reads it: what a cluster must agree on.
+    /// What a cluster must agree on: a description of every file, whichever process reads it, and its size.
+    ///
+    /// A description is the file's name. Where processes share the input, it also has a hash of a sample of the
+    /// file's bytes, which this method reads.
     pub fn listing(&self) -> Vec<(String, u64)> {
-        self.entries.iter().map(|entry| (entry.name.clone(), entry.size.unwrap_or(0))).collect()
+        let budget = COMPARED_BYTES_A_FILE.max(COMPARED_BYTES / self.entries.len().max(1) as u64);
+        let describe = |entry: &Entry| {
+            if self.processes == 1 {
+                return entry.name.clone();
+            }
+            match entry.sample_hash(budget) {
+                Ok(hash) => format!("{} with content {hash:016x}", entry.name),
+                Err(_) => format!("{}, which cannot be read", entry.name),
+            }
+        };
+        self.entries.iter().map(|entry| (describe(entry), entry.size.unwrap_or(0))).collect()
     }
 
     /// A hash of every file's path, size and time of change; none if the input cannot be read twice.
@@ -136,12 +163,8 @@ impl Inputs {
         };
         queue.taken += 1;
         let (entry, progress) = (self.entries[at].clone(), self.progress.clone());
-        let place = Place { stripe, ..entry.place(&self.rules) };
-        Some(queue.publish(
-            place.origin.clone(),
-            window,
-            container::lazily(move || entry.open(place, progress)),
-        ))
+        let place = Place { stripe, known: self.known.clone(), ..entry.place(&self.rules) };
+        Some(queue.publish(place.origin.clone(), window, source::lazily(move || entry.open(place, progress))))
     }
 }
 
@@ -158,32 +181,21 @@ pub struct Reader<'a> {
     inputs: &'a Inputs,
     /// The source being read, after the containers around it.
     stack: Vec<Arc<Shared>>,
-    buffer: Buffer,
+    spares: Spares,
 }
 
 impl Reader<'_> {
     /// The next piece of input, or none at the end.
-    pub fn next_chunk(&mut self) -> Result<Option<Chunk<'_>>> {
-        Self::advance(self.inputs, &mut self.stack, &mut self.buffer)
-    }
-
-    /// As [`Reader::next_chunk`], into the caller's buffer, so that threads can share one reader and its order.
-    pub fn next_chunk_into<'b>(&mut self, buffer: &'b mut Buffer) -> Result<Option<Chunk<'b>>> {
-        Self::advance(self.inputs, &mut self.stack, buffer)
-    }
-
-    fn advance<'b>(
-        inputs: &Inputs,
-        stack: &mut Vec<Arc<Shared>>,
-        buffer: &'b mut Buffer,
-    ) -> Result<Option<Chunk<'b>>> {
+    pub fn next_chunk(&mut self) -> Result<Option<Chunk>> {
+        let Reader { inputs, stack, spares } = self;
+        let mut buffer = lock(spares).pop().unwrap_or_default();
         while let Some(shared) = stack.pop().or_else(|| inputs.find_work()) {
             let mut source = shared.turn();
-            match source.as_mut().map_or(Ok(Step::End), |source| source.step(buffer))? {
+            match source.as_mut().map_or(Ok(Step::End), |source| source.step(&mut buffer))? {
                 Step::Piece(piece) => {
                     stack.push(shared.clone());
                     if piece.place.stripe.owns(piece.index) {
-                        return Ok(Some(Chunk { piece, buffer }));
+                        return Ok(Some(Chunk::new(piece, buffer, Some(spares.clone()))));
                     }
                 }
                 // It is published before its container can end, so no worker leaves while there is work.

@@ -30,6 +30,10 @@ pub fn run(job: &Job, state: Option<&StateOptions>) -> Result<Report> {
     let folder = state.map(|state| state.state.as_path());
     let (plan, source) =
         Plan::new(job, state, |settings, shape| Source::open(job, &settings.read, shape, folder))?;
+    let source = match &plan.state {
+        Some(state) => source.after(&state.store().manifest.positions),
+        None => source,
+    };
     let agreement = plan.agreement().into_iter().chain([source.agreement()]).collect();
     first_report(job, agreement, move |worker, abort| {
         let mut driver = Driver::start(&plan, worker, abort, false)?;

@@ -10,7 +10,7 @@ use super::Job;
 use crate::cluster::Shape;
 use crate::corpus::{Held, Segment, SegmentBuilder};
 use crate::dataflow::{Engine, Meter};
-use crate::input::{Account, Inputs, ReadOptions, Share};
+use crate::input::{Account, Inputs, Positions, ReadOptions, Share};
 use crate::text::Reading;
 use crate::{Error, Result};
 
@@ -60,6 +60,11 @@ impl Source {
             bar = ProgressBar::new(length.unwrap_or(0)).with_style(style).with_message("reading");
         }
         Ok(Source { inputs, local, bar: bar.with_finish(ProgressFinish::AndClear) })
+    }
+
+    /// Makes posts without ids count once if a state with these positions has read their file before.
+    pub fn after(self, positions: &Positions) -> Source {
+        Source { inputs: self.inputs.map(|inputs| inputs.after(positions)), ..self }
     }
 
     /// What the processes of a cluster must agree on about their input.

@@ -113,6 +113,7 @@ pub fn publish(
                 segments: parts.into_iter().flat_map(|part| part.segments).collect(),
                 ..Manifest::default()
             };
+            next.positions.remember(&report.account);
             commit = Some((store.prepare(&mut next, &local.known, &events)?, next));
         }
         let results = Results {

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::sync::{Mutex, mpsc};
 
 use crate::Result;
-use crate::input::{Account, Buffer, Chunk, Identity, Inputs, Post, Record};
+use crate::input::{Account, Chunk, Identity, Inputs, Post, Record};
 use crate::label::{Keep, Labeller, Labelling};
 use crate::label::{LabelRow, SenseScore};
 use crate::output::{LabelEncoder, LabelWriter};
@@ -46,14 +46,11 @@ impl LabelStream<'_> {
         let (queue, places) = mpsc::sync_channel::<mpsc::Receiver<Vec<u8>>>(2 * self.workers);
         let reader = Mutex::new(inputs.reader());
         let work = |queue: mpsc::SyncSender<_>| -> Result<Streamed> {
-            let mut buffer = Buffer::default();
             let mut worker = Worker::new(self, &encoder);
             loop {
                 let mut reader = reader.lock().expect("no reader panics");
                 let (place, waiting) = mpsc::channel();
-                let Some(chunk) =
-                    reader.next_chunk_into(&mut buffer)?.filter(|_| queue.send(waiting).is_ok())
-                else {
+                let Some(chunk) = reader.next_chunk()?.filter(|_| queue.send(waiting).is_ok()) else {
                     return Ok(worker.streamed);
                 };
                 drop(reader);
@@ -95,11 +92,11 @@ impl<'a> Worker<'a> {
         Worker { stream, encoder, labelling, scores: Vec::new(), streamed: Streamed::default() }
     }
 
-    fn label(&mut self, chunk: Chunk<'_>) -> Result<Vec<u8>> {
+    fn label(&mut self, chunk: Chunk) -> Result<Vec<u8>> {
         let (mut rows, mut account) = (Vec::new(), std::mem::take(&mut self.streamed.account));
         chunk.parse(&mut account, &mut |record| match record {
             Record::Post(post) => self.label_post(&post, &mut rows),
-            Record::Deleted(_) | Record::Superseded(_) => self.streamed.notices += 1,
+            Record::Deleted(_) | Record::Superseded { .. } => self.streamed.notices += 1,
         })?;
         self.streamed.account = account;
         Ok(rows)

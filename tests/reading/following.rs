@@ -41,11 +41,8 @@ impl Watcher {
             Follower::open(self.folder.path(), &ReadOptions::default(), &[], positions).unwrap();
         let mut seen = Vec::new();
         for _ in 0..batches {
-            let polled =
-                follower.poll(Duration::ZERO, &mut self.account, &mut |record| seen.push(record.into()));
-            if matches!(polled.unwrap(), Polled::Nothing) {
-                break;
-            }
+            let Polled::Arrived(chunk, _) = follower.poll(Duration::ZERO).unwrap() else { break };
+            chunk.parse(&mut self.account, &mut |record| seen.push(record.into())).unwrap();
         }
         self.positions = follower.positions();
         seen
@@ -147,10 +144,12 @@ fn a_line_in_a_pipe_is_handed_on_before_the_next_comes() {
     let mut pipe = File::create(&path).unwrap();
     let mut poll = || {
         let mut texts = Vec::new();
-        let polled = follower.poll(Duration::from_secs(60), &mut watcher.account, &mut |record| {
-            texts.push(Seen::from(record).text)
-        });
-        (matches!(polled.unwrap(), Polled::Ended), texts.join("+"))
+        let polled = follower.poll(Duration::from_secs(60)).unwrap();
+        let has_ended = matches!(polled, Polled::Ended);
+        if let Polled::Arrived(chunk, _) = polled {
+            chunk.parse(&mut watcher.account, &mut |record| texts.push(Seen::from(record).text)).unwrap();
+        }
+        (has_ended, texts.join("+"))
     };
     pipe.write_all(b"one\ntw").unwrap();
     assert_eq!(poll(), (false, "one".into()));

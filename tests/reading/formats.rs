@@ -24,7 +24,7 @@ fn an_edit_retracts_earlier_versions_and_keeps_its_origin() {
     let outcome =
         read_json(&[json!({"id": "3", "text": "third", "edit_history_tweet_ids": ["1", "2", "3"]})]);
     assert_eq!(outcome.names(), ["superseded 1", "superseded 2", "3"]);
-    assert_eq!(outcome.records[2].origin.as_deref(), Some("1"));
+    assert!(outcome.records.iter().map(|seen| seen.origin.as_deref().unwrap()).eq(["2", "1", "1"]));
 }
 
 #[test]
@@ -257,4 +257,18 @@ fn reddits_listings_give_their_replies_too() {
     let reply = listing(json!({"id": "b", "body": "below", "subreddit": "x", "replies": ""}));
     let page = listing(json!({"id": "a", "body": "above", "subreddit": "x", "replies": reply}));
     assert_eq!(read_json(&[page]).names(), ["t1_a", "t1_b"]);
+}
+
+#[test]
+fn xml_is_read_in_the_encoding_that_it_declares() {
+    let document = |encoding: &str, cafe: &[u8]| {
+        let start =
+            format!("<?xml version='1.0' encoding='{encoding}'?><lexelt item=\"a\"><instance id=\"1\">");
+        [start.as_bytes(), cafe, b"</instance></lexelt>"].concat()
+    };
+    for (encoding, cafe) in
+        [("ISO-8859-1", b"caf\xE9".as_slice()), ("macintosh", b"caf\x8E"), ("UTF-16", "café".as_bytes())]
+    {
+        assert_eq!(read_as("sample.xml.gz", gzip(document(encoding, cafe))).texts(), ["café"], "{encoding}");
+    }
 }

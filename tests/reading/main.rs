@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod containers;
+mod data_sets;
 mod following;
 mod formats;
 mod named_fields;
@@ -9,6 +10,8 @@ mod privacy;
 mod sharing;
 mod sites;
 mod tables;
+mod without_ids;
+mod workbooks;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -28,6 +31,7 @@ struct Seen {
     origin: Option<String>,
     revision: u128,
     target: Option<String>,
+    extra: Vec<String>,
     /// For a post with no id.
     position: Option<(u64, u64)>,
 }
@@ -37,7 +41,13 @@ impl From<Record<'_>> for Seen {
         let post = match record {
             Record::Post(post) => post,
             Record::Deleted(id) => return Seen { name: format!("deleted {id}"), ..Seen::default() },
-            Record::Superseded(id) => return Seen { name: format!("superseded {id}"), ..Seen::default() },
+            Record::Superseded { id, first } => {
+                return Seen {
+                    name: format!("superseded {id}"),
+                    origin: Some(first.into()),
+                    ..Seen::default()
+                };
+            }
         };
         let (name, position) = match post.identity {
             Identity::Id(id) => (id.to_owned(), None),
@@ -54,6 +64,7 @@ impl From<Record<'_>> for Seen {
             origin,
             revision: post.revision,
             target,
+            extra: post.extra.to_vec(),
             position,
         }
     }

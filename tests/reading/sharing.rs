@@ -100,3 +100,19 @@ fn files_with_wide_windows_are_open_only_as_far_as_there_is_room() {
         assert_eq!(seen.len(), files);
     }
 }
+
+#[test]
+fn processes_that_share_input_compare_its_content() {
+    let folder = TempDir::new().unwrap();
+    let listing = |bytes: &[u8], size: u64| {
+        let path = write(folder.path(), "posts", "");
+        let file = std::fs::File::create(&path).unwrap();
+        std::os::unix::fs::FileExt::write_all_at(&file, bytes, size - bytes.len() as u64).unwrap();
+        let share = Share { processes: 2, ..Share::default() };
+        Inputs::open(&[path], &ReadOptions::default(), &share).unwrap().listing()
+    };
+    for size in [4, 100 << 20] {
+        assert_eq!(listing(b"the\n", size), listing(b"the\n", size));
+        assert_ne!(listing(b"the\n", size), listing(b"one\n", size));
+    }
+}

@@ -119,3 +119,26 @@ fn a_language_is_found_under_each_of_its_codes() {
         assert_eq!(read_json_with(&posts, &options).texts(), tags[found], "{wanted}");
     }
 }
+
+#[test]
+fn an_outbox_or_a_chat_may_be_larger_than_a_record() {
+    let padding = "x".repeat(1 << 20);
+    let create = |id: usize| {
+        let to = if id == 0 { "a friend" } else { "as:Public" };
+        json!({"type": "Create", "padding": padding, "object": {"id": id.to_string(), "to": to, "content": "<p>a</p>"}})
+    };
+    let outbox = json!({"@context": ["c", {"a": "b"}], "type": "OrderedCollection", "orderedItems": (0..34).map(create).collect::<Value>()});
+    let mut public = chat("public_channel", 7, json!("a"));
+    let message = |id: usize| json!({"id": id, "date": "2024-05-01", "text": "a", "padding": padding});
+    public["messages"] = (1..34).map(message).collect();
+    let export = json!({"chats": {"list": [public, chat("personal_chat", 8, json!("secret"))]}});
+    for (text, last) in [(outbox.to_string(), "33"), (format!("{export:#}"), "telegram:7/33")] {
+        let outcome = read_as("export.json", &text);
+        assert_eq!(
+            (outcome.texts(), outcome.names()[32], outcome.account.damaged()),
+            (vec!["a"; 33], last, false)
+        );
+        let cut = read_as("export.json", &text[..text.len() - 2]);
+        assert_eq!((cut.records.len(), cut.account.damaged()), (33, true));
+    }
+}

@@ -1,29 +1,28 @@
-//! Takes the layers off a file: compression, containers and the text encoding. Each is told by its content.
+//! Bytes to bytes: takes compression, containers and the text encoding off a file. Each is told by its content.
+//!
+//! Nothing here knows what a post is.
 
 mod bzip2;
 mod content;
+mod encoding;
 mod gzip;
 mod members;
-mod tar;
-mod text;
-mod zip;
+mod origin;
+pub mod tar;
+pub mod workbook;
+pub mod zip;
 
 use std::io::{self, BufReader};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-pub use self::bzip2::Blocks;
 pub use content::{Blob, Content, Metered, Stream};
-use members::Container;
-pub use text::{decode, sniff_text};
+pub use encoding::{decode, decode_document};
+pub use members::{Data, Member, Members};
+pub use origin::Origin;
 
-use super::account::Cause;
-use super::format::parquet;
 use super::limits;
-use super::schedule::lock;
-use super::sniff::{self, Sniffed};
-use super::source::{Buffer, Company, Place, Source, Step, unread};
-use crate::Result;
+use super::sync::lock;
 
 /// What a file's first bytes say that it is.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,26 +58,14 @@ impl Magic {
     }
 }
 
-/// Starts to read a file or member. It fails only if the user named a file that cannot hold posts.
-pub fn open(content: Content, mut place: Place) -> Result<Box<dyn Source>> {
-    let unpacked = decompress(content, &mut place);
-    let place = Arc::new(place);
-    let container = |members| Ok(Box::new(Container::new(members, place.clone())) as Box<dyn Source>);
-    let opened = unpacked.and_then(|(magic, content)| {
-        Ok(match magic {
-            Magic::Tar => container(tar::members(content)),
-            Magic::Zip => container(zip::members(content.into_blob()?)?),
-            Magic::Parquet => parquet::open(content.into_blob()?, place.clone()),
-            _ => text::open(content, place.clone()),
-        })
-    });
-    opened.unwrap_or_else(|error| Ok(unread(&place, cause_of(&error), error)))
-}
-
-/// Takes off every layer of compression.
-pub fn decompress(mut content: Content, place: &mut Place) -> io::Result<(Magic, Content)> {
+/// Takes off every layer of compression, and counts them in `layers`.
+pub fn decompress(
+    mut content: Content,
+    origin: &Arc<Origin>,
+    layers: &mut u32,
+) -> io::Result<(Magic, Content)> {
     loop {
-        if place.layers > limits::LAYERS {
+        if *layers > limits::LAYERS {
             let cause = format!("it is packed more than {} times over; unpack it first", limits::LAYERS);
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
         }
@@ -88,7 +75,7 @@ pub fn decompress(mut content: Content, place: &mut Place) -> io::Result<(Magic,
             Magic::Gzip => Box::new(gzip::Decoder::new(packed(content))),
             Magic::Bzip2 => {
                 let decoder = bzip2::Decoder::new(content.into_stream());
-                let mut helped = lock(&place.origin.bzip2);
+                let mut helped = lock(&origin.bzip2);
                 helped.retain(|blocks| blocks.strong_count() > 0);
                 helped.push(Arc::downgrade(&decoder.blocks));
                 Box::new(decoder)
@@ -101,8 +88,8 @@ pub fn decompress(mut content: Content, place: &mut Place) -> io::Result<(Magic,
             }
             _ => return Ok((magic, content)),
         };
-        place.layers += 1;
-        content = Content::Stream(guarded(stream, place));
+        *layers += 1;
+        content = Content::Stream(guarded(stream, origin));
     }
 }
 
@@ -116,8 +103,8 @@ pub fn window(head: &[u8]) -> u64 {
 }
 
 /// Stops a decompressor when its file has unpacked to more than any real one would.
-fn guarded(stream: Stream, place: &Place) -> Stream {
-    let origin = place.origin.clone();
+fn guarded(stream: Stream, origin: &Arc<Origin>) -> Stream {
+    let origin = origin.clone();
     Box::new(Metered(stream, move |length| {
         let limit = limits::unpacked_bytes(origin.size.load(Ordering::Relaxed));
         if origin.unpacked.fetch_add(length, Ordering::Relaxed) > limit {
@@ -128,14 +115,6 @@ fn guarded(stream: Stream, place: &Place) -> Stream {
         Ok(())
     }))
 }
-
-/// Why a stream ended early: a limit, or damage.
-fn cause_of(error: &io::Error) -> Cause {
-    if error.kind() == io::ErrorKind::FileTooLarge { Cause::Refused } else { Cause::Damaged }
-}
-
-/// How many files of a folder or container are looked into to learn what it holds.
-pub const SAMPLED: usize = 64;
 
 /// What Spark, Hive, Arrow, Dask and Delta Lake keep beside a data set's files. Not every name that starts with
 /// an underscore is one of them: a file may be named after an account, and many accounts' names start so.
@@ -161,49 +140,4 @@ pub fn is_hidden(name: &str) -> bool {
             || BOOKKEEPING.contains(&part)
             || NUMBERED_BOOKKEEPING.iter().any(|start| part.starts_with(start))
     })
-}
-
-/// Whether files with these names, some of which are at hand, hold structured posts.
-pub fn company<'a>(
-    mut names: impl Iterator<Item = &'a str>,
-    mut sample: impl Iterator<Item = (Content, Place)>,
-) -> Company {
-    let is_structured = |(content, mut place): (Content, Place)| match decompress(content, &mut place) {
-        Ok((Magic::Text, content)) => {
-            let mut text = Content::Stream(decode(content.into_stream(), &place.rules));
-            match sniff_text(&mut text, &place) {
-                // An empty file says nothing about its neighbours.
-                Sniffed::Records(start) => {
-                    !start.layout.is_prose() && !text.peek(Magic::BYTES).trim_ascii().is_empty()
-                }
-                other => matches!(other, Sniffed::Senseval),
-            }
-        }
-        other => matches!(other, Ok((Magic::Parquet, _))),
-    };
-    if names.any(has_structured_name) || sample.any(is_structured) {
-        Company::Structured
-    } else {
-        Company::Prose
-    }
-}
-
-fn has_structured_name(name: &str) -> bool {
-    ["json", "jsonl", "ndjson", "parquet", "xml", "js"].contains(&&*sniff::extension(name))
-}
-
-/// A source that is opened by its first step, under its own lock and no other.
-pub fn lazily(open: impl FnOnce() -> Result<Box<dyn Source>> + Send + 'static) -> Box<dyn Source> {
-    struct Lazy<F>(Option<F>, Box<dyn Source>);
-
-    impl<F: FnOnce() -> Result<Box<dyn Source>> + Send> Source for Lazy<F> {
-        fn step(&mut self, buffer: &mut Buffer) -> Result<Step> {
-            if let Some(open) = self.0.take() {
-                self.1 = open()?;
-            }
-            self.1.step(buffer)
-        }
-    }
-
-    Box::new(Lazy(Some(open), Box::new(None)))
 }

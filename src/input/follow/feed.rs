@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
-use super::Outlet;
-use super::positions::Lineage;
-use crate::Result;
 use crate::input::account::Cause;
 use crate::input::format::{Format, Layout};
-use crate::input::frame::{Framer, Framing};
-use crate::input::sniff::{self, Sniffed};
-use crate::input::source::{Buffer, Load, Piece, Place};
+use crate::input::frame::{Buffer, Framer, Framing};
+use crate::input::lineage::Opening;
+use crate::input::source::sniff::{self, Sniffed};
+use crate::input::source::{FileKey, Load, Piece, Place};
 use crate::input::{Chunk, json, limits};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
@@ -26,7 +24,7 @@ pub struct Feed {
 }
 
 /// What the first bytes of a text allow.
-pub enum Opening {
+pub enum Outlook {
     /// Its first line is not whole yet.
     Wait,
     /// A feed, which wants the bytes after this many.
@@ -42,25 +40,25 @@ fn is_object(bytes: &[u8]) -> bool {
 
 impl Feed {
     /// Tells the format from `head`, which is in UTF-8. With `ended`, no more is expected.
-    pub fn open(head: &[u8], ended: bool, place: &Arc<Place>) -> Opening {
+    pub fn open(head: &[u8], ended: bool, place: &Arc<Place>) -> Outlook {
         let text = head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(head);
         let lines = memchr::memrchr2(b'\n', b'\r', text).map_or(&text[..0], |at| &text[..=at]);
         let is_begun = lines.iter().any(|byte| !b"[{ \t\r\n".contains(byte));
         let sample = match () {
-            () if ended || text.len() >= sniff::HEAD_BYTES / 2 || is_object(text) => text,
+            () if ended || text.len() >= limits::HEAD_BYTES / 2 || is_object(text) => text,
             () if is_begun => lines,
-            () => return Opening::Wait,
+            () => return Outlook::Wait,
         };
         match sniff::sniff(sample, ended, place) {
             sniffed @ Sniffed::Records(_) => match sniffed.admit(place) {
                 Ok(Ok(start)) => {
                     let (place, layout, buffer) = (place.clone(), Arc::new(start.layout), Buffer::default());
                     let feed = Feed { place, layout, framer: start.framer, buffer, dropping: false };
-                    Opening::Feed(Box::new(feed), head.len() - text.len() + start.preamble)
+                    Outlook::Feed(Box::new(feed), head.len() - text.len() + start.preamble)
                 }
-                _ => Opening::Other,
+                _ => Outlook::Other,
             },
-            _ => Opening::Other,
+            _ => Outlook::Other,
         }
     }
 
@@ -69,8 +67,8 @@ impl Feed {
         &mut self.buffer.bytes
     }
 
-    /// Hands on the whole records that are pending, and with `ended` the rest too. False if there is none.
-    pub fn flush(&mut self, ended: bool, lineage: Lineage, outlet: &mut Outlet<'_>) -> Result<bool> {
+    /// Takes the whole records that are pending, and with `ended` the rest too, if there are any.
+    pub fn flush(&mut self, ended: bool, opening: &Arc<Opening>) -> Option<Chunk> {
         let Buffer { bytes, spans } = &mut self.buffer;
         if self.dropping {
             let line_end = memchr::memchr(self.framer.line_end, bytes);
@@ -90,7 +88,7 @@ impl Feed {
                 place,
                 index: 0,
                 records_before,
-                running_hash: None,
+                file_key: FileKey::Opening(opening.clone()),
                 load: Load::Text(self.layout.clone()),
             })
         } else if bytes.len() - taken >= limits::RECORD_BYTES {
@@ -99,12 +97,11 @@ impl Feed {
         } else {
             None
         };
-        let found = piece.is_some();
-        if let Some(piece) = piece {
-            let content = |record, text: &str| lineage.content(record, text);
-            Chunk { piece, buffer: &self.buffer }.parse_with(&content, outlet.account, outlet.sink)?;
-        }
-        self.buffer.bytes.drain(..taken);
-        Ok(found)
+        let Some(piece) = piece else {
+            bytes.drain(..taken);
+            return None;
+        };
+        let rest = Buffer { bytes: bytes.split_off(taken), spans: Vec::new() };
+        Some(Chunk::new(piece, std::mem::replace(&mut self.buffer, rest), None))
     }
 }

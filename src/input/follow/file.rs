@@ -6,17 +6,20 @@ use std::os::unix::fs::MetadataExt;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use super::feed::{Feed, Opening};
-use super::positions::{Lineage, MARK_BYTES, Mark, Position, Positions};
-use super::{BATCH_BYTES, Outlet};
+use super::BATCH_BYTES;
+use super::feed::{Feed, Outlook};
+use super::positions::{MARK_BYTES, Position, Positions};
 use crate::Result;
 use crate::error::Doing;
 use crate::input::account::Cause;
-use crate::input::container::{self, Content, Magic};
+use crate::input::container::Magic;
+use crate::input::format::long_list;
+use crate::input::frame::Buffer;
+use crate::input::lineage::{Mark, Opening};
 use crate::input::listing::Entry;
 use crate::input::options::Rules;
-use crate::input::source::{Buffer, Load, Place, Source, Step};
-use crate::input::{Chunk, limits, sniff};
+use crate::input::source::{self, Load, Place, Source, Step};
+use crate::input::{Chunk, json, limits};
 
 /// A file that can only be read whole is tried when it has not changed for this long.
 const SETTLED: Duration = Duration::from_millis(300);
@@ -40,15 +43,14 @@ pub enum Start {
 
 /// An open file.
 pub enum Reading {
-    /// With the lineage that it will have if it turns out to have a record.
-    Growing(File, Box<Feed>, Lineage),
+    Growing(File, Box<Feed>, Arc<Opening>),
     /// The source after the containers around it, and how many pieces they have given.
     Whole(Vec<Box<dyn Source>>, u64),
 }
 
 /// What reading a little of a file came to.
 pub enum Turn {
-    Records,
+    Records(Box<Chunk>),
     Nothing,
     Finished,
     /// It ends in the middle of something, and may still be completed.
@@ -83,6 +85,14 @@ fn ends_line(file: &File, size: u64) -> bool {
     read_at(file, size.saturating_sub(2), 2, &mut last).is_ok() && last.contains(&b'\n')
 }
 
+/// Whether a file is one JSON object that is too large for a record, and can only be read by its items.
+fn is_long_list(entry: &Entry, head: &[u8]) -> bool {
+    version(entry).0 >= limits::RECORD_BYTES as u64
+        && source::sniff::extension(&entry.name) == "json"
+        && json::nested_length(head.trim_ascii_start()).is_err()
+        && long_list::has_items(head)
+}
+
 impl Reader {
     pub fn new(positions: Positions) -> Reader {
         Reader { positions, buffer: Buffer::default() }
@@ -94,9 +104,10 @@ impl Reader {
 
     /// Opens a file where it was left.
     pub fn start(&mut self, entry: &Entry, rules: &Arc<Rules>) -> Result<Start> {
-        let (place, mut head) = (Arc::new(entry.place(rules)), Vec::new());
+        let place = Arc::new(Place { known: self.positions.known.clone(), ..entry.place(rules) });
+        let mut head = Vec::new();
         let file = File::open(&entry.path).and_then(|file| {
-            Ok((file.metadata()?.ino(), read_at(&file, 0, sniff::HEAD_BYTES, &mut head)?, file))
+            Ok((file.metadata()?.ino(), read_at(&file, 0, limits::HEAD_BYTES, &mut head)?, file))
         });
         let file = match file {
             Ok((inode, _, file)) if inode == entry.node.1 => Some(file),
@@ -105,21 +116,24 @@ impl Reader {
         };
         let is_utf16 = head.starts_with(b"\xFF\xFE") || head.starts_with(b"\xFE\xFF");
         let is_abandoned = age(entry) >= ABANDONED;
-        if let Some(file) = file.filter(|_| Magic::of(&head) == Magic::Text) {
-            let opening = match is_utf16 || rules.encoding.is_some() {
-                true if is_abandoned || ends_line(&file, version(entry).0) => Opening::Other,
-                true => Opening::Wait,
-                false => Feed::open(&head, is_abandoned && head.len() < sniff::HEAD_BYTES, &place),
+        if let Some(file) = file
+            && Magic::of(&head) == Magic::Text
+            && !is_long_list(entry, &head)
+        {
+            let outlook = match is_utf16 || rules.encoding.is_some() {
+                true if is_abandoned || ends_line(&file, version(entry).0) => Outlook::Other,
+                true => Outlook::Wait,
+                false => Feed::open(&head, is_abandoned && head.len() < limits::HEAD_BYTES, &place),
             };
-            match opening {
-                Opening::Feed(feed, preamble) => {
+            match outlook {
+                Outlook::Feed(feed, preamble) => {
                     return self
-                        .resume(entry, file, feed, preamble, &head, &place)
+                        .resume(entry, file, feed, preamble, head)
                         .doing("read", &entry.path)
                         .map(Start::Ready);
                 }
-                Opening::Wait => return Ok(Start::Stalled),
-                Opening::Other => {}
+                Outlook::Wait => return Ok(Start::Stalled),
+                Outlook::Other => {}
             }
         }
         if age(entry) < SETTLED {
@@ -129,68 +143,41 @@ impl Reader {
         if position.mark.length > 0 && position.mark.opens(&head) {
             // If it has grown, its last chunk has too.
             position.offset = position.offset.saturating_sub((position.version != version(entry)).into());
+            // A file that format 1 began to read is known by the hash that it had then.
+            if let Some(lineage) = position.lineage {
+                place.origin.hash.get_or_init(|| Ok(lineage.hash));
+            }
         } else {
-            let own = || Lineage {
-                hash: *place.origin.content_hash().as_ref().unwrap_or(&0),
-                records: u64::MAX,
-                ..Lineage::default()
-            };
-            let lineage = self.ancestor_of_packed(entry, &place).unwrap_or_else(own);
-            *self.position(entry) =
-                Position { mark: Mark::of(&head), lineage: Some(lineage), ..Position::default() };
+            *position =
+                Position { mark: Mark::of(&head[..head.len().min(MARK_BYTES)]), ..Position::default() };
         }
         Ok(Start::Ready(Reading::Whole(vec![entry.open((*place).clone(), Arc::default())?], 0)))
     }
 
-    /// The lineage of the growing file that this is a compressed copy of.
-    fn ancestor_of_packed(&self, entry: &Entry, place: &Place) -> Option<Lineage> {
-        let content: Content = entry.content(place, Arc::default()).ok()?;
-        self.positions.ancestor(&container::decompress(content, &mut place.clone()).ok()?.1.peek(MARK_BYTES))
-    }
-
+    /// Goes on where a plain text was left, or from its first record if it is no longer the same.
     fn resume(
         &mut self,
         entry: &Entry,
         file: File,
         mut feed: Box<Feed>,
         preamble: usize,
-        head: &[u8],
-        place: &Place,
+        head: Vec<u8>,
     ) -> io::Result<Reading> {
-        let ancestor = self.positions.ancestor(head);
         let position = self.position(entry);
         if position.records > 0 && mark_before(&file, position.offset, position.mark.length)? == position.mark
         {
             (feed.framer.lines, feed.framer.records) = (position.lines, position.records);
         } else {
-            *position = Position { offset: preamble as u64, lineage: ancestor, ..Position::default() };
+            *position = Position { offset: preamble as u64, ..Position::default() };
         }
-        let own = || {
-            let hash = *place.origin.content_hash().as_ref().unwrap_or(&0);
-            Lineage { head: Mark::of(head), hash, records: u64::MAX }
-        };
-        let lineage = position.lineage.unwrap_or_else(own);
-        Ok(Reading::Growing(file, feed, lineage))
+        Ok(Reading::Growing(file, feed, Arc::new(Opening::new(head.into(), position.lineage))))
     }
 
     /// Hands on at most one batch.
-    pub fn read(&mut self, entry: &Entry, reading: &mut Reading, outlet: &mut Outlet<'_>) -> Result<Turn> {
+    pub fn read(&mut self, entry: &Entry, reading: &mut Reading) -> Result<Turn> {
         match reading {
-            Reading::Growing(file, feed, lineage) => {
-                let turn = self.read_growing(entry, file, feed, *lineage, outlet)?;
-                let position = self.position(entry);
-                position.lineage = Some(*lineage).filter(|_| position.records > 0);
-                if matches!(turn, Turn::Finished | Turn::Stalled)
-                    && position.records > 0
-                    && lineage.records == u64::MAX
-                {
-                    lineage.records = position.records;
-                    position.lineage = Some(*lineage);
-                    self.positions.remember(*lineage);
-                }
-                Ok(turn)
-            }
-            Reading::Whole(sources, pieces) => self.read_whole(entry, sources, pieces, outlet),
+            Reading::Growing(file, feed, opening) => self.read_growing(entry, file, feed, opening),
+            Reading::Whole(sources, pieces) => self.read_whole(entry, sources, pieces),
         }
     }
 
@@ -200,8 +187,7 @@ impl Reader {
         entry: &Entry,
         file: &File,
         feed: &mut Feed,
-        lineage: Lineage,
-        outlet: &mut Outlet<'_>,
+        opening: &Arc<Opening>,
     ) -> Result<Turn> {
         let (position, waiting) = (self.position(entry), feed.pending().len());
         let start = position.offset + waiting as u64;
@@ -214,11 +200,12 @@ impl Reader {
         if length == 0 && !is_final {
             return Ok(if waiting == 0 { Turn::Finished } else { Turn::Stalled });
         }
-        let found = feed.flush(is_final, lineage, outlet)?;
+        let chunk = feed.flush(is_final, opening);
+        position.lineage = chunk.as_ref().and_then(Chunk::lineage).or(position.lineage);
         position.offset = start + length as u64 - feed.pending().len() as u64;
         position.mark = mark_before(file, position.offset, MARK_BYTES).doing("read", &entry.path)?;
         (position.lines, position.records) = (feed.framer.lines, feed.framer.records);
-        Ok(if found { Turn::Records } else { Turn::Nothing })
+        Ok(chunk.map_or(Turn::Nothing, |chunk| Turn::Records(chunk.into())))
     }
 
     fn read_whole(
@@ -226,7 +213,6 @@ impl Reader {
         entry: &Entry,
         sources: &mut Vec<Box<dyn Source>>,
         pieces: &mut u64,
-        outlet: &mut Outlet<'_>,
     ) -> Result<Turn> {
         let Some(source) = sources.last_mut() else { return Ok(Turn::Finished) };
         match source.step(&mut self.buffer)? {
@@ -242,11 +228,8 @@ impl Reader {
                 {
                     return Ok(Turn::Stalled);
                 }
-                let lineage = position.lineage.unwrap_or_default();
                 position.offset = *pieces;
-                let content = |record, text: &str| lineage.content(record, text);
-                Chunk { piece, buffer: &self.buffer }.parse_with(&content, outlet.account, outlet.sink)?;
-                return Ok(Turn::Records);
+                return Ok(Turn::Records(Chunk::new(piece, std::mem::take(&mut self.buffer), None).into()));
             }
         }
         Ok(Turn::Nothing)

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use hashbrown::HashSet;
 
 use super::file::{ABANDONED, Reader, Reading, Start, Turn, age, version};
-use super::{Outlet, Polled, Positions};
+use super::{Polled, Positions};
 use crate::Result;
 use crate::input::listing::{self, Entry};
 use crate::input::options::Rules;
@@ -48,18 +48,18 @@ impl Folder {
         }
     }
 
-    pub fn poll(&mut self, patience: Duration, outlet: &mut Outlet<'_>) -> Result<Polled> {
+    pub fn poll(&mut self, patience: Duration) -> Result<Polled> {
         let started = Instant::now();
         loop {
             if let Some((entry, mut reading)) = self.current.take() {
-                let turn = self.reader.read(&entry, &mut reading, outlet)?;
+                let turn = self.reader.read(&entry, &mut reading)?;
                 match turn {
-                    Turn::Records | Turn::Nothing => self.current = Some((entry, reading)),
+                    Turn::Records(_) | Turn::Nothing => self.current = Some((entry, reading)),
                     Turn::Finished => self.reader.position(&entry).finished = true,
                     Turn::Stalled => drop(self.stalled.insert((entry.node.1, version(&entry)))),
                 }
-                if matches!(turn, Turn::Records) {
-                    return Ok(Polled::Arrived(self.last_look));
+                if let Turn::Records(chunk) = turn {
+                    return Ok(Polled::Arrived(*chunk, self.last_look));
                 }
             } else if let Some(entry) = self.due.pop_front() {
                 match self.reader.start(&entry, &self.rules)? {

@@ -14,23 +14,17 @@ pub use positions::Positions;
 
 use super::listing::Entry;
 use super::options::Rules;
-use super::{Account, ReadOptions, Record};
+use super::{Chunk, ReadOptions};
 use crate::Result;
 
 /// About how much is handed on at once: little enough that a batch's first post does not wait for long.
 const BATCH_BYTES: usize = 1 << 17;
 
-/// Where records and their counts go.
-struct Outlet<'a> {
-    account: &'a mut Account,
-    sink: &'a mut dyn FnMut(Record<'_>),
-}
-
 /// Reads standard input, or a folder whose files appear and grow, as records arrive.
 pub struct Follower(Followed);
 
 enum Followed {
-    /// With the positions in folders, which stay as they were.
+    /// With the positions in folders, which a pipe does not move.
     Pipe(Box<pipe::Pipe>, Positions),
     Folder(Box<folder::Folder>),
 }
@@ -45,27 +39,26 @@ impl Follower {
     ) -> Result<Follower> {
         let (rules, entry) = (Arc::new(Rules::new(options)?), Entry::at(source)?);
         Ok(Follower(if entry.size.is_none() && !source.is_dir() {
-            Followed::Pipe(Box::new(pipe::Pipe::open(entry, &rules)), positions)
+            Followed::Pipe(Box::new(pipe::Pipe::open(entry, &rules, positions.known.clone())), positions)
         } else {
             Followed::Folder(Box::new(folder::Folder::new(source, rules, exclude, positions)))
         }))
     }
 
-    /// Waits up to `patience` for whole records and hands a bounded batch of them to `sink`.
-    pub fn poll(
-        &mut self,
-        patience: Duration,
-        account: &mut Account,
-        sink: &mut dyn FnMut(Record<'_>),
-    ) -> Result<Polled> {
-        let outlet = &mut Outlet { account, sink };
-        match &mut self.0 {
-            Followed::Pipe(pipe, _) => pipe.poll(patience, outlet),
-            Followed::Folder(folder) => folder.poll(patience, outlet),
+    /// Waits up to `patience` for whole records, and returns a small chunk of them for any thread to parse.
+    pub fn poll(&mut self, patience: Duration) -> Result<Polled> {
+        let (polled, positions) = match &mut self.0 {
+            Followed::Pipe(pipe, positions) => (pipe.poll(patience)?, positions),
+            Followed::Folder(folder) => (folder.poll(patience)?, &mut folder.reader.positions),
+        };
+        // Whether its posts have ids is not known before it is parsed, and the positions cannot wait for that.
+        if let Polled::Arrived(chunk, _) = &polled {
+            positions.known.remember(&chunk.lineage().into_iter().collect());
         }
+        Ok(polled)
     }
 
-    /// Where the records handed out so far end.
+    /// Where the chunks handed out so far end.
     pub fn positions(&self) -> Positions {
         match &self.0 {
             Followed::Pipe(_, positions) => positions.clone(),
@@ -75,10 +68,10 @@ impl Follower {
 }
 
 /// What [`Follower::poll`] found.
-#[derive(Clone, Copy, Debug)]
+#[expect(clippy::large_enum_variant, reason = "it is only ever returned, never stored")]
 pub enum Polled {
     /// Records, whose bytes arrived at this moment.
-    Arrived(Instant),
+    Arrived(Chunk, Instant),
     /// Nothing yet.
     Nothing,
     /// Standard input has ended.

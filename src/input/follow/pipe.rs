@@ -5,17 +5,16 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::time::{Duration, Instant};
 
-use xxhash_rust::xxh3::xxh3_64;
-
-use super::feed::{Feed, Opening};
-use super::positions::Lineage;
-use super::{BATCH_BYTES, Outlet, Polled};
-use crate::input::account::{Cause, Occurrences};
+use super::feed::{Feed, Outlook};
+use super::{BATCH_BYTES, Polled};
+use crate::input::Chunk;
+use crate::input::account::Cause;
 use crate::input::container::{self, Content, Magic};
+use crate::input::frame::Buffer;
+use crate::input::lineage::{Known, OPENING_BYTES, Opening};
 use crate::input::listing::Entry;
 use crate::input::options::Rules;
-use crate::input::sniff;
-use crate::input::source::Place;
+use crate::input::source::{Piece, Place, sniff};
 use crate::{Error, Result};
 
 /// How many reads may wait. After that the pipe fills, and its writer is held back.
@@ -26,10 +25,10 @@ type Arrival = io::Result<(Instant, Vec<u8>)>;
 pub struct Pipe {
     arrivals: Receiver<Arrival>,
     place: Arc<Place>,
-    /// The first bytes, until they show the format.
+    /// The first bytes, which show the format and the lineage.
     head: Vec<u8>,
     feed: Option<Box<Feed>>,
-    lineage: Lineage,
+    opening: Arc<Opening>,
 }
 
 fn pump(entry: &Entry, mut place: Place, arrivals: &SyncSender<Arrival>) -> io::Result<()> {
@@ -39,9 +38,9 @@ fn pump(entry: &Entry, mut place: Place, arrivals: &SyncSender<Arrival>) -> io::
     let length = stream.read(&mut buffer)?;
     stream = Box::new(Cursor::new(buffer[..length].to_vec()).chain(stream));
     if Magic::of(&buffer[..length]) != Magic::Text {
-        stream = container::decompress(Content::Stream(stream), &mut place)?.1.into_stream();
+        stream = place.decompress(Content::Stream(stream))?.1.into_stream();
     }
-    stream = container::decode(stream, &place.rules);
+    stream = container::decode(stream, place.rules.encoding);
     loop {
         match stream.read(&mut buffer) {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
@@ -54,62 +53,64 @@ fn pump(entry: &Entry, mut place: Place, arrivals: &SyncSender<Arrival>) -> io::
 }
 
 impl Pipe {
-    pub fn open(entry: Entry, rules: &Arc<Rules>) -> Pipe {
-        let (place, (sender, arrivals)) = (entry.place(rules), sync_channel(READS_AHEAD));
+    pub fn open(entry: Entry, rules: &Arc<Rules>, known: Known) -> Pipe {
+        let (place, (sender, arrivals)) = (Place { known, ..entry.place(rules) }, sync_channel(READS_AHEAD));
         let pipe = Pipe {
             arrivals,
             place: Arc::new(place.clone()),
             head: Vec::new(),
             feed: None,
-            lineage: Lineage::default(),
+            opening: Arc::new(Opening::of_stream(b"")),
         };
         std::thread::spawn(move || pump(&entry, place, &sender).or_else(|error| sender.send(Err(error))));
         pipe
     }
 
-    pub fn poll(&mut self, patience: Duration, outlet: &mut Outlet<'_>) -> Result<Polled> {
+    pub fn poll(&mut self, patience: Duration) -> Result<Polled> {
         let started = Instant::now();
         loop {
             match self.arrivals.recv_timeout(patience.saturating_sub(started.elapsed())) {
                 Err(RecvTimeoutError::Timeout) => return Ok(Polled::Nothing),
                 Err(RecvTimeoutError::Disconnected) => {
-                    return Ok(if self.flush(true, outlet)? {
-                        Polled::Arrived(Instant::now())
-                    } else {
-                        Polled::Ended
-                    });
+                    return Ok(self
+                        .flush(true)?
+                        .map_or(Polled::Ended, |chunk| Polled::Arrived(chunk, Instant::now())));
                 }
                 Ok(Ok((moment, bytes))) => {
-                    self.pending().extend(bytes);
-                    if self.flush(false, outlet)? {
-                        return Ok(Polled::Arrived(moment));
+                    self.add(&bytes);
+                    if let Some(chunk) = self.flush(false)? {
+                        return Ok(Polled::Arrived(chunk, moment));
                     }
                 }
                 Ok(Err(error)) => {
-                    self.pending().clear();
+                    self.feed.as_mut().map_or(&mut self.head, |feed| feed.pending()).clear();
                     let line = self.feed.as_ref().map_or(0, |feed| feed.framer.lines + 1);
-                    let damage = Occurrences { count: 1, line, detail: error.to_string() };
-                    outlet.account.add(Cause::Damaged, &self.place.label, damage);
+                    let damage = Piece::note(&self.place, 0, Cause::Damaged, line, error);
+                    return Ok(Polled::Arrived(Chunk::new(damage, Buffer::default(), None), Instant::now()));
                 }
             }
         }
     }
 
-    fn pending(&mut self) -> &mut Vec<u8> {
-        self.feed.as_mut().map_or(&mut self.head, |feed| feed.pending())
+    fn add(&mut self, bytes: &[u8]) {
+        if self.feed.is_none() || self.head.len() < OPENING_BYTES && self.opening.settled().is_none() {
+            self.head.extend(bytes);
+            self.opening = Arc::new(Opening::of_stream(&self.head));
+        }
+        if let Some(feed) = &mut self.feed {
+            feed.pending().extend(bytes);
+        }
     }
 
-    fn flush(&mut self, ended: bool, outlet: &mut Outlet<'_>) -> Result<bool> {
+    fn flush(&mut self, ended: bool) -> Result<Option<Chunk>> {
         if self.feed.is_none() {
             match Feed::open(&self.head, ended, &self.place) {
-                Opening::Wait => return Ok(false),
-                Opening::Feed(mut feed, preamble) => {
-                    let first_line = self.head.split(|&byte| byte == b'\n').next().unwrap_or_default();
-                    self.lineage.hash = xxh3_64(first_line);
-                    feed.pending().extend(self.head.drain(..).skip(preamble));
+                Outlook::Wait => return Ok(None),
+                Outlook::Feed(mut feed, preamble) => {
+                    feed.pending().extend(self.head.iter().skip(preamble));
                     self.feed = Some(feed);
                 }
-                Opening::Other => {
+                Outlook::Other => {
                     let why = sniff::sniff(&self.head, ended, &self.place)
                         .admit(&self.place)?
                         .err()
@@ -120,6 +121,6 @@ impl Pipe {
                 }
             }
         }
-        self.feed.as_mut().map_or(Ok(false), |feed| feed.flush(ended, self.lineage, outlet))
+        Ok(self.feed.as_mut().and_then(|feed| feed.flush(ended, &self.opening)))
     }
 }

@@ -1,22 +1,23 @@
-//! What is remembered of each followed file.
+//! What a state remembers of its input.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-/// How many bytes a file is recognised by.
+use crate::input::Account;
+use crate::input::lineage::{Known, Lineage, Mark};
+
+/// How many bytes show that a followed file is still the one that was being read.
 pub const MARK_BYTES: usize = 4096;
-/// How many files are recognised when they come back under another inode.
-const LINEAGES: usize = 256;
 
-/// How far a [`Follower`](super::Follower) has read each file. The state folder keeps it, as JSON.
+/// How far a [`Follower`](super::Follower) has read each file, and which files have given posts without ids.
+/// The state folder keeps it, as JSON.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Positions {
     /// By inode, so that a file may be renamed.
     pub(super) files: BTreeMap<u64, Position>,
-    /// The latest files that grew, oldest first.
-    lineages: VecDeque<Lineage>,
+    #[serde(flatten)]
+    pub(in crate::input) known: Known,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -31,54 +32,14 @@ pub(super) struct Position {
     pub records: u64,
     /// The last bytes read of plain text, or the first of any other file. If they change, it is a new file.
     pub mark: Mark,
+    /// That of plain text, once it has had a record.
     pub lineage: Option<Lineage>,
 }
 
-/// Some bytes, by their hash.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Mark {
-    pub length: usize,
-    hash: u64,
-}
-
-impl Mark {
-    pub fn of(bytes: &[u8]) -> Mark {
-        let bytes = &bytes[..bytes.len().min(MARK_BYTES)];
-        Mark { length: bytes.len(), hash: xxh3_64(bytes) }
-    }
-
-    pub fn opens(self, bytes: &[u8]) -> bool {
-        self.length == 0 || bytes.get(..self.length).is_some_and(|start| Mark::of(start) == self)
-    }
-}
-
-/// What identifies the posts without ids of a file that grows, and of its rotated or compressed copies.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Lineage {
-    pub head: Mark,
-    /// The file's hash when it was first seen, which is what `run` and `update` know its posts by.
-    pub hash: u64,
-    /// The records that it had then.
-    pub records: u64,
-}
-
-impl Lineage {
-    /// Two files that were once equal may grow apart, so later posts are told by their text too.
-    pub fn content(&self, record: u64, text: &str) -> u64 {
-        if record <= self.records { self.hash } else { xxh3_64_with_seed(text.as_bytes(), self.hash) }
-    }
-}
-
 impl Positions {
-    /// The lineage of an earlier file that opened as this text does.
-    pub(super) fn ancestor(&self, head: &[u8]) -> Option<Lineage> {
-        self.lineages.iter().rev().find(|lineage| lineage.head.opens(head)).copied()
-    }
-
-    pub(super) fn remember(&mut self, lineage: Lineage) {
-        self.lineages.push_back(lineage);
-        if self.lineages.len() > LINEAGES {
-            self.lineages.pop_front();
-        }
+    /// Notes the files in `account` that gave posts without ids, so that those posts count once if a file comes
+    /// again. A later reading learns of them through [`Inputs::after`](crate::input::Inputs::after).
+    pub fn remember(&mut self, account: &Account) {
+        self.known.remember(&account.lineages);
     }
 }

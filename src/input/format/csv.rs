@@ -4,12 +4,15 @@ use super::columns::{self, ByRole, Columns, Role};
 use crate::input::account::Cause;
 use crate::input::cells::{Cell, Dialect, Quoting};
 use crate::input::emit::Emitter;
-use crate::input::quotes;
+use crate::input::partition::Partition;
+use crate::input::{ReadOptions, quotes};
 
 /// How to read the rows of one table.
 pub struct Table {
     pub dialect: Dialect,
     pub columns: Columns,
+    /// The number and the place of each extra column.
+    pub extra: Vec<(usize, usize)>,
     pub width: usize,
     /// Empty if the table has none.
     pub header: Vec<String>,
@@ -22,6 +25,14 @@ pub struct Table {
 }
 
 impl Table {
+    /// Finds the extra columns, which go by their numbers if there is no header. Fails with what to say.
+    pub fn find_extra(&mut self, options: &ReadOptions, partition: &Partition) -> Result<(), String> {
+        let numbers: Vec<_> = (1..=self.width).map(|number| number.to_string()).collect();
+        let names = if self.header.is_empty() { &numbers } else { &self.header };
+        self.extra = columns::extra_places(names, options, partition)?;
+        Ok(())
+    }
+
     /// A row's time as it is spelled.
     pub fn time_of(&self, row: &str) -> String {
         let mut cells = Vec::new();
@@ -91,6 +102,9 @@ impl<'a> Reader<'a> {
         if table.header.len() > 1 && is_name(*text) && (0..table.width).filter(|&at| is_name(at)).count() > 1
         {
             return out.note(Cause::Header);
+        }
+        for &(column, at) in &table.extra {
+            out.set_extra(column, Some(cells.get(at).map_or("", |cell| cell.text_in(&mut scratch[0]))));
         }
         let mut values = ByRole::default();
         for (&(role, at), scratch) in table.columns.0.iter().zip(scratch) {

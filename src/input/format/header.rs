@@ -8,7 +8,7 @@ use super::sample::{NO_SEPARATOR, SEPARATORS, Sample};
 use crate::input::ReadOptions;
 use crate::input::frame::Framer;
 use crate::input::options::Rules;
-use crate::input::sniff::Sniffed;
+use crate::input::partition::Partition;
 use crate::input::time;
 
 const TITLE_ROWS: usize = 30;
@@ -18,13 +18,14 @@ const NO_TABLES: [&str; 5] = ["js", "css", "map", "md", "rst"];
 /// A table, a framer that has passed its header, and the bytes up to there.
 type Found = (Table, Framer, usize);
 
-/// The table that opens with `head`. None if the text is no table.
+/// The table that opens with `head`. None if the text is no table, and what to say if it lacks a column.
 pub fn find_table(
     head: &[u8],
     whole: bool,
     extension: &str,
     rules: &Rules,
-) -> Option<Result<Found, Sniffed>> {
+    partition: &Partition,
+) -> Option<Result<Found, String>> {
     if NO_TABLES.contains(&extension) {
         return None;
     }
@@ -37,8 +38,8 @@ pub fn find_table(
         extension != "txt" || sample.rows[*at].len() > 1 || options.text_column.is_some()
     }) {
         let columns = named_columns(sample, at, options);
-        return Some(match columns.complaint(&sample.rows[at], options) {
-            Some(complaint) => Err(Sniffed::NoColumn(complaint)),
+        return Some(match columns.complaint(&sample.rows[at], options, partition) {
+            Some(complaint) => Err(complaint),
             None => Ok(table(sample, columns, Some(at), head)),
         });
     }
@@ -59,8 +60,8 @@ pub fn find_table(
     let is_labels = !head[..sample.ends[0]].contains(&b' ') && first.iter().all(|cell| cell.len() <= 32);
     let is_even = first.len() > 1 && sample.rows.len() > 1 && sample.agreeing(0) == sample.rows.len() - 1;
     let is_table = named || extension != "txt" && is_even && is_labels;
-    let complaint = || Columns::find(first, options).complaint(first, options);
-    is_table.then(|| Err(Sniffed::NoColumn(complaint().unwrap_or_else(|| "it has no header row".into()))))
+    let complaint = || Columns::find(first, options).complaint(first, options, partition);
+    is_table.then(|| Err(complaint().unwrap_or_else(|| "it has no header row".into())))
 }
 
 /// The row that names a text column. Titles may stand above it, but no rows of the table itself.
@@ -151,6 +152,7 @@ fn table(sample: &Sample, columns: Columns, header: Option<usize>, head: &[u8]) 
         header: names,
         dialect,
         columns,
+        extra: Vec::new(),
         width,
     };
     (table, framer, preamble)

@@ -53,7 +53,8 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(rules: &Rules, long_texts: Option<&'a personal::LongTexts>) -> Reader<'a> {
-        let named = Named { any: columns::chosen(&rules.given).next().is_some(), ..Named::default() };
+        let any = columns::chosen(&rules.given).next().is_some() || !rules.given.extra_columns.is_empty();
+        let named = Named { any, ..Named::default() };
         Reader {
             fields: Fields::of(Value::default()),
             forecast: Forecast::new(),

@@ -3,7 +3,7 @@
 //! A new platform's JSON needs one file with a `read` function, its keys in `fields`, and a line in
 //! `json::PLATFORMS`. A new table usually needs only its column names in `columns`.
 //!
-//! `envelope` and `wrappers` find the JSON records that are not simply lines. `header` tells from a `sample`
+//! `envelope`, `wrappers` and `long_list` find the JSON records that are not simply lines. `header` tells from a `sample`
 //! of first rows how `csv` is to read a table.
 
 mod activitypub;
@@ -16,6 +16,7 @@ mod fields;
 mod gnip;
 pub mod header;
 mod json;
+pub mod long_list;
 mod mastodon;
 mod named;
 pub mod parquet;

@@ -76,6 +76,29 @@ impl Named<'_> {
             }
             draft.id = &id;
         }
+        set_extra(post, self.record, out);
         out.post(&draft);
     }
+}
+
+/// Gives the next post the extra columns that `post` has, or else the `record` around it.
+pub fn set_extra(post: Value<'_>, record: Value<'_>, out: &mut Emitter<'_>) {
+    for (column, name) in out.rules.given.extra_columns.iter().enumerate() {
+        let value = post.named(name).or_else(|| record.named(name));
+        match value.kind {
+            Kind::Null if is_null(post, name) || is_null(record, name) => out.set_extra(column, Some("")),
+            Kind::Null => out.set_extra(column, None),
+            Kind::Escaped => out.set_extra(column, Some(&value.text())),
+            _ => out.set_extra(column, Some(value.raw)),
+        }
+    }
+}
+
+/// Whether the field `name`, or an object on the way to it, is given as null instead of being left out.
+fn is_null(object: Value<'_>, name: &str) -> bool {
+    let (outer, inner) = name.split_once('.').unwrap_or((name, ""));
+    object.entries().any(|(key, value)| match value.kind {
+        Kind::Null => key.eq_ignore_ascii_case(name) || key.eq_ignore_ascii_case(outer),
+        _ => key.eq_ignore_ascii_case(outer) && is_null(value, inner),
+    })
 }

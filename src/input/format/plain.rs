@@ -1,6 +1,7 @@
 //! JSON of no known platform: a table's row by another spelling, whose text is taken as it is.
 
 use super::columns::{self, ByRole, Columns, Role};
+use super::named;
 use crate::input::emit::Emitter;
 use crate::input::json::{Kind, Value, scan_object};
 use crate::input::options::Rules;
@@ -39,6 +40,7 @@ impl<'a> Plain<'a> {
                 value => value.text_in(scratch),
             };
         }
+        named::set_extra(object, Value::default(), out);
         columns::emit(&row, None, false, out);
         true
     }

@@ -2,7 +2,7 @@
 
 use crate::input::cells::{Dialect, Quoted, Quoting};
 use crate::input::frame::{Framer, Framing};
-use crate::input::sniff::HEAD_BYTES;
+use crate::input::limits::HEAD_BYTES;
 
 pub const SEPARATORS: [u8; 4] = *b",\t;|";
 /// For a table of one column, whose commas are text.

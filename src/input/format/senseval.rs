@@ -4,27 +4,21 @@
 //! `<bank.n.test><bank.n.1>`.
 
 use std::io::{self, BufRead, BufReader, Read, Take};
-use std::sync::Arc;
 
 use quick_xml::events::{BytesStart, Event};
-use xxhash_rust::xxh3::xxh3_64;
 
-use crate::Result;
 use crate::input::account::Cause;
 use crate::input::container::Stream;
 use crate::input::emit::{Draft, Emitter};
 use crate::input::limits;
-use crate::input::source::{Buffer, Load, Piece, Place, Source, Step};
-
-const INSTANCES_PER_PIECE: usize = 500;
 
 /// One use of a target.
 #[derive(Default)]
 pub struct Instance {
     line: u64,
-    id: String,
-    target: String,
-    text: String,
+    pub id: String,
+    pub target: String,
+    pub text: String,
 }
 
 /// Whether the markup that opens with `head` has instances.
@@ -64,21 +58,21 @@ impl BufRead for Lines {
 /// Streams the instances of one document.
 pub struct Document {
     reader: quick_xml::Reader<Lines>,
-    place: Arc<Place>,
     target: String,
     depth: usize,
-    pieces: u64,
-    records: u64,
-    /// How the document ended, and if badly, why.
-    ending: Option<Option<(Cause, String)>>,
 }
 
 impl Document {
-    pub fn new(stream: Stream, place: Arc<Place>) -> Document {
+    pub fn new(stream: Stream) -> Document {
         let mut reader = quick_xml::Reader::from_reader(Lines(BufReader::new(stream.take(0)), 1));
         // The tasks' files are more SGML than XML: they have bare ampersands and HTML's entities.
         reader.config_mut().allow_dangling_amp = true;
-        Document { reader, place, target: String::new(), depth: 0, pieces: 0, records: 0, ending: None }
+        Document { reader, target: String::new(), depth: 0 }
+    }
+
+    /// The line that the parser has come to.
+    pub fn line(&self) -> u64 {
+        self.reader.get_ref().1
     }
 
     /// The id of the instance that `element` opens, if it opens one.
@@ -100,7 +94,8 @@ impl Document {
         None
     }
 
-    fn next_instance(&mut self) -> Result<Option<Instance>, (Cause, String)> {
+    /// The next instance, none at the end, or why the rest cannot be read.
+    pub fn next_instance(&mut self) -> Result<Option<Instance>, (Cause, String)> {
         self.reader.get_mut().0.get_mut().set_limit(limits::RECORD_BYTES as u64);
         let (mut bytes, mut open) = (Vec::new(), None::<(usize, Instance)>);
         loop {
@@ -119,7 +114,7 @@ impl Document {
                 (Ok(Event::Eof), _) => return Ok(None),
                 (Ok(Event::Start(element)), None) => {
                     self.depth += 1;
-                    let (line, id) = (self.reader.get_ref().1, self.enter(&element));
+                    let (line, id) = (self.line(), self.enter(&element));
                     open = id.map(|id| {
                         (self.depth, Instance { line, id, target: self.target.clone(), text: String::new() })
                     });
@@ -158,38 +153,5 @@ impl Instance {
         if element != "head" && !self.text.ends_with(char::is_whitespace) {
             self.text.push(' ');
         }
-    }
-}
-
-impl Source for Document {
-    fn step(&mut self, _: &mut Buffer) -> Result<Step> {
-        let (mut instances, mut bytes, mut hash) = (Vec::new(), 0, self.pieces);
-        while self.ending.is_none() && instances.len() < INSTANCES_PER_PIECE && bytes < limits::TEXT_BYTES {
-            match self.next_instance() {
-                Ok(Some(instance)) => {
-                    bytes += instance.text.len() + instance.id.len() + instance.target.len();
-                    hash = hash.rotate_left(1) ^ xxh3_64(instance.text.as_bytes());
-                    instances.push(instance);
-                }
-                ending => self.ending = Some(ending.err()),
-            }
-        }
-        self.pieces += 1;
-        if instances.is_empty() {
-            let line = self.reader.get_ref().1;
-            let note =
-                |(cause, detail)| Step::Piece(Piece::note(&self.place, self.pieces, cause, line, detail));
-            return Ok(self.ending.as_mut().and_then(Option::take).map_or(Step::End, note));
-        }
-        let (place, records_before) = (self.place.clone(), self.records);
-        self.records += instances.len() as u64;
-        let running_hash = place.origin.path.is_none().then_some(hash);
-        Ok(Step::Piece(Piece {
-            place,
-            index: self.pieces,
-            records_before,
-            running_hash,
-            load: Load::Instances(instances),
-        }))
     }
 }

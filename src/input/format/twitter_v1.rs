@@ -65,13 +65,8 @@ fn without_retweet_prefix(text: &str) -> Cow<'_, str> {
 
 /// Retracts every version of a tweet but the last, and returns the first.
 pub fn supersede<'a>(versions: Value<'a>, out: &mut Emitter<'_>) -> Option<Value<'a>> {
-    let mut versions = versions.items();
-    let first = versions.next()?;
-    versions.fold(first, |older, newer| {
-        out.superseded(&older.text());
-        newer
-    });
-    Some(first)
+    out.supersede(versions.items().map(|id| id.raw));
+    versions.items().next()
 }
 
 /// Whether a record is a direct message.

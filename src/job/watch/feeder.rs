@@ -112,7 +112,7 @@ impl<'a> Feeder<'a> {
 
     fn feed(&mut self, labelling: &mut Labelling<'_>, stop: &AtomicBool) -> Result<Turn> {
         loop {
-            if stop.load(Ordering::Relaxed) || matches!(self.poll(labelling)?, Polled::Ended) {
+            if stop.load(Ordering::Relaxed) || self.poll(labelling)? {
                 return Ok(Turn::Finished);
             }
             if self.last_told.elapsed() > Duration::from_secs(1) {
@@ -140,10 +140,15 @@ impl<'a> Feeder<'a> {
         }
     }
 
-    fn poll(&mut self, labelling: &mut Labelling<'_>) -> Result<Polled> {
+    /// Takes in a chunk if one arrives. Returns whether the input has ended.
+    fn poll(&mut self, labelling: &mut Labelling<'_>) -> Result<bool> {
         let Feeder { plan, follower, labels, builder, full, account, undated, .. } = self;
         let (mut posts, mut written, mut name, mut pairs) = (0, Ok(()), String::new(), Vec::new());
-        let polled = follower.poll(PATIENCE, account, &mut |record| {
+        let (chunk, moment) = match follower.poll(PATIENCE)? {
+            Polled::Arrived(chunk, moment) => (chunk, moment),
+            other => return labels.flush().map(|()| matches!(other, Polled::Ended)),
+        };
+        chunk.parse(account, &mut |record| {
             if let Record::Post(post) = &record {
                 if plan.settings.window.is_some() && post.time.is_none() {
                     *undated += 1;
@@ -163,10 +168,8 @@ impl<'a> Feeder<'a> {
             builder.add(record, full);
         })?;
         written.and_then(|()| labels.flush())?;
-        if let Polled::Arrived(moment) = polled {
-            record(&mut self.latencies.label, moment.elapsed(), posts);
-        }
-        Ok(polled)
+        record(&mut self.latencies.label, moment.elapsed(), posts);
+        Ok(false)
     }
 
     fn tell_once(&mut self, messages: impl IntoIterator<Item = String>) {

@@ -8,6 +8,7 @@ pub use row::emit;
 
 use super::named;
 use crate::input::account::Cause;
+use crate::input::partition::Partition;
 use crate::input::{ReadOptions, excerpt};
 
 /// What a column can be for.
@@ -186,9 +187,19 @@ impl Columns {
     }
 
     /// Says which column is missing from a table with these `names`, and what to do, if one is.
-    pub fn complaint(&self, names: &[impl AsRef<str>], options: &ReadOptions) -> Option<String> {
+    pub fn complaint(
+        &self,
+        names: &[impl AsRef<str>],
+        options: &ReadOptions,
+        partition: &Partition,
+    ) -> Option<String> {
         // A table without the target's column is background.
-        let missing = chosen(options).find(|&(role, ..)| role != Role::Target && self.place(role).is_none());
+        let is_missing = |&(role, _, name): &(Role, &str, &str)| match role {
+            Role::Target => false,
+            Role::Time => self.place(role).is_none() && partition.get(name).is_none(),
+            _ => self.place(role).is_none(),
+        };
+        let missing = chosen(options).find(is_missing);
         let fault = match missing {
             Some((_, option, name)) => format!("there is no column {name:?} for {option}"),
             None if self.place(Role::Text).is_some() => return None,
@@ -197,9 +208,31 @@ impl Columns {
                 "no column holds the text; give its name, or its number from 1, with --text-column".to_owned()
             }
         };
-        let shown: Vec<_> = names.iter().take(40).map(|name| excerpt::quoted(name.as_ref())).collect();
-        Some(format!("{fault}; the columns are {}", shown.join(", ")))
+        Some(with_columns(&fault, names))
     }
+}
+
+fn with_columns(fault: &str, names: &[impl AsRef<str>]) -> String {
+    let shown: Vec<_> = names.iter().take(40).map(|name| excerpt::quoted(name.as_ref())).collect();
+    format!("{fault}; the columns are {}", shown.join(", "))
+}
+
+/// The number and the place of each extra column in a table with these `names`, but for those that only its
+/// partition has. Fails with what to say if neither has one.
+pub fn extra_places(
+    names: &[impl AsRef<str>],
+    options: &ReadOptions,
+    partition: &Partition,
+) -> Result<Vec<(usize, usize)>, String> {
+    let mut places = Vec::new();
+    for (column, name) in options.extra_columns.iter().enumerate() {
+        match position_of(names, name) {
+            Some(place) => places.push((column, place)),
+            None if partition.get(name).is_some() => {}
+            None => return Err(with_columns(&format!("there is no column {name:?}"), names)),
+        }
+    }
+    Ok(places)
 }
 
 /// The columns that the user names, with their options.

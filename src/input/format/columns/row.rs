@@ -85,8 +85,7 @@ fn emit_rich(row: &ByRole<&str>, draft: Draft<'_>, exported: bool, out: &mut Emi
 /// Retracts all but the last id of a list in JSON's or Python's spelling, and returns the first.
 fn supersede<'a>(versions: &'a str, out: &mut Emitter<'_>) -> &'a str {
     let mut ids = versions.split(|c: char| !c.is_ascii_digit()).filter(|id| !id.is_empty());
-    ids.next_back();
-    ids.clone().for_each(|older| out.superseded(older));
+    out.supersede(ids.clone());
     ids.next().unwrap_or_default()
 }
 

@@ -13,12 +13,19 @@ use super::{Decoded, check_size};
 use crate::input::account::Cause;
 use crate::input::emit::Emitter;
 use crate::input::format::columns::{self, ByRole, Role};
-use crate::input::frame::Span;
-use crate::input::source::Buffer;
+use crate::input::frame::{Buffer, Span};
+
+/// What a column is read for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Role(Role),
+    /// It is the extra column with this number.
+    Extra(usize),
+}
 
 /// One column of a row group.
 pub struct Column {
-    role: Role,
+    purpose: Purpose,
     descriptor: ColumnDescPtr,
     values: Values,
 }
@@ -29,20 +36,20 @@ enum Values {
 }
 
 impl Column {
-    pub fn new(role: Role, chunk: &ColumnChunkMetaData, pages: Box<dyn PageReader>) -> Decoded<Column> {
+    pub fn new(purpose: Purpose, chunk: &ColumnChunkMetaData, pages: Box<dyn PageReader>) -> Decoded<Column> {
         let descriptor = chunk.column_descr_ptr();
         let values = match Strings::suits(chunk) {
             true => Values::Strings(Strings::new(&descriptor, pages)?.into()),
             false => Values::Other(get_column_reader(descriptor.clone(), pages).into()),
         };
-        Ok(Column { role, descriptor, values })
+        Ok(Column { purpose, descriptor, values })
     }
 }
 
 /// Rows whose cells are in the worker's buffer as text, a column after the other.
 pub struct Rows {
     count: usize,
-    roles: Vec<Role>,
+    purposes: Vec<Purpose>,
     /// The times, if their column is of a type for times.
     seconds: Vec<Option<i64>>,
 }
@@ -67,8 +74,8 @@ pub fn each_cell<T: DataType>(
 impl Rows {
     /// Puts the next `count` rows of `columns` in `buffer`.
     pub fn read(columns: &mut [Column], count: usize, buffer: &mut Buffer) -> Decoded<Rows> {
-        let mut rows = Rows { count, roles: Vec::new(), seconds: Vec::new() };
-        for Column { role, descriptor, values } in columns {
+        let mut rows = Rows { count, purposes: Vec::new(), seconds: Vec::new() };
+        for Column { purpose, descriptor, values } in columns {
             let mut size = Ok(());
             let push = |cell: &[u8]| {
                 let start = buffer.bytes.len();
@@ -80,10 +87,10 @@ impl Rows {
             };
             match values {
                 Values::Strings(strings) => strings.each(descriptor, count, push)?,
-                Values::Other(reader) => rows.spell(*role, descriptor, reader, push)?,
+                Values::Other(reader) => rows.spell(*purpose, descriptor, reader, push)?,
             }
             size?;
-            rows.roles.push(*role);
+            rows.purposes.push(*purpose);
         }
         Ok(rows)
     }
@@ -91,14 +98,14 @@ impl Rows {
     /// Hands `push` each cell as text, but keeps the time of a post as seconds.
     fn spell(
         &mut self,
-        role: Role,
+        purpose: Purpose,
         column: &ColumnDescriptor,
         reader: &mut ColumnReader,
         mut push: impl FnMut(&[u8]),
     ) -> Decoded<()> {
         let (count, meaning, mut digits) = (self.count, Meaning::of(column), itoa::Buffer::new());
         let mut integer = |number: Option<i128>| match (meaning, number) {
-            (Meaning::Moment(per_second), _) if role == Role::Time => {
+            (Meaning::Moment(per_second), _) if purpose == Purpose::Role(Role::Time) => {
                 self.seconds.push(number.map(|count| (count as i64).div_euclid(per_second)));
                 push(b"");
             }
@@ -115,7 +122,8 @@ impl Rows {
                 each_cell(reader, column, count, |cell| integer(cell.map(|&cell| cell.into())))
             }
             ColumnReader::BoolColumnReader(reader) => {
-                each_cell(reader, column, count, |cell| integer(cell.map(|&cell| cell.into())))
+                let word = |&flag: &bool| if flag { "true" } else { "false" };
+                each_cell(reader, column, count, |cell| push(cell.map_or("", word).as_bytes()))
             }
             ColumnReader::Int96ColumnReader(reader) => {
                 each_cell(reader, column, count, |cell| integer(cell.map(|cell| cell.to_seconds().into())))
@@ -142,12 +150,15 @@ impl Rows {
         'rows: for row in 0..self.count {
             out.record = out.record.saturating_add(1);
             out.line = out.record;
-            for (column, &role) in self.roles.iter().enumerate() {
+            for (column, &purpose) in self.purposes.iter().enumerate() {
                 let Some(cell) = spans[column * self.count + row].text(valid, bytes) else {
                     out.note(Cause::Encoding);
                     continue 'rows;
                 };
-                values[role] = cell;
+                match purpose {
+                    Purpose::Role(role) => values[role] = cell,
+                    Purpose::Extra(column) => out.set_extra(column, Some(cell)),
+                }
             }
             columns::emit(&values, self.seconds.get(row).copied().flatten(), true, out);
         }

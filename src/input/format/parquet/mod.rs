@@ -1,33 +1,26 @@
-//! Parquet: each row group is a source of its own, and only the columns in use are read.
+//! Parquet: row groups are read side by side, and only the columns in use are read.
 
 mod cells;
 mod numbers;
 mod records;
 mod strings;
 
-use std::cell::Cell;
 use std::io::{BufReader, Read};
-use std::panic;
-use std::sync::{Arc, Once};
+use std::sync::Arc;
 
 use bytes::Bytes;
 use parquet::errors::ParquetError;
-use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
-use parquet::file::reader::{ChunkReader, Length, SerializedPageReader};
-use parquet::schema::types::ColumnDescPtr;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReader};
+use parquet::schema::types::{ColumnDescPtr, SchemaDescPtr, SchemaDescriptor};
 
-use self::cells::Column;
 pub use self::cells::Rows;
+use self::cells::{Column, Purpose};
 use self::records::Records;
-use super::columns::{Columns, Role};
-use crate::Result;
-use crate::input::account::Cause;
+use super::columns::{self, Columns};
 use crate::input::container::Blob;
-use crate::input::source::{Buffer, Load, Piece, Place, Source, Step, unread};
-use crate::input::{limits, sniff};
-
-const ROWS_PER_PIECE: usize = 2048;
+use crate::input::frame::Buffer;
+use crate::input::partition::Partition;
+use crate::input::{ReadOptions, limits, panics};
 
 type Decoded<T> = parquet::errors::Result<T>;
 
@@ -55,121 +48,96 @@ impl ChunkReader for Blob {
     }
 }
 
-/// The library panics on some damaged files, where it should fail. Such a panic becomes an error, unprinted.
+/// The library panics on some damaged files, where it should fail. Such a panic becomes an error.
 pub fn without_panic<T>(decode: impl FnOnce() -> Decoded<T>) -> Decoded<T> {
-    thread_local!(static DECODING: Cell<bool> = const { Cell::new(false) });
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| {
-        let report = panic::take_hook();
-        panic::set_hook(Box::new(move |info| {
-            if !DECODING.get() {
-                report(info)
-            }
-        }));
-    });
-    DECODING.set(true);
-    let outcome = panic::catch_unwind(panic::AssertUnwindSafe(decode));
-    DECODING.set(false);
-    outcome.unwrap_or_else(|_| Err(ParquetError::General("its pages are damaged".into())))
+    panics::catch(decode).unwrap_or_else(|| Err(ParquetError::General("its pages are damaged".into())))
 }
 
-struct Table {
-    blob: Arc<Blob>,
-    metadata: ParquetMetaData,
-    /// By their places in the schema.
-    columns: Columns,
-    place: Arc<Place>,
-    groups_taken: usize,
-    rows_taken: u64,
+/// Why a file is not read.
+pub enum Fault {
+    Damaged(ParquetError),
+    /// It lacks the text or another column of a post; with what to say.
+    NoColumn(String),
+    /// It lacks an extra column; likewise.
+    NoExtraColumn(String),
 }
 
-pub fn open(blob: Blob, place: Arc<Place>) -> Result<Box<dyn Source>> {
-    let metadata = match without_panic(|| ParquetMetaDataReader::new().parse_and_finish(&blob)) {
-        Ok(metadata) => metadata,
-        Err(error) => return Ok(unread(&place, Cause::Damaged, error)),
-    };
-    // A list is no text, id or time.
-    let name = |column: &ColumnDescPtr| {
-        if column.max_rep_level() == 0 { column.path().string() } else { String::new() }
-    };
-    let names: Vec<_> = metadata.file_metadata().schema_descr().columns().iter().map(name).collect();
-    let columns = Columns::find(&names, &place.rules.given);
-    if let Some(projection) = records::projection(metadata.file_metadata().schema_descr(), &columns) {
-        let left = metadata.file_metadata().num_rows().max(0) as u64;
-        return Ok(match without_panic(|| Records::new(blob, projection, &place.rules)) {
-            Ok(records) => {
-                Box::new(Group { rows: Reader::Records(records.into()), place, before: 0, left, pieces: 0 })
-            }
-            Err(error) => unread(&place, Cause::Damaged, error),
-        });
-    }
-    if let Some(complaint) = columns.complaint(&names, &place.rules.given) {
-        let (cause, detail) = sniff::missing_column(&place, complaint)?;
-        return Ok(unread(&place, cause, detail));
-    }
-    Ok(Box::new(Table { blob: Arc::new(blob), metadata, columns, place, groups_taken: 0, rows_taken: 0 }))
+/// An open file, and how its rows are read.
+pub struct File {
+    reader: SerializedFileReader<Blob>,
+    plan: Plan,
 }
 
-impl Source for Table {
-    fn step(&mut self, _: &mut Buffer) -> Result<Step> {
-        while let Some(group) = self.metadata.row_groups().get(self.groups_taken) {
-            let (ordinal, before, rows) =
-                (self.groups_taken as u64, self.rows_taken, group.num_rows().max(0) as u64);
-            (self.groups_taken, self.rows_taken) = (self.groups_taken + 1, before.saturating_add(rows));
-            let size = self.blob.size / self.metadata.num_row_groups() as u64;
-            let Some(stripe) = self.place.stripe_of_part(ordinal, size) else { continue };
-            let place = Arc::new(Place { key: self.place.key_of(!ordinal), stripe, ..(*self.place).clone() });
-            let column = |&(role, at): &(Role, usize)| {
-                let (chunk, blob) = (group.column(at), self.blob.clone());
-                let pages = Box::new(SerializedPageReader::new(blob, chunk, rows as usize, None)?);
-                Column::new(role, chunk, pages)
-            };
-            return Ok(Step::Member(match without_panic(|| self.columns.0.iter().map(column).collect()) {
-                Ok(columns) => {
-                    Box::new(Group { rows: Reader::Columns(columns), place, before, left: rows, pieces: 0 })
-                }
-                Err(error) => unread(&place, Cause::Damaged, error),
-            }));
+enum Plan {
+    /// As a table with these columns, by their places in the schema.
+    Table(Vec<(Purpose, usize)>),
+    /// As JSON with the fields of this schema.
+    Records(SchemaDescPtr),
+}
+
+impl File {
+    pub fn open(blob: Blob, options: &ReadOptions, partition: &Partition) -> Result<File, Fault> {
+        let reader = without_panic(|| SerializedFileReader::new(blob)).map_err(Fault::Damaged)?;
+        let schema = reader.metadata().file_metadata().schema_descr();
+        // A list is no text, id or time.
+        let name = |column: &ColumnDescPtr| {
+            if column.max_rep_level() == 0 { column.path().string() } else { String::new() }
+        };
+        let names: Vec<_> = schema.columns().iter().map(name).collect();
+        let columns = Columns::find(&names, options);
+        let nested = records::are_records(schema);
+        if !nested && let Some(complaint) = columns.complaint(&names, options, partition) {
+            return Err(Fault::NoColumn(complaint));
         }
-        Ok(Step::End)
+        let extra = columns::extra_places(&names, options, partition).map_err(Fault::NoExtraColumn)?;
+        let roles = columns.0.iter().map(|&(role, at)| (Purpose::Role(role), at));
+        let used: Vec<_> =
+            roles.chain(extra.into_iter().map(|(column, at)| (Purpose::Extra(column), at))).collect();
+        let plan = if nested {
+            let projection = records::projection(schema, used.iter().map(|&(_, at)| at).collect());
+            Plan::Records(Arc::new(SchemaDescriptor::new(projection.into())))
+        } else {
+            Plan::Table(used)
+        };
+        Ok(File { reader, plan })
+    }
+
+    /// How many rows each row group has.
+    pub fn group_sizes(&self) -> Vec<u64> {
+        self.reader.metadata().row_groups().iter().map(|group| group.num_rows().max(0) as u64).collect()
+    }
+
+    /// Starts to read the `index`th row group.
+    pub fn group(&self, index: usize) -> Decoded<Group> {
+        without_panic(|| {
+            let group = self.reader.get_row_group(index)?;
+            let column = |&(purpose, at): &(Purpose, usize)| {
+                Column::new(purpose, group.metadata().column(at), group.get_column_page_reader(at)?)
+            };
+            Ok(match &self.plan {
+                Plan::Table(columns) => Group::Table(columns.iter().map(column).collect::<Decoded<_>>()?),
+                Plan::Records(schema) => Group::Records(Box::new(Records::new(schema.clone(), &*group)?)),
+            })
+        })
     }
 }
 
-enum Reader {
-    Columns(Vec<Column>),
+/// The rows of one row group that are still to be read.
+pub enum Group {
+    Table(Vec<Column>),
     Records(Box<Records>),
 }
 
-/// Rows that are read in order.
-struct Group {
-    rows: Reader,
-    place: Arc<Place>,
-    before: u64,
-    left: u64,
-    pieces: u64,
-}
-
-impl Source for Group {
-    fn step(&mut self, buffer: &mut Buffer) -> Result<Step> {
-        let count = self.left.min(ROWS_PER_PIECE as u64);
-        if count == 0 {
-            return Ok(Step::End);
-        }
-        let (place, index, records_before) = (self.place.clone(), self.pieces, self.before);
-        (self.pieces, self.before, self.left) =
-            (index + 1, records_before.saturating_add(count), self.left - count);
+impl Group {
+    /// Fills `buffer` with the next `count` rows, which come after `before` others in the file. Returns how to emit
+    /// them, or none if they are spelled as JSON.
+    pub fn read(&mut self, count: usize, before: u64, buffer: &mut Buffer) -> Decoded<Option<Rows>> {
         buffer.bytes.clear();
         buffer.spans.clear();
-        let load = without_panic(|| match &mut self.rows {
-            Reader::Columns(columns) => Rows::read(columns, count as usize, buffer).map(Load::Rows),
-            Reader::Records(records) => records.read(count as usize, records_before, buffer),
-        });
-        let load = load.unwrap_or_else(|error| {
-            self.left = 0;
-            Load::Note(Cause::Damaged, records_before.saturating_add(1), error.to_string())
-        });
-        let running_hash = place.origin.path.is_none().then(|| xxh3_64_with_seed(&buffer.bytes, index));
-        Ok(Step::Piece(Piece { place, index, records_before, running_hash, load }))
+        without_panic(|| match self {
+            Group::Table(columns) => Rows::read(columns, count, buffer).map(Some),
+            Group::Records(records) => records.read(count, before, buffer).map(|()| None),
+        })
     }
 }
 

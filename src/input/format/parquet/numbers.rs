@@ -47,7 +47,11 @@ impl Meaning {
     /// The number as a CSV file would have it.
     pub fn spell(self, number: i128) -> String {
         match self {
-            Meaning::Signed | Meaning::Moment(_) => number.to_string(),
+            Meaning::Signed => number.to_string(),
+            Meaning::Moment(per_second) => {
+                jiff::Timestamp::from_second((number as i64).div_euclid(per_second))
+                    .map_or(String::new(), |moment| moment.to_string())
+            }
             Meaning::Unsigned(bits) => (number as u128 & u128::MAX >> (128 - bits)).to_string(),
             Meaning::Decimal(scale) => match (number / 10_i128.pow(scale), number % 10_i128.pow(scale)) {
                 (whole, 0) => whole.to_string(),

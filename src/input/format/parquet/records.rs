@@ -3,19 +3,15 @@
 use std::sync::Arc;
 
 use parquet::errors::ParquetError;
-use parquet::file::reader::SerializedFileReader;
-use parquet::record::reader::RowIter;
+use parquet::file::reader::RowGroupReader;
+use parquet::record::reader::{ReaderIter, TreeBuilder};
 use parquet::record::{Field, Row};
-use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
+use parquet::schema::types::{SchemaDescPtr, SchemaDescriptor, Type, TypePtr};
 
 use super::Decoded;
-use crate::input::container::Blob;
-use crate::input::format::columns::Columns;
 use crate::input::format::fields::Key;
-use crate::input::format::{Format, Layout, named};
-use crate::input::frame::Span;
-use crate::input::options::Rules;
-use crate::input::source::{Buffer, Load};
+use crate::input::format::named;
+use crate::input::frame::{Buffer, Span};
 
 /// Nested fields that delete, replace or complete posts.
 const MARKS: [Key; 7] =
@@ -23,17 +19,28 @@ const MARKS: [Key; 7] =
 /// Large parts of a record of which formats read nothing but whether a user is `protected`.
 const BULK: [&str; 6] = ["user", "author", "entities", "extended_entities", "embed", "quoted_status"];
 
-/// The fields to read, if the rows are such records. `columns` are those that a table would use.
-pub fn projection(schema: &SchemaDescriptor, columns: &Columns) -> Option<Type> {
+/// Whether the rows are such records.
+pub fn are_records(schema: &SchemaDescriptor) -> bool {
     let fields = schema.root_schema().get_fields();
-    fields.iter().find(|field| field.is_group() && MARKS.contains(&Key::of(field.name())))?;
-    let is_column = |field: &TypePtr| columns.0.iter().any(|&(_, at)| schema.get_column_root(at) == &**field);
-    let wanted = |field: &TypePtr| match is_column(field) {
-        true => Some(field.clone()),
-        false => pruned(field).filter(|_| Key::of(field.name()) != Key::Other),
+    fields.iter().any(|field| field.is_group() && MARKS.contains(&Key::of(field.name())))
+}
+
+/// The fields to read: those that some platform knows, and those that hold the columns at the places `used`.
+pub fn projection(schema: &SchemaDescriptor, used: Vec<usize>) -> Type {
+    let wanted = |field: &TypePtr| {
+        if used.iter().any(|&at| schema.get_column_root(at) == &**field) {
+            Some(field.clone())
+        } else if Key::of(field.name()) == Key::Other {
+            None
+        } else {
+            pruned(field)
+        }
     };
-    let basic_info = schema.root_schema().get_basic_info().clone();
-    Some(Type::GroupType { basic_info, fields: fields.iter().filter_map(wanted).collect() })
+    let root = schema.root_schema();
+    Type::GroupType {
+        basic_info: root.get_basic_info().clone(),
+        fields: root.get_fields().iter().filter_map(wanted).collect(),
+    }
 }
 
 fn pruned(field: &TypePtr) -> Option<TypePtr> {
@@ -43,21 +50,18 @@ fn pruned(field: &TypePtr) -> Option<TypePtr> {
     (!fields.is_empty()).then(|| Arc::new(Type::GroupType { basic_info: basic_info.clone(), fields }))
 }
 
-/// All the rows of a file.
+/// The rows of one row group.
 pub struct Records {
-    rows: RowIter<'static>,
-    layout: Arc<Layout>,
+    rows: ReaderIter,
 }
 
 impl Records {
-    pub fn new(blob: Blob, projection: Type, rules: &Rules) -> Decoded<Records> {
-        let rows = RowIter::from_file_into(Box::new(SerializedFileReader::new(blob)?));
-        let layout = Layout { format: Format::Json(None), date_order: rules.given.date_order };
-        Ok(Records { rows: rows.project(Some(projection))?, layout: layout.into() })
+    pub fn new(projection: SchemaDescPtr, group: &dyn RowGroupReader) -> Decoded<Records> {
+        Ok(Records { rows: TreeBuilder::new().as_iter(projection, group)? })
     }
 
     /// Spells the next `count` rows, which come after `before` others, into `buffer`.
-    pub fn read(&mut self, count: usize, before: u64, Buffer { bytes, spans }: &mut Buffer) -> Decoded<Load> {
+    pub fn read(&mut self, count: usize, before: u64, Buffer { bytes, spans }: &mut Buffer) -> Decoded<()> {
         for line in (1..=count as u64).map(|row| before.saturating_add(row)) {
             let row = self.rows.next().ok_or_else(|| ParquetError::EOF("it has too few rows".into()))??;
             let start = bytes.len();
@@ -65,14 +69,14 @@ impl Records {
             super::check_size(bytes.len())?;
             spans.push(Span::new(start..bytes.len(), line));
         }
-        Ok(Load::Text(self.layout.clone()))
+        Ok(())
     }
 }
 
-/// Appends `row` as a JSON object, without its nulls.
+/// Appends `row` as a JSON object.
 fn spell_row(row: &Row, json: &mut Vec<u8>) {
     json.push(b'{');
-    for (at, (name, field)) in row.get_column_iter().filter(|(_, field)| **field != Field::Null).enumerate() {
+    for (at, (name, field)) in row.get_column_iter().enumerate() {
         if at > 0 {
             json.push(b',');
         }
@@ -85,6 +89,7 @@ fn spell_row(row: &Row, json: &mut Vec<u8>) {
 
 fn spell(name: &str, field: &Field, json: &mut Vec<u8>) {
     match field {
+        Field::Null => json.extend(b"null"),
         Field::Group(row) => spell_row(row, json),
         Field::ListInternal(list) => {
             json.push(b'[');

@@ -2,17 +2,15 @@
 
 use std::sync::Arc;
 
-use super::account::{Cause, printable};
-use super::foreign;
-use super::format::{Format, Layout, envelope, header, personal, senseval};
-use super::frame::{Framer, Framing};
-use super::options::Rules;
-use super::source::{Company, Place};
-use super::time::{self, DateOrder};
-use crate::{Error, Result};
+use super::{Company, Place};
+use crate::Result;
+use crate::input::account::Cause;
+use crate::input::foreign;
+use crate::input::format::{Format, Layout, envelope, header, personal, senseval};
+use crate::input::frame::{Framer, Framing};
+use crate::input::options::Rules;
+use crate::input::time::{self, DateOrder};
 
-/// How much of a file is looked at.
-pub const HEAD_BYTES: usize = 1 << 16;
 const HEAD_LINES: usize = 40;
 
 /// What a text is.
@@ -46,23 +44,21 @@ impl Sniffed {
             Sniffed::Records(start) if start.layout.is_prose() && is_documentation(place) => {
                 Err((Cause::Prose, String::new()))
             }
-            Sniffed::Records(start) => Ok(start),
+            Sniffed::Records(mut start) => {
+                if let Format::Table(table) = &mut start.layout.format {
+                    table
+                        .find_extra(&place.rules.given, &place.partition())
+                        .map_err(|fault| place.error(&fault))?;
+                }
+                Ok(start)
+            }
             Sniffed::Senseval => Err((Cause::Refused, "XML must be a whole file".into())),
             Sniffed::Personal => {
                 Err((Cause::Foreign, "of a personal archive, only the tweets are read".into()))
             }
-            Sniffed::Foreign(what) if place.company == Company::Alone => Err((Cause::Refused, what.into())),
-            Sniffed::Foreign(what) => Err((Cause::Foreign, what.into())),
-            Sniffed::NoColumn(cure) => Err(missing_column(place, cure)?),
+            Sniffed::Foreign(what) => Err((place.foreign(), what.into())),
+            Sniffed::NoColumn(cure) => Err((place.without_column(&cure)?, cure)),
         })
-    }
-}
-
-/// A table that lacks a column stops the job if the user named it; among others, it is listed.
-pub fn missing_column(place: &Place, cure: String) -> Result<(Cause, String)> {
-    match place.company {
-        Company::Alone => Err(Error::Failed(printable(&format!("{}: {cure}", place.label)))),
-        _ => Ok((Cause::NoColumn, cure)),
     }
 }
 
@@ -106,9 +102,9 @@ pub fn sniff(head: &[u8], whole: bool, place: &Place) -> Sniffed {
     } else if is_binary(head) {
         Err(Sniffed::Foreign("it is binary, or UTF-16 with no byte order mark, which needs --encoding"))
     } else {
-        match header::find_table(head, whole, &extension, rules) {
+        match header::find_table(head, whole, &extension, rules, &place.partition()) {
             Some(Ok((table, framer, preamble))) => Ok((Format::Table(Box::new(table)), framer, preamble)),
-            Some(Err(sniffed)) => Err(sniffed),
+            Some(Err(complaint)) => Err(Sniffed::NoColumn(complaint)),
             None => Ok((Format::lines_like(&first_lines(head)), Framer::new(Framing::Lines, head), 0)),
         }
     };

@@ -1,54 +1,48 @@
 //! The innermost layer: a stream of text, cut into chunks of whole records.
 
-use std::io::{self, Read};
+use std::io::{self, Cursor, Read};
 use std::sync::Arc;
 
+use bytes::Bytes;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{Content, Stream, cause_of};
+use super::sniff::{self, Sniffed};
+use super::xml::XmlSource;
+use super::{FileKey, Load, Piece, Place, Source, Step, cause_of, unread};
 use crate::Result;
 use crate::input::account::Cause;
-use crate::input::format::{Layout, senseval};
-use crate::input::frame::{Framer, Framing};
+use crate::input::container::{self, Content, Stream};
+use crate::input::format::{Format, Layout, long_list};
+use crate::input::frame::{Buffer, Framer, Framing};
 use crate::input::limits;
-use crate::input::options::Rules;
-use crate::input::sniff::{self, Sniffed};
-use crate::input::source::{Buffer, Load, Piece, Place, Source, Step, unread};
+use crate::input::lineage::Opening;
 
 /// Small enough to stay in a core's own cache from reading to parsing.
 const CHUNK_BYTES: usize = 1 << 19;
 
-/// The same text in UTF-8, without a byte order mark. Text that is taken for UTF-8 passes unchecked.
-pub fn decode(stream: Stream, rules: &Rules) -> Stream {
-    let mut builder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-    Box::new(
-        builder.encoding(rules.encoding).bom_override(true).utf8_passthru(true).strip_bom(true).build(stream),
-    )
-}
-
-/// Tells the format of decoded text, and leaves all of it to be read.
-pub fn sniff_text(text: &mut Content, place: &Place) -> Sniffed {
+/// Tells the format of decoded text, and leaves all of it to be read. Also returns the bytes that it looked at.
+pub fn sniff_text(text: &mut Content, place: &Place) -> (Sniffed, Bytes) {
     let mut look = |length| {
         let head = text.peek(length);
-        sniff::sniff(&head, head.len() < length, place)
+        (sniff::sniff(&head, head.len() < length, place), head)
     };
-    match look(sniff::HEAD_BYTES) {
+    match look(limits::HEAD_BYTES) {
         // In a file sorted by time, the first thirteenth of a month may be far down.
-        Sniffed::Records(start) if start.is_undecided => look(limits::RECORD_BYTES),
+        (Sniffed::Records(start), head) if start.is_undecided => (look(limits::RECORD_BYTES).0, head),
         sniffed => sniffed,
     }
 }
 
 pub fn open(content: Content, place: Arc<Place>) -> Result<Box<dyn Source>> {
-    let mut text = Content::Stream(decode(content.into_stream(), &place.rules));
-    let sniffed = sniff_text(&mut text, &place);
+    let mut text = container::decode_document(content, place.rules.encoding);
+    let (sniffed, head) = sniff_text(&mut text, &place);
     if matches!(sniffed, Sniffed::Senseval) {
-        return Ok(Box::new(senseval::Document::new(text.into_stream(), place)));
+        return Ok(Box::new(XmlSource::new(text.into_stream(), place)));
     }
     let (mut stream, admitted) = (text.into_stream(), sniffed.admit(&place));
     // A file that breaks off in its first lines only looks like something else.
     if !matches!(admitted, Ok(Ok(_)))
-        && let Err(error) = io::copy(&mut (&mut stream).take(sniff::HEAD_BYTES as u64), &mut io::sink())
+        && let Err(error) = io::copy(&mut (&mut stream).take(limits::HEAD_BYTES as u64), &mut io::sink())
     {
         return Ok(unread(&place, cause_of(&error), error));
     }
@@ -58,7 +52,13 @@ pub fn open(content: Content, place: Arc<Place>) -> Result<Box<dyn Source>> {
     };
     // These bytes were peeked at, so they are there.
     let _ = io::copy(&mut (&mut stream).take(start.preamble as u64), &mut io::sink());
-    Ok(Box::new(TextSource::new(stream, start.framer, Arc::new(start.layout), place)))
+    Ok(Box::new(TextSource::new(
+        stream,
+        start.framer,
+        Arc::new(start.layout),
+        Opening::new(head, None),
+        place,
+    )))
 }
 
 /// Chunks end at the last record that fits a window of fixed size, however the reads fall.
@@ -70,7 +70,11 @@ pub struct TextSource {
     /// The start of the next record.
     carry: Vec<u8>,
     pieces: u64,
+    opening: Arc<Opening>,
+    /// For a pipe into a state of format 1, which knew its posts by a hash of all that had been read.
     hasher: Option<Box<Xxh3Default>>,
+    /// Whether a list too long for one record has been taken apart. An item of it that is too long is not.
+    is_unwrapped: bool,
     state: State,
 }
 
@@ -81,8 +85,14 @@ enum State {
 }
 
 impl TextSource {
-    fn new(stream: Stream, framer: Framer, layout: Arc<Layout>, place: Arc<Place>) -> TextSource {
-        let hasher = place.origin.path.is_none().then(Box::default);
+    fn new(
+        stream: Stream,
+        framer: Framer,
+        layout: Arc<Layout>,
+        opening: Opening,
+        place: Arc<Place>,
+    ) -> TextSource {
+        let hasher = (place.origin.path.is_none() && place.known.began_in_format_1).then(Box::default);
         TextSource {
             stream,
             framer,
@@ -90,7 +100,9 @@ impl TextSource {
             place,
             carry: Vec::new(),
             pieces: 0,
+            opening: Arc::new(opening),
             hasher,
+            is_unwrapped: false,
             state: State::Reading,
         }
     }
@@ -111,6 +123,20 @@ impl TextSource {
 
     fn note(&self, cause: Cause, detail: impl ToString) -> Step {
         Step::Piece(Piece::note(&self.place, self.pieces, cause, self.framer.lines + 1, detail))
+    }
+
+    /// Goes on with the items of the record that starts with `window`, if that is a JSON object around a list of posts.
+    fn unwrap_list(&mut self, window: &[u8]) -> bool {
+        if self.is_unwrapped
+            || !matches!(self.layout.format, Format::Json(_))
+            || !long_list::has_items(window)
+        {
+            return false;
+        }
+        let rest = std::mem::replace(&mut self.stream, Box::new(io::empty()));
+        self.stream = Box::new(long_list::Items::new(Cursor::new(window.to_vec()).chain(rest)));
+        (self.framer.framing, self.is_unwrapped) = (Framing::Objects, true);
+        true
     }
 
     /// Passes over the rest of a record that is too large.
@@ -153,16 +179,24 @@ impl Source for TextSource {
                     self.state = State::Ended;
                     return Ok(note);
                 }
-                State::Reading if filled == limits::RECORD_BYTES => return Ok(self.drop_record(bytes)),
+                State::Reading if filled == limits::RECORD_BYTES => {
+                    if !self.unwrap_list(&bytes[..filled]) {
+                        return Ok(self.drop_record(bytes));
+                    }
+                    filled = 0;
+                }
                 State::Reading => {}
             }
         };
         self.carry.extend_from_slice(&bytes[taken..filled]);
-        let running_hash = self.hasher.as_mut().map(|hasher| {
-            hasher.update(&bytes[..taken]);
-            hasher.digest()
-        });
+        let file_key = match &mut self.hasher {
+            None => FileKey::Opening(self.opening.clone()),
+            Some(hasher) => {
+                hasher.update(&bytes[..taken]);
+                FileKey::Hash(hasher.digest())
+            }
+        };
         let (place, load) = (self.place.clone(), Load::Text(self.layout.clone()));
-        Ok(Step::Piece(Piece { place, index: self.pieces, records_before, running_hash, load }))
+        Ok(Step::Piece(Piece { place, index: self.pieces, records_before, file_key, load }))
     }
 }
