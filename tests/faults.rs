@@ -234,6 +234,7 @@ mod network_file_systems {
             (UPDATE, ".segment"),
             (UPDATE, ".senses"),
             (UPDATE, "/state.json"),
+            (&format!("{UPDATE} --processes 2 --parts"), "/labels-1.csv"),
             ("label posts.jsonl --model model --out out/new.csv", "/new.csv"),
             ("graph posts.jsonl --out out/new.csv", "/new.csv"),
             ("generate --posts 100 --out out/new.jsonl", "/new.jsonl"),

@@ -85,6 +85,12 @@ pub fn publish(
         let done_with = std::mem::take(&mut driver.engine.local().shard.held);
         std::thread::spawn(move || drop(done_with));
     }
+    if let Some(staged) = &mut staged
+        && index > 0
+    {
+        // Worker 0 must not commit before it knows that every part of the labels is whole.
+        staged.sync()?;
+    }
     let parts = driver.engine.report(&part)?;
     let events = std::mem::take(&mut driver.engine.local().events);
     let mut report = Report::default();
