@@ -57,6 +57,7 @@ impl Chunk {
         let content = |record, text: &str| match &file_key {
             FileKey::Opening(opening) => lineage_of(opening, &place).content(record, text),
             FileKey::Bytes => xxh3_64_with_seed(&file_hash(&place).to_le_bytes(), place.inner),
+            FileKey::None => xxh3_64_with_seed(text.as_bytes(), 0),
             FileKey::Hash(hash) => xxh3_64_with_seed(&hash.to_le_bytes(), place.inner),
         };
         let partition = place.partition();
@@ -66,6 +67,7 @@ impl Chunk {
         match load {
             Load::Text(layout) => layout.parse(&buffer.bytes, &buffer.spans, &mut out),
             Load::Rows(rows) => rows.emit(buffer, &mut out),
+            Load::Memory(reader, rows) => reader.emit(rows, &mut out),
             Load::Instances(instances) => senseval::emit(&instances, &mut out),
             Load::Note(cause, line, detail) => {
                 out.line = line;

@@ -36,6 +36,7 @@ mod time;
 pub use account::Account;
 pub use chunk::Chunk;
 pub use follow::{Follower, Polled, Positions};
+pub use format::memory::{Cell, Table};
 pub(crate) use format::parquet::without_panic;
 pub use listing::Share;
 pub use options::ReadOptions;

@@ -15,9 +15,10 @@ use super::container::Origin;
 use super::lineage::Known;
 use super::listing::{self, Entry};
 use super::options::Rules;
+use super::source::memory::MemorySource;
 use super::source::{self, Company, Place, Source, Step, Stripe, sniff};
 use super::sync::lock;
-use super::{Chunk, Positions, ReadOptions, Share};
+use super::{Chunk, Positions, ReadOptions, Share, Table};
 use crate::Result;
 use crate::error::Doing;
 
@@ -101,6 +102,29 @@ impl Inputs {
         })
     }
 
+    /// The rows of `table`, read by the rules of a CSV file, but for a row's position being its id if no column has ids.
+    ///
+    /// ```
+    /// use senseflow::input::{Account, Inputs, ReadOptions};
+    ///
+    /// let texts = vec!["a jaguar by the river".to_owned()];
+    /// let inputs = Inputs::of_table(std::sync::Arc::new(texts), &ReadOptions::default())?;
+    /// let (mut reader, mut account) = (inputs.reader(), Account::default());
+    /// while let Some(chunk) = reader.next_chunk()? {
+    ///     chunk.parse(&mut account, &mut |record| println!("{record:?}"))?;
+    /// }
+    /// assert_eq!(account.kept(), 1);
+    /// # Ok::<(), senseflow::Error>(())
+    /// ```
+    pub fn of_table(table: Arc<dyn Table>, options: &ReadOptions) -> Result<Inputs> {
+        let mut inputs = Inputs::open(&[], options, &Share::default())?;
+        let place = Place::new(inputs.rules.clone(), Origin::default(), "table", "table".into());
+        let origin = place.origin.clone();
+        lock(&inputs.queue).publish(origin, 0, Box::new(MemorySource::open(table, place)?));
+        inputs.total = None;
+        Ok(inputs)
+    }
+
     /// Makes posts without ids keep their identity if their file continues one that `positions` remember.
     /// [`Positions::remember`] adds this input's files to them.
     pub fn after(mut self, positions: &Positions) -> Inputs {
@@ -144,6 +168,9 @@ impl Inputs {
 
     /// A hash of every file's path, size and time of change; none if the input cannot be read twice.
     pub fn fingerprint(&self) -> Option<u64> {
+        if self.entries.is_empty() {
+            return None;
+        }
         let mut hasher = Xxh3Default::new();
         for Entry { path, name, size, changed, .. } in &self.entries {
             hasher.update(format!("{path:?} {name:?} {} {changed}\n", (*size)?).as_bytes());

@@ -5,6 +5,7 @@ mod containers;
 mod data_sets;
 mod following;
 mod formats;
+mod memory;
 mod named_fields;
 mod privacy;
 mod sharing;

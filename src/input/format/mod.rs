@@ -18,6 +18,7 @@ pub mod header;
 mod json;
 pub mod long_list;
 mod mastodon;
+pub mod memory;
 mod named;
 pub mod parquet;
 pub mod personal;

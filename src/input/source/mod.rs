@@ -2,6 +2,7 @@
 
 mod archive;
 pub mod company;
+pub mod memory;
 mod parquet;
 mod place;
 pub mod sniff;
@@ -9,6 +10,7 @@ mod text;
 mod xml;
 
 use std::io;
+use std::ops::Range;
 use std::sync::Arc;
 
 use self::archive::Archive;
@@ -17,7 +19,7 @@ use super::account::Cause;
 use super::container::zip::{self, Zip};
 use super::container::{Content, Magic, tar, workbook};
 use super::format::parquet::Rows;
-use super::format::{Layout, senseval};
+use super::format::{self, Layout, senseval};
 use super::frame::Buffer;
 use super::lineage::Opening;
 use crate::Result;
@@ -62,6 +64,8 @@ pub enum FileKey {
     Bytes,
     /// A hash of what has been read of input that cannot be read twice.
     Hash(u64),
+    /// There is no file, so only a post's text and number tell it.
+    None,
 }
 
 /// What a piece holds.
@@ -69,6 +73,8 @@ pub enum Load {
     /// Records in the worker's [`Buffer`].
     Text(Arc<Layout>),
     Rows(Rows),
+    /// These rows of a table in memory.
+    Memory(Arc<format::memory::Reader>, Range<usize>),
     Instances(Vec<senseval::Instance>),
     /// A fact about the file, its line or 0, and a detail.
     Note(Cause, u64, String),

@@ -15,6 +15,7 @@ use parquet::schema::types::{ColumnDescPtr, SchemaDescPtr, SchemaDescriptor};
 
 pub use self::cells::Rows;
 use self::cells::{Column, Purpose};
+pub use self::numbers::float;
 use self::records::Records;
 use super::columns::{self, Columns};
 use crate::input::container::Blob;

@@ -1,0 +1,136 @@
+//! A table that a program holds in memory, such as a data frame, read by the rules of a CSV file.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::columns::{self, ByRole, Columns, Role};
+use super::parquet::float;
+use crate::input::ReadOptions;
+use crate::input::emit::Emitter;
+use crate::input::partition::Partition;
+use crate::input::time::{self, DateOrder};
+
+/// Rows and named columns in memory, for [`Inputs::of_table`](crate::input::Inputs::of_table). All workers read it
+/// at once.
+pub trait Table: Send + Sync {
+    /// How many rows it has.
+    fn row_count(&self) -> usize;
+    /// The names of its columns.
+    fn column_names(&self) -> Vec<String>;
+    /// The value in this row and column, both counted from 0.
+    fn cell(&self, row: usize, column: usize) -> Cell<'_>;
+}
+
+/// One value of a [`Table`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cell<'a> {
+    /// No value.
+    Null,
+    /// A string.
+    Text(&'a str),
+    /// A whole number.
+    Integer(i128),
+    /// A float; NaN counts as no value.
+    Float(f64),
+    /// True or false.
+    Bool(bool),
+    /// A moment, in seconds since 1970 UTC.
+    Time(i64),
+}
+
+/// A list of texts is a table whose one column is `text`.
+impl Table for Vec<String> {
+    fn row_count(&self) -> usize {
+        self.len()
+    }
+
+    fn column_names(&self) -> Vec<String> {
+        vec!["text".into()]
+    }
+
+    fn cell(&self, row: usize, _: usize) -> Cell<'_> {
+        Cell::Text(&self[row])
+    }
+}
+
+impl<'a> Cell<'a> {
+    /// As a CSV file would have it.
+    fn text(self) -> Cow<'a, str> {
+        match self {
+            Cell::Null => "".into(),
+            Cell::Text(text) => text.into(),
+            Cell::Integer(number) => number.to_string().into(),
+            Cell::Float(number) => float(Some(number), f64::MANTISSA_DIGITS).into(),
+            Cell::Bool(flag) => flag.to_string().into(),
+            Cell::Time(seconds) => {
+                jiff::Timestamp::from_second(seconds).map_or(String::new(), |time| time.to_string()).into()
+            }
+        }
+    }
+}
+
+/// A table, and what its columns are for.
+pub struct Reader {
+    table: Arc<dyn Table>,
+    columns: Columns,
+    /// The number and the place of each extra column.
+    extra: Vec<(usize, usize)>,
+    date_order: Option<DateOrder>,
+}
+
+impl Reader {
+    /// Fails with what to say if the table lacks a column.
+    pub fn new(table: Arc<dyn Table>, options: &ReadOptions) -> Result<Reader, String> {
+        let (names, partition) = (table.column_names(), Partition::default());
+        let columns = Columns::find(&names, options);
+        if let Some(complaint) = columns.complaint(&names, options, &partition) {
+            return Err(complaint);
+        }
+        let extra = columns::extra_places(&names, options, &partition)?;
+        let date_order = options.date_order.or_else(|| evident_order(&*table, columns.place(Role::Time)?));
+        Ok(Reader { table, columns, extra, date_order })
+    }
+
+    /// Emits these rows. Without a column of ids, a row's id is its position, from 0.
+    pub fn emit(&self, rows: Range<usize>, out: &mut Emitter<'_>) {
+        out.date_order = self.date_order;
+        let (mut cells, mut position) = (Vec::new(), itoa::Buffer::new());
+        for row in rows {
+            (out.line, out.record) = (row as u64 + 1, row as u64 + 1);
+            for &(column, at) in &self.extra {
+                out.set_extra(column, Some(&self.table.cell(row, at).text()));
+            }
+            let mut seconds = None;
+            cells.clear();
+            for &(role, at) in &self.columns.0 {
+                match (role, self.table.cell(row, at)) {
+                    // A date that has its time of day in another column is joined with it as text.
+                    (Role::Time, Cell::Time(time))
+                        if self.columns.place(Role::Clock).is_some() && time % 86_400 == 0 =>
+                    {
+                        let moment = Cell::Time(time).text();
+                        cells.push((role, moment.split('T').next().unwrap_or_default().to_owned().into()));
+                    }
+                    (Role::Time, Cell::Time(time)) => seconds = Some(time),
+                    (_, cell) => cells.push((role, cell.text())),
+                }
+            }
+            let mut values = ByRole::default();
+            values[Role::Id] = position.format(row);
+            cells.iter().for_each(|(role, text)| values[*role] = text);
+            columns::emit(&values, seconds, true, out);
+        }
+    }
+}
+
+/// The order of day and month in the first date of a column that can be read only one way.
+fn evident_order(table: &dyn Table, column: usize) -> Option<DateOrder> {
+    let cells = (0..table.row_count()).map(|row| table.cell(row, column));
+    let mut dates =
+        cells.filter(|cell| !matches!(cell, Cell::Null | Cell::Text(""))).map_while(|cell| match cell {
+            Cell::Text(text) => Some(text),
+            _ => None,
+        });
+    dates.find_map(|date| if time::has_day_month(date.as_bytes()) { time::evident_order(date) } else { None })
+}
