@@ -3,8 +3,7 @@
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Held, LEADS, View};
-use crate::Result;
+use super::View;
 use crate::columns::Lists;
 use crate::target::{Matcher, Target};
 
@@ -38,18 +37,6 @@ impl Default for Finder {
     }
 }
 
-/// Rows of one segment that began or ceased to count for one target.
-pub struct Change {
-    /// The segment's position in the shard.
-    pub segment: usize,
-    /// The target's number.
-    pub target: usize,
-    /// The rows.
-    pub rows: Vec<u32>,
-    /// 1 if they began, -1 if they ceased.
-    pub sign: i32,
-}
-
 impl Targets {
     /// Targets that are sought in the text, or that records name in a column.
     pub fn new(list: Vec<Target>, in_column: bool) -> Targets {
@@ -64,34 +51,23 @@ impl Targets {
         Targets { list, key: xxhash_rust::xxh3::xxh3_64(&what), finder }
     }
 
-    /// What the `segment`th segment changes for each target; everything in it, if `from_nothing`.
-    pub fn changes(&self, segment: usize, held: &mut Held, from_nothing: bool) -> Result<Vec<Change>> {
-        let mut changes = Vec::new();
-        let mut record = |lists: &Lists<u32>, sign, counts: &dyn Fn(&u32) -> bool| {
-            for (target, rows) in lists.iter().enumerate() {
-                let rows: Vec<u32> = rows.iter().copied().filter(counts).collect();
-                changes.extend((!rows.is_empty()).then_some(Change { segment, target, rows, sign }));
-            }
-        };
-        if held.instances.as_ref().is_none_or(|instances| instances.key != self.key) {
-            let rows = self.in_all_rows(&held.segment.open()?.view());
-            held.instances = Some(Instances { key: self.key, rows });
+    /// The rows of a segment that have each target, in ascending order, whether they are live or not.
+    pub fn find(&self, view: &View<'_>) -> Lists<u32> {
+        match &self.finder {
+            Finder::InText(matcher) => self.find_in_text(matcher, view),
+            Finder::InColumn(numbers) => self.find_in_column(numbers, view),
         }
-        if let Some(instances) = held.instances.as_ref().filter(|_| from_nothing || held.fresh) {
-            record(&instances.rows, 1, &|row| held.marks()[*row as usize] & LEADS != 0);
-        } else if held.changed() {
-            let opened = held.segment.open()?;
-            for (rows, sign) in held.changes(LEADS).into_iter().zip([1, -1]) {
-                record(&self.in_rows(&opened.view(), rows.into_iter()), sign, &|_| true);
-            }
-        }
-        Ok(changes)
     }
 
-    fn in_all_rows(&self, view: &View<'_>) -> Lists<u32> {
-        let Finder::InText(matcher) = &self.finder else {
-            return self.in_rows(view, 0..view.flags.len() as u32);
-        };
+    fn find_in_column(&self, numbers: &HashMap<String, u32>, view: &View<'_>) -> Lists<u32> {
+        let numbers: Vec<_> = view.target_names.iter().map(|name| numbers.get(name)).collect();
+        let found: Vec<_> = (0..view.flags.len())
+            .filter_map(|row| Some((*numbers[view.target_of(row)?]?, row as u32)))
+            .collect();
+        self.by_target(&found)
+    }
+
+    fn find_in_text(&self, matcher: &Matcher, view: &View<'_>) -> Lists<u32> {
         let starts: Vec<bool> =
             view.surface_words.iter().map(|word| !matcher.starting_with(*word).is_empty()).collect();
         let (mut found, mut row, mut hits) = (Vec::new(), 0, [0; 256]);
@@ -106,22 +82,6 @@ impl Targets {
                 let at = block * (hits.len() - 1) + usize::from(*hit);
                 row += view.token_ends[row..].iter().take_while(|end| **end as usize <= at).count();
                 self.match_at(matcher, view, row as u32, at, &mut found);
-            }
-        }
-        self.by_target(&found)
-    }
-
-    fn in_rows(&self, view: &View<'_>, rows: impl Iterator<Item = u32>) -> Lists<u32> {
-        let mut found = Vec::new();
-        match &self.finder {
-            Finder::InText(matcher) => rows.for_each(|row| {
-                let end = view.token_ends[row as usize] as usize;
-                let start = end - view.tokens_of(row as usize).len();
-                (start..end).for_each(|at| self.match_at(matcher, view, row, at, &mut found));
-            }),
-            Finder::InColumn(numbers) => {
-                let numbers: Vec<_> = view.target_names.iter().map(|name| numbers.get(name)).collect();
-                found.extend(rows.filter_map(|row| Some((*numbers[view.target_of(row as usize)?]?, row))));
             }
         }
         self.by_target(&found)

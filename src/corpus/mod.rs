@@ -4,6 +4,7 @@
 //! a temporary file or in the state folder. All that changes later is one byte of marks per row.
 
 pub mod census;
+pub mod changes;
 pub mod dealing;
 pub mod edges;
 pub mod identity;

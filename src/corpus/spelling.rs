@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{COUNTED, Shard};
-use crate::Result;
+use super::View;
 
 /// For each name, the near words with the number of their uses.
 pub type NearWords = Vec<BTreeMap<String, u64>>;
@@ -13,36 +12,32 @@ fn letters(word: &[u8]) -> u64 {
     word.iter().fold(0, |set, byte| set | 1 << (byte % 64))
 }
 
-/// The words of the shard's live posts that are an edit or two from each of `names`.
-pub fn near_words(shard: &Shard, names: &[String]) -> Result<NearWords> {
+/// The words in these rows of a segment that are an edit or two from each of `names`.
+pub fn near_words(view: &View<'_>, rows: impl Iterator<Item = usize>, names: &[String]) -> NearWords {
     let mut near = vec![BTreeMap::new(); names.len()];
     let sought: Vec<_> = names
         .iter()
         .map(|name| (name, letters(name.as_bytes()), if name.chars().count() < 6 { 1 } else { 2 }))
         .collect();
-    for held in shard.held.iter().filter(|_| !names.is_empty()) {
-        let opened = held.segment.open()?;
-        let view = opened.view();
-        let mut uses = vec![0; view.words.len()];
-        held.rows(COUNTED).flat_map(|row| view.tokens_of(row)).for_each(|token| uses[token.index()] += 1);
-        for (entry, &uses) in uses.iter().enumerate().filter(|(_, uses)| **uses > 0) {
-            let word = view.surfaces.bytes_of(entry);
-            let has = letters(word);
-            for (&(name, wants, edits), near) in sought.iter().zip(&mut near) {
-                let width = if name.is_ascii() { 1 } else { 3 };
-                if word.len().abs_diff(name.len()) <= edits * width
-                    && (has ^ wants).count_ones() as usize <= 2 * edits * width
-                    && (1..=edits).contains(&strsim::osa_distance(view.surfaces.get(entry), name))
-                {
-                    *near.entry(view.surfaces.get(entry).to_owned()).or_insert(0) += uses;
-                }
+    let mut uses = vec![0; view.words.len()];
+    rows.flat_map(|row| view.tokens_of(row)).for_each(|token| uses[token.index()] += 1);
+    for (entry, &uses) in uses.iter().enumerate().filter(|(_, uses)| **uses > 0) {
+        let word = view.surfaces.bytes_of(entry);
+        let has = letters(word);
+        for (&(name, wants, edits), near) in sought.iter().zip(&mut near) {
+            let width = if name.is_ascii() { 1 } else { 3 };
+            if word.len().abs_diff(name.len()) <= edits * width
+                && (has ^ wants).count_ones() as usize <= 2 * edits * width
+                && (1..=edits).contains(&strsim::osa_distance(view.surfaces.get(entry), name))
+            {
+                *near.entry(view.surfaces.get(entry).to_owned()).or_insert(0) += uses;
             }
         }
     }
-    Ok(near)
+    near
 }
 
-/// The five commonest near words of the `name`th name, over all workers.
+/// The five commonest near words of the `name`th name, over all segments.
 pub fn commonest(parts: &[NearWords], name: usize) -> Vec<(String, u64)> {
     let mut totals = BTreeMap::new();
     parts
