@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::View;
 use crate::columns::Lists;
 use crate::target::{Matcher, Target};
+use crate::text::{Token, Word, WordTable};
 
 /// The targets of one wave, numbered from 0, and the way to find them.
 #[derive(Default)]
@@ -27,13 +28,13 @@ pub struct Instances {
 }
 
 enum Finder {
-    InText(Matcher),
+    InText(Box<Matcher>),
     InColumn(HashMap<String, u32>),
 }
 
 impl Default for Finder {
     fn default() -> Self {
-        Finder::InText(Matcher::default())
+        Finder::InText(Box::default())
     }
 }
 
@@ -45,7 +46,7 @@ impl Targets {
             true => {
                 Finder::InColumn(numbered.map(|(number, target)| (target.name.clone(), number)).collect())
             }
-            false => Finder::InText(Matcher::new(numbered)),
+            false => Finder::InText(Box::new(Matcher::new(numbered))),
         };
         let what = bincode::serialize(&(env!("CARGO_PKG_VERSION"), in_column, &list)).expect("plain data");
         Targets { list, key: xxhash_rust::xxh3::xxh3_64(&what), finder }
@@ -68,39 +69,63 @@ impl Targets {
     }
 
     fn find_in_text(&self, matcher: &Matcher, view: &View<'_>) -> Lists<u32> {
-        let starts: Vec<bool> =
-            view.surface_words.iter().map(|word| !matcher.starting_with(*word).is_empty()).collect();
-        let (mut found, mut row, mut hits) = (Vec::new(), 0, [0; 256]);
-        // One pass over all tokens with no branch on their values; few of them start a target.
-        for (block, tokens) in view.tokens.chunks(hits.len() - 1).enumerate() {
-            let mut count = 0u8;
-            for (at, token) in tokens.iter().enumerate() {
-                hits[usize::from(count)] = at as u8;
-                count += u8::from(starts[token.index()]);
-            }
-            for hit in &hits[..usize::from(count)] {
-                let at = block * (hits.len() - 1) + usize::from(*hit);
-                row += view.token_ends[row..].iter().take_while(|end| **end as usize <= at).count();
-                self.match_at(matcher, view, row as u32, at, &mut found);
+        let may_start: Vec<bool> =
+            (0..view.surface_words.len()).map(|entry| matcher.may_start(entry, view)).collect();
+        let (mut found, mut targets) = (Vec::new(), Vec::new());
+        // Matches a row, given the offsets in the segment of its tokens at which a target may start.
+        let mut match_row = |row: usize, starts: &[u32]| {
+            let tokens = view.tokens_of(row);
+            let first = view.token_ends[row] as usize - tokens.len();
+            let starts = starts.iter().map(|&at| at as usize - first);
+            let text = || Ok::<_, std::convert::Infallible>(view.text(row).unwrap_or_default());
+            let Ok(()) = matcher.find(tokens, starts, view, text, &mut targets);
+            found.extend(targets.iter().map(|&target| (target, row as u32)));
+        };
+        let hits = positions(view.tokens, &may_start);
+        let mut rest = &hits[..];
+        for (row, &end) in view.token_ends.iter().enumerate() {
+            if matcher.reads_every_text() || rest.first().is_some_and(|&at| at < end) {
+                let (starts, later) = rest.split_at(rest.iter().take_while(|&&at| at < end).count());
+                match_row(row, starts);
+                rest = later;
             }
         }
         self.by_target(&found)
     }
 
-    /// Notes the targets that start at token `at` of the segment, unless the row has them already.
-    #[inline]
-    fn match_at(&self, matcher: &Matcher, view: &View<'_>, row: u32, at: usize, found: &mut Vec<(u32, u32)>) {
-        let tokens = &view.tokens[at..view.token_ends[row as usize] as usize];
-        for &target in matcher.starting_with(view.surface_words[tokens[0].index()]) {
-            let known =
-                found.iter().rev().take_while(|earlier| earlier.1 == row).any(|earlier| earlier.0 == target);
-            if !known && self.list[target as usize].length_at(tokens, view.surface_words).is_some() {
-                found.push((target, row));
-            }
-        }
-    }
-
     fn by_target(&self, found: &[(u32, u32)]) -> Lists<u32> {
         Lists::grouped(self.list.len(), found.iter().map(|&(target, row)| (target as usize, row)))
+    }
+}
+
+/// The positions of the tokens whose entries are `wanted`. Few are, so this takes no branch on their values.
+pub(super) fn positions(tokens: &[Token], wanted: &[bool]) -> Vec<u32> {
+    const BLOCK: usize = u8::MAX as usize;
+    let (mut positions, mut hits) = (Vec::new(), [0; BLOCK + 1]);
+    for (block, tokens) in tokens.chunks(BLOCK).enumerate() {
+        let mut count = 0u8;
+        for (at, token) in tokens.iter().enumerate() {
+            hits[usize::from(count)] = at as u8;
+            count += u8::from(wanted[token.index()]);
+        }
+        positions.extend(hits[..usize::from(count)].iter().map(|&at| (block * BLOCK) as u32 + u32::from(at)));
+    }
+    positions
+}
+
+impl WordTable for View<'_> {
+    #[inline]
+    fn surface(&self, entry: usize) -> &str {
+        self.surfaces.get(entry)
+    }
+
+    #[inline]
+    fn surface_words(&self) -> &[Word] {
+        self.surface_words
+    }
+
+    #[inline]
+    fn words(&self) -> &[Word] {
+        self.words
     }
 }

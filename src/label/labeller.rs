@@ -1,5 +1,6 @@
 //! Labels new posts with senses found earlier.
 
+use std::convert::Infallible;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -118,18 +119,12 @@ impl Labelling<'_> {
     /// Labels `text` for each target that it has, in the order of [`Labeller::senses`].
     pub fn label_text(&mut self, text: &str, sink: impl FnMut(Labelled<'_>)) {
         self.read(text);
-        let Labeller { matcher, senses, .. } = self.labeller;
-        let surfaces = &self.analyzer.vocabulary().surface_words;
-        let unseen = &surfaces[self.starting.len()..];
-        self.starting.extend(unseen.iter().map(|&word| !matcher.starting_with(word).is_empty()));
-        for (at, token) in self.tokens.iter().enumerate().filter(|(_, token)| self.starting[token.index()]) {
-            let is_there = |&&number: &&u32| {
-                senses[number as usize].target.length_at(&self.tokens[at..], surfaces).is_some()
-            };
-            self.found.extend(matcher.starting_with(surfaces[token.index()]).iter().filter(is_there));
-        }
-        self.found.sort_unstable();
-        self.found.dedup();
+        let (matcher, vocabulary) = (&self.labeller.matcher, self.analyzer.vocabulary());
+        let unseen = self.starting.len()..vocabulary.surface_words.len();
+        self.starting.extend(unseen.map(|entry| matcher.may_start(entry, vocabulary)));
+        let starts = (0..self.tokens.len()).filter(|&at| self.starting[self.tokens[at].index()]);
+        let Ok(()) =
+            matcher.find(&self.tokens, starts, vocabulary, || Ok::<_, Infallible>(text), &mut self.found);
         self.label_found(sink);
     }
 
@@ -154,12 +149,12 @@ impl Labelling<'_> {
 
     fn label_found(&mut self, mut sink: impl FnMut(Labelled<'_>)) {
         let vocabulary = self.analyzer.vocabulary();
-        let surfaces = &vocabulary.surface_words;
         let words = vocabulary.words();
         for &number in &self.found {
             let number = number as usize;
             let (senses, ids) = (&*self.labeller.senses[number], &self.labeller.ids[number]);
-            senses.target.mark(&self.tokens, surfaces, words, &mut self.marked);
+            self.marked.clone_from(&self.tokens);
+            senses.target.mark(&mut self.marked, &[self.tokens.len() as u32], vocabulary);
             let context = Context { tokens: &self.marked, words };
             let label = senses.model.label(context, &mut self.scores);
             sink(Labelled {

@@ -1,5 +1,6 @@
 //! Text to tokens, with all work on a piece of text done the first time that it is met.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::entries::{Entries, Vocabulary};
@@ -9,7 +10,7 @@ use super::pieces::{Cutter, Sort};
 use super::stopwords::Reasons;
 use super::tagger::{Tag, Tagger};
 use super::tagging::Tagging;
-use super::{Reading, Token, Word};
+use super::{Reading, Rules, Stemmer, Token, Word, markup};
 
 /// What an entry takes, with its lemma, in columns that grow by doubling.
 const ENTRY_BYTES: usize = 128;
@@ -21,13 +22,14 @@ pub struct Analyzer {
     pieces: Vec<Piece>,
     post: Vec<Found>,
     known: Known,
+    inflections: Option<Stemmer>,
 }
 
 struct Piece {
     key: Key,
     range: Range<usize>,
-    /// [`Token::CAPITAL`], if the key hides that the first letter is one.
-    capital: u32,
+    /// [`Token::CAPITAL`], if the key hides that the first letter is one, and [`Token::BREAK`].
+    flags: u32,
     sort: Sort,
 }
 
@@ -56,17 +58,26 @@ impl Analyzer {
     pub fn new(reading: &Reading) -> Self {
         let tagging = reading.tags.map(|kept| Tagging::new(reading.tagger(), kept));
         let known = Known { entries: Entries::new(reading), tagging, normal: String::new() };
-        Analyzer { cutter: Cutter::default(), pieces: Vec::new(), post: Vec::new(), known }
+        Analyzer {
+            cutter: Cutter::default(),
+            pieces: Vec::new(),
+            post: Vec::new(),
+            known,
+            inflections: reading.inflections,
+        }
+    }
+
+    /// What finds the inflected forms of targets, if its reading asks for them.
+    pub fn inflections(&self) -> Option<Stemmer> {
+        self.inflections
     }
 
     /// Appends a token for each word of `text`, stop words included, in order.
     pub fn analyze(&mut self, text: &str, tokens: &mut Vec<Token>) {
         if self.known.tagging.is_some() {
-            self.cut::<true>(text.as_bytes());
-            self.look_up::<true>(text);
+            self.read::<true>(text);
         } else {
-            self.cut::<false>(text.as_bytes());
-            self.look_up::<false>(text);
+            self.read::<false>(text);
         }
         if let Some(tagging) = &mut self.known.tagging {
             tagging.tag(&mut self.post);
@@ -74,15 +85,31 @@ impl Analyzer {
         self.known.entries.keep(&self.post, tokens);
     }
 
-    /// Finds the pieces. Rare words miss the cache; asking for all slots before reading any lets those waits overlap.
+    #[inline(always)]
+    fn read<const TAGGING: bool>(&mut self, text: &str) {
+        let may_have_markup = self.cut::<TAGGING>(text.as_bytes()) || markup::starts_as_bytes(text);
+        if may_have_markup
+            && self.known.entries.rules == Rules::Current
+            && let Cow::Owned(clean) = markup::clean(text)
+        {
+            self.cut::<TAGGING>(clean.as_bytes());
+            self.look_up::<TAGGING>(&clean);
+        } else {
+            self.look_up::<TAGGING>(text);
+        }
+    }
+
+    /// Finds the pieces, and returns whether the text may have markup.
+    ///
+    /// Rare words miss the cache; asking for all slots before reading any lets those waits overlap.
     #[inline(never)]
-    fn cut<const TAGGING: bool>(&mut self, text: &[u8]) {
+    fn cut<const TAGGING: bool>(&mut self, text: &[u8]) -> bool {
         let (pieces, memo) = (&mut self.pieces, &*self.known.memo::<TAGGING>());
         pieces.clear();
         self.cutter.cut::<TAGGING>(
             text,
             #[inline(always)]
-            |sort, range, head| {
+            |sort, range, head, after_break| {
                 let capital = !TAGGING && head[0].is_ascii_uppercase();
                 let head = u128::from_le_bytes(head) | u128::from(capital) << 5;
                 // Links and mentions are each one of a kind, and to the tagger all alike.
@@ -91,32 +118,38 @@ impl Analyzer {
                 let own = Key::of_piece(head, length, || &text[range.clone()]);
                 let key = if sort == Sort::Link { Key::LINK } else { own };
                 memo.prefetch(key);
-                pieces.push(Piece { key, range, capital: u32::from(capital) * Token::CAPITAL, sort });
+                let flags = u32::from(capital) * Token::CAPITAL + u32::from(after_break) * Token::BREAK;
+                pieces.push(Piece { key, range, flags, sort });
             },
-        );
+        )
     }
 
     #[inline(never)]
     fn look_up<const TAGGING: bool>(&mut self, text: &str) {
         let Analyzer { pieces, post, known, .. } = self;
         let (mut rest, mut length) = (&pieces[..], 0);
+        // The flag that the last piece leaves to the next token. Under the tagger, it is passed on later.
+        let mut pending = 0;
         while !rest.is_empty() {
             // This loop calls nothing, and takes no branch to skip what is no token.
-            post.resize(post.len().max(length + rest.len()), Found::NOTHING);
+            post.resize(post.len().max(length + rest.len()), Found::nothing(false));
             let (memo, room) = (known.memo::<TAGGING>(), &mut post[..]);
             while let [piece, others @ ..] = rest
                 && let Some(found) = memo.get_at_once(piece.key)
             {
-                room[length] = Found { token: Token(found.token.0 | piece.capital), ..found };
+                room[length] = found.flagged(piece.flags | pending);
+                pending = if TAGGING { 0 } else { found.reasons.break_flag() };
                 length += usize::from(TAGGING || !found.reasons.any(Reasons::NO_TOKEN));
                 rest = others;
             }
             if let [piece, others @ ..] = rest {
+                pending |= piece.flags & Token::BREAK;
                 known.meet::<TAGGING>(piece, text, &mut |found| {
                     if length == post.len() {
                         post.push(found);
                     }
-                    post[length] = found;
+                    post[length] = found.flagged(pending);
+                    pending = if TAGGING { 0 } else { found.reasons.break_flag() };
                     length += usize::from(TAGGING || !found.reasons.any(Reasons::NO_TOKEN));
                 });
                 rest = others;
@@ -149,12 +182,13 @@ impl Analyzer {
         let mut tokens = Vec::new();
         self.analyze(text, &mut tokens);
         let mut tokens = tokens.into_iter();
-        let lexemes = lexeme::lexemes(text);
+        let text = markup::clean(text);
+        let lexemes = lexeme::lexemes(&text);
         let explain = |(lexeme, tag): (&Lexeme, Tag)| Explained {
             written: [lexeme.stem, lexeme.clitic].concat(),
             kind: lexeme.kind,
             tag: tag.letter(),
-            token: lexeme.kind.is_token().then(|| tokens.next()).flatten(),
+            token: if lexeme.kind.is_token(Rules::Current) { tokens.next() } else { None },
         };
         lexemes.iter().zip(tagger.tag_lexemes(&lexemes)).map(explain).collect()
     }
@@ -172,33 +206,38 @@ impl Known {
     /// Emits what comes of a piece that is new, away from its first slot, or more than one lexeme.
     #[inline(never)]
     fn meet<const TAGGING: bool>(&mut self, piece: &Piece, text: &str, emit: &mut impl FnMut(Found)) {
+        let capital = piece.flags & Token::CAPITAL;
         if let Some(found) = self.memo::<TAGGING>().get(piece.key) {
-            return emit(Found { token: Token(found.token.0 | piece.capital), ..found });
+            return emit(found.flagged(capital));
         }
-        let (written, mut last, mut several) = (&text[piece.range.clone()], None, false);
-        lexeme::split(piece.sort, written, &mut |lexeme| {
-            if (TAGGING || lexeme.kind.is_token())
-                && let Some(earlier) = last.replace(lexeme)
-            {
+        let (written, rules) = (&text[piece.range.clone()], self.entries.rules);
+        // Each lexeme waits in `last`, with whether a break came before it, until the next is found.
+        let (mut last, mut several, mut broken) = (None, false, false);
+        lexeme::split(piece.sort, written, rules, &mut |lexeme| {
+            if !TAGGING && !lexeme.kind.is_token(rules) {
+                broken |= lexeme.breaks();
+            } else if let Some((earlier, after_break)) = last.replace((lexeme, std::mem::take(&mut broken))) {
                 several = true;
-                emit(self.recall::<TAGGING>(&earlier));
+                emit(self.recall::<TAGGING>(&earlier).with_breaks(after_break, false));
             }
         });
-        // A first letter that starts no token would lend its case to the wrong word.
-        let misleads = |lexeme: &Lexeme| {
-            written.as_bytes()[0].is_ascii_alphabetic() && lexeme.stem.as_ptr() != written.as_ptr()
-        };
-        match last {
-            Some(lexeme) if several || misleads(&lexeme) => emit(self.recall::<TAGGING>(&lexeme)),
-            Some(lexeme) => {
-                let found = self.learn(&lexeme);
-                self.memo::<TAGGING>()
-                    .insert(piece.key, Found { token: Token(found.token.0 & !piece.capital), ..found });
-                emit(found);
+        let Some((lexeme, after_break)) = last else {
+            // A piece that is mere white space is not remembered, as it would hide a break before it.
+            if broken {
+                self.entries.memo.insert(piece.key, Found::nothing(true));
+                emit(Found::nothing(true));
             }
-            None if TAGGING => {}
-            None => self.entries.memo.insert(piece.key, Found::NOTHING),
+            return;
+        };
+        // A first letter that starts no token would lend its case to the wrong word.
+        let misleads =
+            written.as_bytes()[0].is_ascii_alphabetic() && lexeme.stem.as_ptr() != written.as_ptr();
+        if several || misleads {
+            return emit(self.recall::<TAGGING>(&lexeme).with_breaks(after_break, broken));
         }
+        let found = self.learn(&lexeme).with_breaks(after_break, broken);
+        self.memo::<TAGGING>().insert(piece.key, Found { token: Token(found.token.0 & !capital), ..found });
+        emit(found);
     }
 
     /// A piece of several lexemes, such as a Chinese sentence, seldom comes twice: its parts are remembered.
@@ -217,7 +256,7 @@ impl Known {
     }
 
     fn learn(&mut self, lexeme: &Lexeme) -> Found {
-        lexeme.spell(&mut self.normal);
+        lexeme.spell(self.entries.rules, &mut self.normal);
         let found = self.entries.find(lexeme, &self.normal);
         self.tagging.as_mut().map_or(found, |tagging| tagging.add(lexeme, &self.normal, found))
     }

@@ -7,7 +7,7 @@ use super::lexeme::{Kind, Lexeme, spells_itself};
 use super::memo::{Found, Key, Memo};
 use super::stopwords::{Reasons, StopList};
 use super::tagger::Tagger;
-use super::{Reading, Token, Word, WordMap};
+use super::{Reading, Rules, Token, Word, WordMap};
 use crate::columns::Strings;
 
 /// The distinct tokens that an [`super::Analyzer`] has met, which [`Token::index`] points into.
@@ -31,6 +31,33 @@ impl Vocabulary {
     }
 }
 
+/// The entries that tokens point into: a growing [`Vocabulary`], or that of a stored segment.
+pub trait WordTable {
+    /// An entry as written, in its normal spelling.
+    fn surface(&self, entry: usize) -> &str;
+    /// The hash of each entry's surface.
+    fn surface_words(&self) -> &[Word];
+    /// The word that each entry counts as in a graph.
+    fn words(&self) -> &[Word];
+}
+
+impl WordTable for Vocabulary {
+    #[inline]
+    fn surface(&self, entry: usize) -> &str {
+        self.surfaces.get(entry)
+    }
+
+    #[inline]
+    fn surface_words(&self) -> &[Word] {
+        &self.surface_words
+    }
+
+    #[inline]
+    fn words(&self) -> &[Word] {
+        Vocabulary::words(self)
+    }
+}
+
 /// A vocabulary, and the means to add to it.
 pub struct Entries {
     /// The entries so far.
@@ -40,6 +67,8 @@ pub struct Entries {
     pub memo: Memo,
     /// The stop words.
     pub stop: StopList,
+    /// The rules by which text is read.
+    pub rules: Rules,
     /// Tells names from plurals, if entries get lemmas.
     lemmatiser: Option<Arc<Tagger>>,
     by_lemma: WordMap<u32>,
@@ -56,7 +85,8 @@ impl Entries {
         Entries {
             vocabulary: Vocabulary::default(),
             memo: Memo::default(),
-            stop: StopList::new(reading.stopwords.as_ref()),
+            stop: StopList::new(reading.stopwords.as_ref(), reading.rules()),
+            rules: reading.rules(),
             lemmatiser: reading.lemmas.then(|| reading.tagger()),
             by_lemma: WordMap::default(),
             first_of_lemma: Vec::new(),
@@ -77,26 +107,28 @@ impl Entries {
     /// What a lexeme with this normal spelling comes to. A new word gets an entry.
     #[inline]
     pub fn find(&mut self, lexeme: &Lexeme, surface: &str) -> Found {
-        if !lexeme.kind.is_token() {
-            return Found::NOTHING;
+        if !lexeme.kind.is_token(self.rules) {
+            return Found::nothing(lexeme.breaks());
         }
+        let surface = if lexeme.kind == Kind::Number { Word::NUMBER } else { surface };
         let key = if spells_itself(surface) {
             Key::of_spelling(surface)
         } else {
             Key::of(surface.as_bytes(), u64::MAX)
         };
         let Found { token, reasons } = self.memo.get(key).unwrap_or_else(|| self.add(key, surface));
-        let flags = u32::from(lexeme.capital()) * Token::CAPITAL + u32::from(lexeme.hashtag) * Token::HASHTAG;
-        Found {
-            token: Token(token.0 | flags),
-            reasons: reasons.with(Reasons::ALWAYS, lexeme.kind == Kind::Character),
-        }
+        let flags = u32::from(lexeme.capital()) * Token::CAPITAL
+            + u32::from(lexeme.upper()) * Token::UPPER
+            + u32::from(lexeme.hashtag) * Token::HASHTAG;
+        let is_emoji = lexeme.kind == Kind::Emoji;
+        let reasons = reasons.with(Reasons::ALWAYS, matches!(lexeme.kind, Kind::Character | Kind::Number));
+        Found { token: Token(token.0 | flags), reasons }.with_breaks(is_emoji, is_emoji)
     }
 
     #[inline]
     fn add(&mut self, key: Key, surface: &str) -> Found {
         let (index, word) = (self.stamps.len(), Word::of(surface));
-        assert!(index <= Token::INDEX as usize, "a vocabulary is taken before it has 2^28 entries");
+        assert!(index <= Token::INDEX as usize, "a vocabulary is taken before it has 2^26 entries");
         let found = Found { token: Token::new(index, 0), reasons: self.stop.reasons(surface, word) };
         self.memo.insert(key, found);
         self.stamps.push(0);

@@ -13,8 +13,12 @@ pub enum Class {
     Mark,
     /// An apostrophe, `.`, `@` or `&`, which may stand inside a word.
     Joiner,
-    /// A character of a script whose words are not set apart: Chinese, Korean, Thai and its neighbours.
-    Unspaced,
+    /// A Chinese character, which Japanese uses too.
+    Han,
+    /// A letter of Thai, Lao, Khmer or Myanmar, which put no spaces between words.
+    SoutheastAsian,
+    /// A Korean syllable.
+    Hangul,
     /// Japanese grammar, for the most part.
     Hiragana,
     /// Japanese loanwords and names.
@@ -31,15 +35,17 @@ pub fn class(letter: char) -> Class {
     match letter {
         'a'..='z' | 'A'..='Z' | '0'..='9' | '_' | 'Ѐ'..='ҁ' | 'à'..='ö' | 'ø'..='ɏ' => Class::Letter,
         '.' | '@' | '&' => Class::Joiner,
+        '\u{621}'..='\u{63f}' | '\u{641}'..='\u{64a}' => Class::Letter,
+        '\u{e01}'..='\u{e30}' | '\u{e32}' | '\u{e33}' | '\u{e40}'..='\u{e46}' => Class::SoutheastAsian,
+        '\u{e31}' | '\u{e34}'..='\u{e3a}' | '\u{e47}'..='\u{e4e}' => Class::Mark,
         _ if is_apostrophe(letter) => Class::Joiner,
-        '\0'..='\x7f' | '“' | '”' | '…' | '、' | '。' | '©' | '®' | '™' | '‼' | '⁉' => {
+        '\0'..='\x7f' | '“' | '”' | '…' | '、' | '。' | '，' | '©' | '®' | '™' | '‼' | '⁉' => {
             Class::Other
         }
         '\u{3041}'..='\u{3096}' | 'ゝ' | 'ゞ' => Class::Hiragana,
         '\u{30a1}'..='\u{30fa}' | 'ー'..='ヾ' | '\u{ff66}'..='\u{ff9f}' => Class::Katakana,
-        '\u{3400}'..='\u{4dbf}' | '\u{4e00}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}' | '々' => {
-            Class::Unspaced
-        }
+        '\u{3400}'..='\u{4dbf}' | '\u{4e00}'..='\u{9fff}' | '々' => Class::Han,
+        '\u{ac00}'..='\u{d7a3}' => Class::Hangul,
         _ => rare_class(letter),
     }
 }
@@ -54,10 +60,35 @@ fn rare_class(letter: char) -> Class {
         (DecimalNumber, _) => Class::Letter,
         _ if letter.is_emoji_char() => Class::Emoji,
         _ if !letter.is_alphabetic() => Class::Other,
-        (_, '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}')
-        | (_, '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}') => Class::Unspaced,
+        (_, '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}') => {
+            Class::SoutheastAsian
+        }
+        (_, '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}') => Class::Han,
         _ => Class::Letter,
     }
+}
+
+/// The bytes of the leading characters of these classes, with their marks.
+#[inline]
+pub fn run_length(text: &str, classes: &[Class]) -> usize {
+    let is_other = |letter| {
+        let class = class(letter);
+        class != Class::Mark && !classes.contains(&class)
+    };
+    text.find(is_other).unwrap_or(text.len())
+}
+
+/// The bytes of the first character, with its marks.
+#[inline]
+pub fn character_length(text: &str) -> usize {
+    let first = text.chars().next().map_or(0, char::len_utf8);
+    first + run_length(&text[first..], &[])
+}
+
+/// Whether people type this for a hyphen.
+#[inline]
+pub fn is_hyphen(letter: char) -> bool {
+    matches!(letter, '-' | '\u{2010}' | '\u{2011}')
 }
 
 /// Whether people type this for an apostrophe.
@@ -74,7 +105,7 @@ fn is_invisible(letter: char) -> bool {
     )
 }
 
-/// Appends the spelling under which a word is counted: NFKC, case-folded, with straight apostrophes.
+/// Appends a word in Unicode's normal form: NFKC, case-folded, with straight apostrophes.
 pub fn normalise(written: &str, normal: &mut String) {
     let start = normal.len();
     if written.is_ascii() {
@@ -97,6 +128,7 @@ fn fold_alone(letter: char) -> Option<char> {
         'A'..='Z' | 'À'..='Ö' | 'Ø'..='Þ' | 'А'..='Я' => char::from_u32(u32::from(letter) + 32),
         '\0'..='\x7f' | 'à'..='ÿ' | 'а'..='џ' | 'ぁ'..='ゖ' | 'ァ'..='ー' => Some(letter),
         '\u{4e00}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}' | '\u{1f300}'..='\u{1faff}' => Some(letter),
+        '\u{621}'..='\u{63f}' | '\u{641}'..='\u{64a}' => Some(letter),
         '’' => Some('\''),
         _ => None,
     }

@@ -4,13 +4,15 @@
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::letters::{Class, class, is_apostrophe, normalise};
+use super::folding::fold;
+use super::letters::{Class, character_length, class, is_apostrophe, is_hyphen, normalise, run_length};
 use super::pieces::{Sort, cut_plainly};
+use super::{Rules, letter_pairs, unspaced};
 
 /// The most bytes of a word or emoji as written. Anything longer is noise, and counts as a symbol.
 const LONGEST_WORD: usize = 256;
 
-/// What a stretch of text is. Only the first three become tokens.
+/// What a stretch of text is. Words, emoji, characters and numbers become tokens.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
@@ -18,13 +20,13 @@ pub enum Kind {
     Word,
     /// One emoji, with its joined parts.
     Emoji,
-    /// A character of unspaced text that a target may match but that is no context word.
+    /// A character or two of unspaced text, such as a Japanese ending. It is no context word.
     Character,
     /// `@name`.
     Mention,
     /// A web or e-mail address.
     Link,
-    /// A number, perhaps with a unit.
+    /// A number, perhaps with a unit. It is no context word.
     Number,
     /// A face made of letters and punctuation.
     Emoticon,
@@ -35,8 +37,9 @@ pub enum Kind {
 impl Kind {
     /// Whether a lexeme of this kind is a token.
     #[inline]
-    pub fn is_token(self) -> bool {
+    pub(super) fn is_token(self, rules: Rules) -> bool {
         matches!(self, Kind::Word | Kind::Emoji | Kind::Character)
+            || self == Kind::Number && rules == Rules::Current
     }
 }
 
@@ -57,7 +60,12 @@ impl<'a> Lexeme<'a> {
     /// A lexeme that is all stem.
     #[inline]
     pub fn new(kind: Kind, stem: &'a str) -> Self {
-        let kind = if stem.len() > LONGEST_WORD && kind.is_token() { Kind::Symbol } else { kind };
+        let kind = if stem.len() > LONGEST_WORD && matches!(kind, Kind::Word | Kind::Emoji | Kind::Character)
+        {
+            Kind::Symbol
+        } else {
+            kind
+        };
         Lexeme { kind, stem, clitic: "", hashtag: false }
     }
 
@@ -67,22 +75,44 @@ impl<'a> Lexeme<'a> {
         self.kind == Kind::Word && self.stem.starts_with(char::is_uppercase)
     }
 
+    /// Whether it has letters after its first character, and they are all capitals.
+    #[inline]
+    pub fn upper(&self) -> bool {
+        let mut rest = self.stem.chars().skip(1).filter(|letter| letter.is_alphabetic()).peekable();
+        self.kind == Kind::Word && rest.peek().is_some() && rest.all(char::is_uppercase)
+    }
+
+    /// Whether the words on its two sides belong to different phrases.
+    #[inline]
+    pub fn breaks(&self) -> bool {
+        match self.kind {
+            Kind::Word | Kind::Character | Kind::Number => false,
+            Kind::Symbol => {
+                self.stem.parse().ok().is_none_or(|symbol| !is_hyphen(symbol) && !is_space(symbol))
+            }
+            Kind::Emoji | Kind::Mention | Kind::Link | Kind::Emoticon => true,
+        }
+    }
+
     /// Replaces `normal` with its normal spelling. All skin tones of an emoji are one word.
     #[inline]
-    pub fn spell(&self, normal: &mut String) {
+    pub(super) fn spell(&self, rules: Rules, normal: &mut String) {
         normal.clear();
         if self.kind == Kind::Emoji {
             let plain = |part: &char| !matches!(part, '\u{fe0e}' | '\u{fe0f}' | '\u{1f3fb}'..='\u{1f3ff}');
             normal.extend(self.stem.chars().take(1).chain(self.stem.chars().skip(1).filter(plain)));
         } else if !matches!(self.kind, Kind::Link | Kind::Mention) {
             normalise(self.stem, normal);
+            if rules == Rules::Current {
+                fold(normal);
+            }
         }
     }
 
     /// Its normal spelling. Links and mentions have none.
     pub fn spelling(&self) -> String {
         let mut normal = String::new();
-        self.spell(&mut normal);
+        self.spell(Rules::Current, &mut normal);
         normal
     }
 
@@ -93,16 +123,22 @@ impl<'a> Lexeme<'a> {
     }
 }
 
+/// White space, and the invisible space that Thai and Khmer put between words.
+pub fn is_space(symbol: char) -> bool {
+    symbol.is_whitespace() || symbol == '\u{200b}'
+}
+
 /// Every lexeme of a text, found the plain way.
 pub fn lexemes(text: &str) -> Vec<Lexeme<'_>> {
     let mut lexemes = Vec::new();
-    cut_plainly(text).for_each(|(sort, piece)| split(sort, piece, &mut |lexeme| lexemes.push(lexeme)));
+    cut_plainly(text)
+        .for_each(|(sort, piece)| split(sort, piece, Rules::Current, &mut |lexeme| lexemes.push(lexeme)));
     lexemes
 }
 
 /// Calls `emit` with each lexeme of a piece, in order.
 #[inline]
-pub fn split<'a>(sort: Sort, piece: &'a str, emit: &mut impl FnMut(Lexeme<'a>)) {
+pub fn split<'a>(sort: Sort, piece: &'a str, rules: Rules, emit: &mut impl FnMut(Lexeme<'a>)) {
     let kind = match sort {
         Sort::Link => Kind::Link,
         Sort::Mention => Kind::Mention,
@@ -111,7 +147,7 @@ pub fn split<'a>(sort: Sort, piece: &'a str, emit: &mut impl FnMut(Lexeme<'a>)) 
         Sort::Letters => {
             let word = piece.strip_prefix('#').unwrap_or(piece);
             if !word.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
-                return by_class(piece, emit);
+                return by_class(piece, rules, emit);
             }
             return emit(Lexeme { hashtag: word.len() < piece.len(), ..Lexeme::new(kind_of(word), word) });
         }
@@ -120,7 +156,7 @@ pub fn split<'a>(sort: Sort, piece: &'a str, emit: &mut impl FnMut(Lexeme<'a>)) 
 }
 
 /// Splits a piece where the class of its characters changes.
-fn by_class<'a>(piece: &'a str, emit: &mut impl FnMut(Lexeme<'a>)) {
+fn by_class<'a>(piece: &'a str, rules: Rules, emit: &mut impl FnMut(Lexeme<'a>)) {
     let (mut rest, mut hashtag) = (piece, false);
     while let Some(first) = rest.chars().next() {
         let after = &rest[first.len_utf8()..];
@@ -136,10 +172,23 @@ fn by_class<'a>(piece: &'a str, emit: &mut impl FnMut(Lexeme<'a>)) {
                 joined(&rest[..length], &mut marked);
                 length
             }
-            Class::Unspaced => unspaced(rest, &mut marked),
-            Class::Hiragana => whole(Kind::Character, character_length(rest)),
+            Class::Han | Class::Hangul | Class::SoutheastAsian if rules == Rules::First => {
+                letter_pairs::split(rest, &mut marked)
+            }
+            Class::Hiragana if rules == Rules::First => whole(Kind::Character, character_length(rest)),
+            Class::Han | Class::Hiragana => {
+                let run = &rest[..run_length(rest, &[Class::Han, Class::Hiragana])];
+                unspaced::chinese_and_japanese_words(run, |word| marked(unspaced_word(word)));
+                run.len()
+            }
+            Class::SoutheastAsian => {
+                let run = &rest[..run_length(rest, &[Class::SoutheastAsian])];
+                unspaced::southeast_asian_words(run, |word| marked(unspaced_word(word)));
+                run.len()
+            }
+            Class::Hangul => whole(Kind::Word, run_length(rest, &[Class::Hangul])),
             Class::Katakana if first == 'ー' => whole(Kind::Character, first.len_utf8()),
-            Class::Katakana => whole(Kind::Word, run_length(rest, Class::Katakana)),
+            Class::Katakana => whole(Kind::Word, run_length(rest, &[Class::Katakana])),
             Class::Emoji => whole(Kind::Emoji, rest.graphemes(true).next().map_or(rest.len(), str::len)),
             Class::Mark => first.len_utf8(),
             _ if matches!(first, '#' | '＃') && after.starts_with(starts_word) => {
@@ -158,68 +207,35 @@ fn by_class<'a>(piece: &'a str, emit: &mut impl FnMut(Lexeme<'a>)) {
 }
 
 fn starts_word(letter: char) -> bool {
-    matches!(class(letter), Class::Letter | Class::Unspaced | Class::Hiragana | Class::Katakana)
+    !matches!(class(letter), Class::Mark | Class::Joiner | Class::Emoji | Class::Other)
 }
 
-/// The bytes of the leading characters of this class, with their marks.
-#[inline]
-fn run_length(text: &str, of: Class) -> usize {
-    text.find(|letter| ![of, Class::Mark].contains(&class(letter))).unwrap_or(text.len())
-}
-
-/// The bytes of the first character, with its marks.
-#[inline]
-fn character_length(text: &str) -> usize {
-    text.char_indices()
-        .skip(1)
-        .find(|&(_, letter)| class(letter) != Class::Mark)
-        .map_or(text.len(), |(at, _)| at)
+/// What a dictionary cut from unspaced text. One or two hiragana are nearly always grammar, and a
+/// lone letter of Thai or its neighbours is left over from a word that the dictionary lacks.
+fn unspaced_word(word: &str) -> Lexeme<'_> {
+    let mut classes = word.chars().map(class);
+    let kind = match (classes.next(), classes.next(), classes.next()) {
+        (Some(Class::Hiragana), None | Some(Class::Hiragana), None) => Kind::Character,
+        (Some(Class::SoutheastAsian), None, _) => Kind::Character,
+        // A stray mark may be invisible, and then has no spelling.
+        (Some(Class::Mark), ..) => Kind::Symbol,
+        _ => Kind::Word,
+    };
+    Lexeme::new(kind, word)
 }
 
 /// The bytes of the leading letters, and of further letters behind single joiners.
 fn joined_length(text: &str) -> usize {
-    let mut length = run_length(text, Class::Letter);
+    let mut length = run_length(text, &[Class::Letter]);
     loop {
         let mut ahead = text[length..].chars();
         match (ahead.next(), ahead.next()) {
             (Some(joiner), Some(next)) if class(joiner) == Class::Joiner && class(next) == Class::Letter => {
                 length += joiner.len_utf8();
-                length += run_length(&text[length..], Class::Letter);
+                length += run_length(&text[length..], &[Class::Letter]);
             }
             _ => return length,
         }
-    }
-}
-
-/// Chinese characters that are grammar, and so form no context word with a neighbour.
-#[rustfmt::skip]
-fn is_particle(character: &str) -> bool {
-    matches!(
-        character,
-        "的" | "了" | "是" | "在" | "我" | "你" | "他" | "她" | "它" | "们" | "們" | "这" | "這" | "那"
-            | "也" | "就" | "很" | "吗" | "嗎" | "呢" | "吧" | "啊" | "呀" | "啦" | "哦" | "么" | "麼" | "个"
-    )
-}
-
-/// Emits each leading unspaced character, with each pair of neighbours between its two, and returns their bytes.
-///
-/// A target of any length is then a run of consecutive tokens. The pairs are the context words.
-fn unspaced<'a>(text: &'a str, emit: &mut impl FnMut(Lexeme<'a>)) -> usize {
-    let (mut start, mut end, mut paired_before) = (0, character_length(text), false);
-    loop {
-        let character = &text[start..end];
-        let goes_on = text[end..].starts_with(|next| class(next) == Class::Unspaced);
-        let next_end = if goes_on { end + character_length(&text[end..]) } else { end };
-        let paired = goes_on && !is_particle(character) && !is_particle(&text[end..next_end]);
-        let alone = !(paired || paired_before || is_particle(character));
-        emit(Lexeme::new(if alone { Kind::Word } else { Kind::Character }, character));
-        if !goes_on {
-            return end;
-        }
-        if paired {
-            emit(Lexeme::new(Kind::Word, &text[start..next_end]));
-        }
-        (start, end, paired_before) = (end, next_end, paired);
     }
 }
 

@@ -19,8 +19,24 @@ pub struct Found {
 }
 
 impl Found {
-    /// What a number, a link or punctuation comes to.
-    pub const NOTHING: Found = Found { token: Token(0), reasons: Reasons::NO_TOKEN };
+    /// What a link, a mention or punctuation comes to.
+    #[inline]
+    pub fn nothing(breaks: bool) -> Found {
+        Found { token: Token(0), reasons: Reasons::NO_TOKEN.with(Reasons::BREAKS, breaks) }
+    }
+
+    /// This, with a break before it and one after it, each on a condition.
+    #[inline]
+    pub fn with_breaks(self, before: bool, after: bool) -> Found {
+        let token = Token(self.token.0 | (u32::from(before) * Token::BREAK));
+        Found { token, reasons: self.reasons.with(Reasons::BREAKS, after) }
+    }
+
+    /// This, with more flags on its token.
+    #[inline(always)]
+    pub fn flagged(self, flags: u32) -> Found {
+        Found { token: Token(self.token.0 | flags), ..self }
+    }
 }
 
 /// Names a piece of text. It is never 0, which marks an empty slot.

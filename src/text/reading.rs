@@ -6,12 +6,22 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::Stemmer;
 use super::stopwords::Chosen;
 use super::tagger::{TagSet, Tagger};
 use crate::{Error, Result};
 
 /// Counts the changes to the tokeniser, the lists and the built-in tagger that alter any token.
-const REVISION: u32 = 1;
+const REVISION: u32 = 2;
+
+/// The tokeniser's rules. A state is tokenised again when they change, but a saved model has no texts,
+/// and must be given the tokens that it was fitted on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Rules {
+    /// Those of revision 1: letter pairs for unspaced scripts, no folding, no numbers, and markup left in.
+    First,
+    Current,
+}
 
 /// How context words are chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -61,6 +71,9 @@ pub struct TextOptions {
     /// Count an English plural as its singular [default: by method]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub lemmas: Option<bool>,
+    /// Match the inflected forms of targets too; give a language such as es if they are not English
+    #[arg(long, value_name = "LANG", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub inflections: Option<String>,
 }
 
 impl TextOptions {
@@ -82,22 +95,34 @@ impl TextOptions {
             lemmas: self.lemmas.unwrap_or(defaults.lemmas),
             stopwords: (!self.stopwords.is_empty()).then(|| Chosen::read(&self.stopwords)).transpose()?,
             own_tagger: self.tagger.as_deref().map(Tagger::read).transpose()?.map(Arc::new),
+            inflections: match self.inflections.as_deref() {
+                None | Some("false") => None,
+                Some("true") => Some(Stemmer::default()),
+                Some(code) => Some(Stemmer::of_language(code)?),
+            },
         })
     }
 }
 
-/// Everything that decides a text's tokens. Equal readings give equal tokens on any machine.
+/// Everything that decides a text's tokens, and which of them a target matches. Equal readings give
+/// equal tokens on any machine.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reading {
-    revision: u32,
+    pub(crate) revision: u32,
     /// The tags that are kept, if the filter is `pos`.
-    pub(super) tags: Option<TagSet>,
-    pub(super) lemmas: bool,
-    pub(super) stopwords: Option<Chosen>,
-    own_tagger: Option<Arc<Tagger>>,
+    pub(crate) tags: Option<TagSet>,
+    pub(crate) lemmas: bool,
+    pub(crate) stopwords: Option<Chosen>,
+    pub(crate) own_tagger: Option<Arc<Tagger>>,
+    /// What finds the inflected forms of targets, if they are to match.
+    pub(crate) inflections: Option<Stemmer>,
 }
 
 impl Reading {
+    pub(super) fn rules(&self) -> Rules {
+        if self.revision == 1 { Rules::First } else { Rules::Current }
+    }
+
     /// These choices as this program reads text. If that is not `self`, tokens stored under it must be redone.
     pub fn current(&self) -> Reading {
         Reading { revision: REVISION, ..self.clone() }
@@ -119,6 +144,10 @@ impl Reading {
                 self.own_tagger.as_ref().map(|tagger| json!(format!("{:016x}", tagger.fingerprint()))),
             ),
             ("lemmas", Some(json!(self.lemmas))),
+            (
+                "inflections",
+                self.inflections.map(|stemmer| stemmer.language().map_or(json!(true), |code| json!(code))),
+            ),
             ("tokeniser", Some(json!(self.revision))),
         ];
         settings.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()

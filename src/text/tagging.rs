@@ -55,20 +55,23 @@ impl Tagging {
     /// Turns a post's forms into its tokens, with those marked whose tags are not kept.
     #[inline]
     pub fn tag(&mut self, post: &mut Vec<Found>) {
-        for form in post.iter().map(|found| found.token.0 as usize) {
+        for form in post.iter().map(|found| found.token.index()) {
             let scores = self.scores.as_ptr().wrapping_add(form);
             prefetch(scores);
             prefetch(scores.wrapping_byte_add(size_of::<Scores>() - 1));
             prefetch(self.tokens.as_ptr().wrapping_add(form));
         }
-        self.tagger.tag(&self.scores, post.iter().map(|found| found.token.0), &mut self.tags);
-        let mut length = 0;
+        self.tagger.tag(&self.scores, post.iter().map(|found| found.token.index() as u32), &mut self.tags);
+        let (mut length, mut pending) = (0, 0);
         for (at, &tag) in self.tags.iter().enumerate() {
             let Found { token: form, reasons } = post[at];
             let unwanted = !self.kept.contains(tag) & !reasons.any(Reasons::UNTAGGED);
-            post[length] =
-                Found { token: self.tokens[form.0 as usize], reasons: reasons.with(Reasons::TAG, unwanted) };
-            length += usize::from(!reasons.any(Reasons::NO_TOKEN));
+            let is_token = !reasons.any(Reasons::NO_TOKEN);
+            pending |= form.flags();
+            let token = Token(self.tokens[form.index()].0 | pending);
+            post[length] = Found { token, reasons: reasons.with(Reasons::TAG, unwanted) };
+            pending = if is_token { 0 } else { pending } | reasons.break_flag();
+            length += usize::from(is_token);
         }
         post.truncate(length);
     }

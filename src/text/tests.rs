@@ -50,21 +50,22 @@ fn text_splits_into_these_tokens() {
             "$AAPL mp3 B52 3D AT&T U.S. rock&roll _very_ #big_data",
             "aapl mp3 b52 3d at&t u.s rock roll very big_data",
         ),
-        ("2016 3.5 1,000 $5 10:30pm 21st 80s ２０ 1️⃣ #2016", ""),
+        ("2016 3.5 1,000 $5 10:30pm 21st 80s ２０ 1️⃣ #2016", "0 0 0 0 0 0 0 0 0 0 0 0"),
         ("@apple .@apple: @a_b's @me@host.example ＠apple “@apple pie", "pie"),
         ("https://t.co/apple HTTP://X.ORG/a?b=c pie,http://a.example/b", "pie"),
         ("apple.com www.apple.de pic.twitter.com/apple bit.ly/x me@apple.example", ""),
         ("grass.Plain/simple U.S/Mexico", "grass plain simple u.s mexico"),
         ("seehttps://t.co/x…here", "see here"),
-        (":D ;-p :) xD XDDD o_O T_T o.O <3", ""),
+        (":D ;-p :) xD XDDD o_O T_T o.O <3", "0"),
         ("apple🍎pie 😂😂 👩🏾‍🌾 🇵🇹🇮🇹 ❤️ ❤ Apple™", "apple 🍎 pie 😂 😂 👩‍🌾 🇵🇹 🇮🇹 ❤ ❤ apple"),
         (
             "ａｐｐｌｅ 𝐀𝐩𝐩𝐥𝐞 ﬁsh cafe\u{301} CAFÉ Straße ap\u{ad}ple",
             "apple apple fish café café strasse apple",
         ),
-        ("Привет,\u{a0}МИР! «Ёлка» ΟΔΟΣ", "привет мир ёлка οδοσ"),
+        ("Привет,\u{a0}МИР! «Ёлка» ΟΔΟΣ", "привет мир елка οδοσ"),
         ("आम का पेड़। जमीन", "आम का पेड़ जमीन"),
-        ("今日はｱｯﾌﾟﾙの新製品", "今 今日 日 は アップル の 新 新製 製 製品 品"),
+        ("今日はｱｯﾌﾟﾙの新製品", "今日 は アップル の 新 製品"),
+        ("น้ำปลากับต้มยำ 사과를 먹었다", "น้ำปลา กับ ต้มยำ 사과를 먹었다"),
         ("", ""),
     ];
     for (text, expected) in cases {
@@ -73,31 +74,65 @@ fn text_splits_into_these_tokens() {
 }
 
 #[test]
-fn a_target_in_unspaced_text_is_a_run_of_its_tokens() {
+fn markup_and_escapes_are_not_words() {
     let cases = [
-        ("アップル", "今日はアップルの新製品を見た", true),
-        ("アップル", "パイナップルとアップルパイ", false),
-        ("りんご", "あのりんごを食べた", true),
-        ("橋", "大きな橋梁を渡る", true),
-        ("苹果", "我喜欢吃苹果和香蕉", true),
-        ("目的", "他的目的是什么", true),
-        ("苹果", "苹，果", false),
-        ("iPhone", "新しいiPhoneを買った", true),
-        ("사과", "나는 사과를 먹었다", true),
-        ("ข้าว", "ฉันกินข้าวแล้ว", true),
+        ("hi @my-jaguar.bsky.social, @bob@red-panda.example. me@red-panda.example", "hi"),
+        ("@acme-great job @acme-thanks.Bye", "great job thanks bye"),
+        ("one&#x200B;two&amp;nbsp;three don&amp;#39;t R&D;", "one two three don't r&d"),
+        ("![gif](giphy|l0Ab|downsized) [the manual](/r/cars/wiki) [VIDEO](funny)", "the manual video funny"),
+        ("r/cars /u/some\\_user (u/a-b-c) w/the and/or u/me", "w the and or u me"),
+        (
+            "a<U+0001F602>b <U+1F602> caf<e9> caf<U+00E9> it<e2><80><99>s <b> <U+>",
+            "a 😂 b 😂 café café it b u",
+        ),
+        ("<ed><U+00A0><U+00BD><ed><U+00B8><U+0082> <f0><U+009F><U+0098><U+0082> <ed><a0><bd>", "😂 😂"),
+        (
+            r"pie\u002capple \ud83c\udf4e \U0001f34e don\u2019t one\\ntwo\r\nthree",
+            "pie apple 🍎 🍎 don't one two three",
+        ),
+        (r"b'Good\napple \xf0\x9f\x8d\x8e \xe2\x80\x9cit\'s \xf0\x9f'", "good apple 🍎 it"),
+        (r#"b"Plain words""#, "plain words"),
+        (r"b'day this\that \m/ \xyz \u12 ¯\_(ツ)_/¯ \U00110000", "day this that m xyz u12 ツ"),
+        ("b'day wishes", "b'day wishes"),
     ];
-    for (target, text, found) in cases {
-        let target = surfaces(target);
-        assert_eq!(surfaces(text).windows(target.len()).any(|run| run == target), found, "{text}");
+    for (text, expected) in cases {
+        assert_eq!(surfaces(text).join(" "), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_reading_of_the_first_revision_gives_the_tokens_that_it_gave() {
+    let (reading, mut random) = (Reading { revision: 1, ..pos("N^V#", true) }, fastrand::Rng::with_seed(3));
+    let mut analyzer = Analyzer::new(&reading);
+    let mut tokens: Vec<_> =
+        (0..500).map(|_| read(&mut analyzer, &random_text_of(PARTS, &mut random))).collect();
+    tokens.iter_mut().flatten().for_each(|token| token.2 &= !(Token::BREAK | Token::UPPER));
+    let digest = Word::of(&serde_json::json!([tokens, reading.tagger().fingerprint()]).to_string());
+    assert_eq!(digest, Word(0x1264693ae9871c67));
+}
+
+#[test]
+fn a_break_is_anything_between_words_but_space_or_a_hyphen() {
+    let text =
+        "one two, three four-five - six @ann seven… eight\u{a0}nine 😂 ten “eleven” 12 https://t.co/x end";
+    for reading in [reading(TextOptions::default()), pos("N", false)] {
+        let tokens = read(&mut Analyzer::new(&reading), text);
+        let broken: Vec<_> =
+            tokens.iter().filter(|token| token.2 & Token::BREAK != 0).map(|token| &*token.0).collect();
+        assert_eq!(broken.join(" "), "one three six seven eight 😂 ten eleven 0 end");
     }
 }
 
 #[test]
 fn flags_tell_how_a_word_is_written_and_keep_it_once() {
-    let tokens = read(&mut Analyzer::new(&reading(TextOptions::default())), "#Apple apple The Яблоко “#pie”");
+    let tokens = read(&mut Analyzer::new(&reading(TextOptions::default())), "#Apple apple THE Яблоко “#pie”");
     let (kept, capital, hashtag) = (Token::KEPT, Token::CAPITAL, Token::HASHTAG);
+    let (upper, broken) = (Token::UPPER, Token::BREAK);
     let flags: Vec<u32> = tokens.iter().map(|token| token.2).collect();
-    assert_eq!(flags, [kept | capital | hashtag, 0, capital, kept | capital, kept | hashtag]);
+    assert_eq!(
+        flags,
+        [kept | capital | hashtag | broken, 0, capital | upper, kept | capital, kept | hashtag | broken]
+    );
 }
 
 #[test]
@@ -119,7 +154,9 @@ fn a_post_loses_the_stop_words_of_its_own_language() {
         ("ذهب إلى السوق في الصباح", "ذهب السوق الصباح"),
         ("आम का पेड़ और आम आदमी", "आम पेड़ आदमी"),
         ("私はアップルの株を買った", "アップル 株 買"),
-        ("我的苹果很甜", "苹果 甜"),
+        ("我的苹果非常新鲜", "苹果 新鲜"),
+        ("ฉันไม่ชอบมะนาวเลยครับ", "ชอบ มะนาว"),
+        ("그리고 사과가 너무 비싸다", "사과가 비싸다"),
     ];
     for (text, expected) in cases {
         assert_eq!(kept(&reading(TextOptions::default()), text), expected);
@@ -176,11 +213,19 @@ fn a_reading_with_its_own_tagger_survives_both_stored_forms() {
     assert!(options.resolve(TextDefaults::default()).unwrap_err().to_string().contains("damaged"));
 }
 
+const PARTS: &str = "a D h H s l x X I i \u{307} ｘ 7 _ . . ' ’ @ @ # & : ; - / / :// http https com www the die und nicht Bank banks \
+    internationalisation ! ) \" \0 \x7f é É \u{301} \u{200d} \u{fe0f} … “ 😂 🇵 🏾 я Я 的 苹 果 の ア ー ก ้ ＃ ＠ ﷺ \u{a0}";
+const MORE_PARTS: &str = r"\ \n \u00e9 \xf0 <U+0020> <ed> < > &amp; ]( r/ u - b' $ + ё ı أ ά 사 를 น้ำ ‐";
+
 /// Text made to meet every rule at every offset of a block.
 pub fn random_text(random: &mut fastrand::Rng) -> String {
-    const PARTS: &str = "a D h H s l x X I i \u{307} ｘ 7 _ . . ' ’ @ @ # & : ; - / / :// http https com www the die und nicht Bank banks \
-        internationalisation ! ) \" \0 \x7f é É \u{301} \u{200d} \u{fe0f} … “ 😂 🇵 🏾 я Я 的 苹 果 の ア ー ก ้ ＃ ＠ ﷺ \u{a0}";
-    let parts: Vec<&str> = PARTS.split(' ').collect();
+    // Markup sends a block to the plain loop, so half of the texts have little of it.
+    let parts = if random.bool() { PARTS.to_owned() } else { [PARTS, MORE_PARTS].join(" ") };
+    random_text_of(&parts, random)
+}
+
+fn random_text_of(parts: &str, random: &mut fastrand::Rng) -> String {
+    let parts: Vec<&str> = parts.split(' ').collect();
     let spaces = random.u8(0..120);
     let part = |_| {
         if random.u8(..) < spaces {
@@ -194,22 +239,37 @@ pub fn random_text(random: &mut fastrand::Rng) -> String {
 
 /// What [`read`] gives without lemmas, a lexeme at a time and with nothing remembered.
 fn read_plainly(reading: &Reading, text: &str) -> Vec<(String, String, u32)> {
-    let (lexemes, stop) = (lexemes(text), StopList::new(None));
-    let mut post = Vec::new();
+    let text = &*clean(text);
+    let (lexemes, stop) = (lexemes(text), StopList::new(None, Rules::Current));
+    let is_letter = |byte: Option<u8>| {
+        byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte >= 128)
+    };
+    let (mut post, mut broken) = (Vec::new(), true);
     for (lexeme, tag) in lexemes.iter().zip(reading.tagger().tag_lexemes(&lexemes)) {
-        let surface = lexeme.spelling();
+        let (before, after) = text.split_at(lexeme.stem.as_ptr().addr() - text.as_ptr().addr());
+        let is_dash =
+            lexeme.stem == "-" && !(is_letter(before.bytes().last()) && is_letter(after.bytes().nth(1)));
+        broken |= lexeme.breaks() || is_dash;
+        if !lexeme.kind.is_token(Rules::Current) {
+            continue;
+        }
+        let surface = if lexeme.kind == Kind::Number { Word::NUMBER.into() } else { lexeme.spelling() };
         let unwanted = reading.tags.is_some_and(|tags| !tags.with_possessives().contains(tag));
-        let reasons =
-            stop.reasons(&surface, Word::of(&surface)).with(Reasons::ALWAYS, lexeme.kind == Kind::Character);
+        let reasons = stop.reasons(&surface, Word::of(&surface));
+        let reasons = reasons.with(Reasons::ALWAYS, matches!(lexeme.kind, Kind::Character | Kind::Number));
         let reasons = reasons.with(Reasons::TAG, unwanted && !lexeme.is_foreign(&surface));
-        post.extend(lexeme.kind.is_token().then_some((lexeme, surface, reasons)));
+        post.push((lexeme, surface, reasons, std::mem::replace(&mut broken, lexeme.breaks())));
     }
     let (rule, mut seen) = (stop.rule(post.iter().map(|token| token.2)), WordSet::new());
-    let flagged = post.into_iter().map(|(lexeme, surface, reasons)| {
+    let flagged = post.into_iter().map(|(lexeme, surface, reasons, broken)| {
         assert!(!surface.is_empty() && !surface.contains(' '), "{text:?}");
-        let kept = rule.passes(reasons) && seen.insert(Word::of(&surface));
-        let flags =
-            [(kept, Token::KEPT), (lexeme.capital(), Token::CAPITAL), (lexeme.hashtag, Token::HASHTAG)];
+        let flags = [
+            (rule.passes(reasons) && seen.insert(Word::of(&surface)), Token::KEPT),
+            (lexeme.capital(), Token::CAPITAL),
+            (lexeme.upper(), Token::UPPER),
+            (lexeme.hashtag, Token::HASHTAG),
+            (broken, Token::BREAK),
+        ];
         (surface.clone(), surface, flags.iter().filter(|flag| flag.0).map(|flag| flag.1).sum())
     });
     flagged.collect()
@@ -247,11 +307,7 @@ fn a_change_to_the_tokens_comes_with_a_new_revision() {
     let tokens: Vec<_> = (0..500).map(|_| read(&mut analyzer, &random_text(&mut random))).collect();
     let digest = Word::of(&serde_json::json!([tokens, reading.tagger().fingerprint()]).to_string());
     let revision = reading.settings()["tokeniser"].as_u64();
-    assert_eq!(
-        (revision, digest),
-        (Some(1), Word(0x1264693ae9871c67)),
-        "raise REVISION, so that stored tokens are redone"
-    );
+    assert_eq!((revision, digest), (Some(2), Word(2385090149648093435)), "raise REVISION, so that stored tokens are redone");
 }
 
 #[test]
@@ -284,6 +340,13 @@ fn huge_posts_of_one_repeated_part_are_read() {
         ("ab…", 1),
         ("🇵🇹", 1),
         ("の", 1),
+        ("苹果", 1),
+        ("ตา", 1),
+        ("\\", 0),
+        ("\\n", 0),
+        ("&", 0),
+        ("](", 0),
+        ("@-", 0),
         ("ア", 0),
     ];
     let mut analyzer = Analyzer::new(&pos("N", true));

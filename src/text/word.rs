@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 pub struct Word(pub u64);
 
 impl Word {
+    /// The spelling of every number's token. Which number it is, only the text tells.
+    pub const NUMBER: &str = "0";
+
     /// The word with this normalised spelling.
     #[inline]
     pub fn of(spelling: &str) -> Word {
@@ -37,8 +40,13 @@ impl Token {
     pub const HASHTAG: u32 = 1 << 29;
     /// It is (part of) the target whose context this is. The analyzer never sets this.
     pub const TARGET: u32 = 1 << 28;
+    /// It starts the post, or more than white space or a hyphen parts it from the token before:
+    /// punctuation, a link or a mention. An emoji has this flag, and so has the token after one.
+    pub const BREAK: u32 = 1 << 27;
+    /// Its letters after the first are capitals, as in `NASA` and `iOS`.
+    pub const UPPER: u32 = 1 << 26;
     /// The bits that hold the index.
-    pub const INDEX: u32 = Self::TARGET - 1;
+    pub const INDEX: u32 = Self::UPPER - 1;
 
     /// The token for entry `index` with these flags.
     #[inline]

@@ -10,8 +10,10 @@ pub struct Masks {
     pub letters: u64,
     pub link: u64,
     pub mention: u64,
-    /// A dotted name stands before a slash. It may be a link with no scheme, which is left to the plain loop.
-    pub has_path: bool,
+    /// The hyphens between two letters.
+    pub hyphen: u64,
+    /// The block may have markup, or a link with no scheme, which is left to the plain loop.
+    pub is_unusual: bool,
 }
 
 /// Copies the start of a text to a block, with zeros past its end, and finds the block's masks.
@@ -39,23 +41,35 @@ fn masks(within: impl Fn(u8, u8) -> u64) -> Masks {
     let alphabet = within(b'a', b'z') | within(b'A', b'Z');
     let (space, ascii, slash, at_sign, dot) = (within(0, b' '), within(0, 127), is(b'/'), is(b'@'), is(b'.'));
 
+    let (dash, hash, ampersand, semicolon) = (is(b'-'), is(b'#'), is(b'&'), is(b';'));
+
     let slashes = is(b':') & slash >> 1 & slash >> 2;
     let four_letters = (is(b'h') | is(b'H')) & alphabet >> 1 & alphabet >> 2 & alphabet >> 3;
     let scheme = four_letters & (slashes >> 4 | alphabet >> 4 & slashes >> 5);
     let link = fill(scheme | slashes, ascii & !space);
 
-    let name = (alphabet | within(b'0', b'9') | is(b'_')) & !link;
+    let alphanumeric = alphabet | within(b'0', b'9');
+    let underscore = is(b'_');
+    let name = (alphanumeric | underscore) & !link;
     let letter = name | !ascii;
     let joiner = (dot | at_sign | within(b'&', b'\'')) & !link & letter << 1 & letter >> 1;
     let mention_start = at_sign & !joiner & name >> 1;
     let mention = fill(mention_start, mention_start | name | joiner);
 
     let word = (letter | joiner) & !mention;
-    let word = word | is(b'#') & !link & word >> 1;
+    let word = word | hash & !link & word >> 1;
     let eyes = within(b':', b';');
-    let mouth = alphabet & !(word >> 1) & (eyes << 1 | eyes << 2 & is(b'-') << 1);
-    let has_path = fill(dot & word, word) << 1 & slash != 0;
-    Masks { space, letters: word & !mouth, link, mention, has_path }
+    let mouth = alphabet & !(word >> 1) & (eyes << 1 | eyes << 2 & dash << 1);
+    let hyphen = dash & letter << 1 & letter >> 1;
+
+    // A dotted name before a slash, and then the signs that `markup::clean` looks for.
+    let path = fill(dot & word, word) << 1 & slash;
+    let escape = within(b'\\', b']') | is(b'<') & alphanumeric >> 1;
+    let entity = fill(ampersand, ampersand | hash | alphanumeric) << 1 & semicolon;
+    let subreddit = slash & alphabet << 1 & !(alphanumeric << 2 | link & slash << 2 | space >> 1);
+    let handle = fill(at_sign, at_sign | alphanumeric | underscore | dot) << 1 & dash;
+    let is_unusual = path | escape | entity | subreddit | handle != 0;
+    Masks { space, letters: word & !mouth, link, mention, hyphen, is_unusual }
 }
 
 #[inline(always)]

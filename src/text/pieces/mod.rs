@@ -55,24 +55,41 @@ struct Window([u8; 2 * BLOCK]);
 
 impl Cutter {
     /// Calls `emit` with each piece of a text, in order: all of them, or only [`Sort::Letters`].
+    /// Its last argument tells whether a piece of letters follows a break: the start of the text, or
+    /// a piece of another sort than a hyphen between letters.
+    ///
+    /// Returns false only if the text has no markup.
     #[inline(always)]
-    pub fn cut<const ALL: bool>(&self, text: &[u8], mut emit: impl FnMut(Sort, Range<usize>, Head)) {
+    pub fn cut<const ALL: bool>(
+        &self,
+        text: &[u8],
+        mut emit: impl FnMut(Sort, Range<usize>, Head, bool),
+    ) -> bool {
         let (mut at, mut window) = (0, Window([0; 2 * BLOCK]));
+        let (mut broken, mut is_unusual) = (true, false);
         while at < text.len() {
             let masks = (self.kernel)(&text[at..], window.0.first_chunk_mut().expect("it is wider"));
             let length = BLOCK - masks.space.leading_zeros() as usize;
-            if length == 0 || masks.has_path {
+            if length == 0 || masks.is_unusual {
                 let end = at + if length == 0 { plain::unspaced_length(&text[at..]) } else { length };
-                for (sort, piece) in
-                    plain::cut(text, at..end).filter(|(sort, _)| ALL || *sort == Sort::Letters)
-                {
-                    emit(sort, piece.clone(), head(&text[piece]));
+                for (sort, piece) in plain::cut(text, at..end) {
+                    let is_letters = sort == Sort::Letters;
+                    if ALL || is_letters {
+                        emit(sort, piece.clone(), head(&text[piece.clone()]), is_letters && broken);
+                    }
+                    broken = !is_letters && (broken || !plain::is_hyphen(text, piece.start));
                 }
-                at = end;
+                (at, is_unusual) = (end, true);
                 continue;
             }
             let whole = u64::MAX >> (BLOCK - length);
             let marks = !(masks.space | masks.letters | masks.link | masks.mention);
+            // Adding a gap's breaks to the gap carries one bit over to the letter that ends it.
+            let gaps = !(masks.letters & whole);
+            let breaks = gaps & whole & !(masks.space | masks.hyphen);
+            let (carried, overflows) = gaps.overflowing_add(breaks | u64::from(broken));
+            let after_break = carried & !gaps;
+            broken = overflows;
             let sorts = if ALL {
                 [masks.letters, masks.link, masks.mention, marks]
             } else {
@@ -84,12 +101,14 @@ impl Cutter {
                 let (first, last) = (firsts.trailing_zeros() as usize, lasts.trailing_zeros() as usize);
                 let number = ((sorts[1] | sorts[3]) >> first & 1) + 2 * ((sorts[2] | sorts[3]) >> first & 1);
                 let sort = [Sort::Letters, Sort::Link, Sort::Mention, Sort::Marks][number as usize];
-                emit(sort, at + first..at + last + 1, *window.0[first..].first_chunk().expect("it is wider"));
+                let head = *window.0[first..].first_chunk().expect("it is wider");
+                emit(sort, at + first..at + last + 1, head, after_break >> first & 1 != 0);
                 firsts &= firsts - 1;
                 lasts &= lasts.wrapping_sub(1);
             }
             at += length;
         }
+        is_unusual
     }
 }
 
@@ -101,6 +120,7 @@ pub fn cut_plainly(text: &str) -> impl Iterator<Item = (Sort, &str)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::text::markup;
     use crate::text::tests::random_text;
 
     #[test]
@@ -111,12 +131,16 @@ mod tests {
             let expected: Vec<_> = cut_plainly(&text).collect();
             for kernel in masks::kernels() {
                 let (cutter, mut all, mut letters) = (Cutter { kernel }, Vec::new(), Vec::new());
-                cutter.cut::<false>(text.as_bytes(), |sort, piece, _| letters.push((sort, &text[piece])));
-                cutter.cut::<true>(text.as_bytes(), |sort, piece, head| {
+                cutter.cut::<false>(text.as_bytes(), |sort, piece, _, _| letters.push((sort, &text[piece])));
+                let is_unusual = cutter.cut::<true>(text.as_bytes(), |sort, piece, head, _| {
                     assert!(text[piece.clone()].bytes().zip(head).all(|(byte, copy)| byte == copy));
                     all.push((sort, &text[piece]));
                 });
                 assert_eq!(all, expected, "{text:?}");
+                assert!(
+                    is_unusual || markup::starts_as_bytes(&text) || markup::clean(&text) == text,
+                    "{text:?}"
+                );
                 all.retain(|(sort, _)| *sort == Sort::Letters);
                 assert_eq!(letters, all, "{text:?}");
             }

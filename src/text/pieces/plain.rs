@@ -93,6 +93,11 @@ fn is_joiner(text: &[u8], at: usize) -> bool {
         && is_letter(text, at + 1)
 }
 
+/// Whether the byte is a hyphen between two letters.
+pub fn is_hyphen(text: &[u8], at: usize) -> bool {
+    byte(text, at) == b'-' && at > 0 && is_letter(text, at - 1) && is_letter(text, at + 1)
+}
+
 fn in_word(text: &[u8], at: usize) -> bool {
     is_letter(text, at) || is_joiner(text, at) || byte(text, at) == b'#' && is_letter(text, at + 1)
 }

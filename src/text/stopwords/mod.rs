@@ -8,8 +8,9 @@ use std::sync::LazyLock;
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
-use super::lexeme::lexemes;
-use super::{Word, WordMap};
+use super::folding::fold;
+use super::lexeme::{Kind, lexemes};
+use super::{Rules, Token, Word, WordMap};
 use crate::error::Doing;
 use crate::{Error, Result};
 
@@ -18,8 +19,13 @@ macro_rules! lists {
 }
 
 /// Each language's code and words: English, the others in Latin letters, then the rest.
-const LISTS: [(&str, &str); 18] =
-    lists!("en" "es" "pt" "fr" "de" "it" "nl" "tr" "id" "pl" "sv" "tl" "ru" "uk" "ar" "hi" "ja" "zh");
+const LISTS: [(&str, &str); 25] = lists!(
+    "en" "es" "pt" "fr" "de" "it" "nl" "tr" "id" "pl" "sv" "tl" "ru" "uk" "ar" "hi" "ja" "zh"
+    "ko" "th" "lo" "km" "my" "fa" "el"
+);
+
+/// How many of the lists [`Rules::First`] has.
+const FIRST_LISTS: usize = 18;
 
 /// How many languages are in Latin letters. The others cannot be mistaken for these, and need no vote.
 const VOTING: usize = 12;
@@ -37,9 +43,11 @@ impl Reasons {
     const LATIN: Reasons = Reasons((1 << VOTING) - 1);
     const OTHER_SCRIPTS: Reasons = Reasons((1 << LISTS.len()) - (1 << VOTING));
     /// It is a stop word elsewhere, but in English a content word or a name. It has no vote.
-    const LOOKALIKE: Reasons = Reasons(1 << 26);
+    const LOOKALIKE: Reasons = Reasons(1 << 25);
     /// It votes, and not for English.
-    const FOREIGN: Reasons = Reasons(1 << 27);
+    const FOREIGN: Reasons = Reasons(1 << 26);
+    /// The next token follows a break. It is no reason to drop this one, but travels with them.
+    pub const BREAKS: Reasons = Reasons(Token::BREAK);
     /// It is dropped from a post in any language.
     pub const ALWAYS: Reasons = Reasons(1 << 28);
     /// Its part of speech is not kept.
@@ -61,21 +69,41 @@ impl Reasons {
         Reasons(self.0 | (other.0 * u32::from(condition)))
     }
 
+    /// The flag that the next token gets from this one.
+    #[inline(always)]
+    pub fn break_flag(self) -> u32 {
+        self.0 & Token::BREAK
+    }
+
     /// Whether it is grammar in some language and no content in English.
     pub fn is_stop_word(self) -> bool {
         self.any(Reasons(Self::LATIN.0 | Self::ALWAYS.0)) && !self.any(Self::LOOKALIKE)
     }
 }
 
-static LISTED: LazyLock<WordMap<Reasons>> = LazyLock::new(|| {
+static LISTED: LazyLock<WordMap<Reasons>> = LazyLock::new(|| listed(Rules::Current));
+static FIRST_LISTED: LazyLock<WordMap<Reasons>> = LazyLock::new(|| listed(Rules::First));
+
+/// A listed word as it is looked up under these rules.
+fn word_of(spelling: &str, rules: Rules) -> Word {
+    if rules == Rules::First || spelling.is_ascii() {
+        return Word::of(spelling);
+    }
+    let mut folded = spelling.to_owned();
+    fold(&mut folded);
+    Word::of(&folded)
+}
+
+fn listed(rules: Rules) -> WordMap<Reasons> {
     let mut listed = WordMap::<Reasons>::with_capacity(4096);
-    let languages = LISTS.iter().enumerate().map(|(language, (_, words))| (Reasons(1 << language), *words));
+    let lists = if rules == Rules::First { &LISTS[..FIRST_LISTS] } else { &LISTS };
+    let languages = lists.iter().enumerate().map(|(language, (_, words))| (Reasons(1 << language), *words));
     let others =
         [(Reasons::ALWAYS, include_str!("any.txt")), (Reasons::LOOKALIKE, include_str!("lookalikes.txt"))];
     for (reason, words) in languages.chain(others) {
-        words
-            .split_ascii_whitespace()
-            .for_each(|word| listed.entry(Word::of(word)).or_default().0 |= reason.0);
+        for word in words.split_ascii_whitespace() {
+            listed.entry(word_of(word, rules)).or_default().0 |= reason.0;
+        }
     }
     for reasons in listed.values_mut() {
         let foreign =
@@ -83,7 +111,22 @@ static LISTED: LazyLock<WordMap<Reasons>> = LazyLock::new(|| {
         *reasons = reasons.with(Reasons::FOREIGN, foreign);
     }
     listed
-});
+}
+
+/// The language whose list has more of these words than any other, and how many it has. The
+/// earlier list wins a tie.
+pub fn likeliest_language(words: impl Iterator<Item = Word>) -> (&'static str, u32) {
+    let mut votes = [0; LISTS.len()];
+    for reasons in
+        words.filter_map(|word| LISTED.get(&word)).filter(|reasons| !reasons.any(Reasons::LOOKALIKE))
+    {
+        for (language, count) in votes.iter_mut().enumerate() {
+            *count += reasons.0 >> language & 1;
+        }
+    }
+    let winner = (0..LISTS.len()).rev().max_by_key(|&language| votes[language]).unwrap_or(0);
+    (LISTS[winner].0, votes[winner])
+}
 
 /// The stop words that a user chose, which every post loses.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -124,9 +167,11 @@ fn read_file(path: &str) -> Result<Vec<String>> {
     }
     let (file, mut words) = (std::fs::File::open(path).doing("read", path)?, Vec::new());
     crate::plain_text::for_each_line(file, path.as_ref(), |line, _| {
-        let tokens =
-            lexemes(line).into_iter().filter(|lexeme| lexeme.kind.is_token() && !line.starts_with("# "));
-        words.extend(tokens.map(|lexeme| lexeme.spelling()));
+        if !line.starts_with("# ") {
+            let listed =
+                lexemes(line).into_iter().filter(|lexeme| matches!(lexeme.kind, Kind::Word | Kind::Emoji));
+            words.extend(listed.map(|lexeme| lexeme.spelling()));
+        }
         Ok(())
     })?;
     Ok(words)
@@ -136,23 +181,25 @@ fn read_file(path: &str) -> Result<Vec<String>> {
 pub struct StopList {
     /// The languages that every post loses, and the user's words. None leaves it to the vote.
     chosen: Option<(Reasons, super::WordSet)>,
+    listed: &'static WordMap<Reasons>,
 }
 
 impl StopList {
     /// The user's choice, or else each post's own language.
-    pub fn new(chosen: Option<&Chosen>) -> StopList {
+    pub fn new(chosen: Option<&Chosen>, rules: Rules) -> StopList {
         let chosen = chosen.map(|Chosen { languages, words }| {
             let named = (0..LISTS.len()).filter(|&at| languages.iter().any(|code| code == LISTS[at].0));
             let lists = Reasons(named.map(|at| 1 << at).sum()).with(Reasons::ALWAYS, !languages.is_empty());
-            (lists, words.iter().map(|word| Word::of(word)).collect())
+            (lists, words.iter().map(|word| word_of(word, rules)).collect())
         });
-        StopList { chosen }
+        StopList { chosen, listed: if rules == Rules::First { &FIRST_LISTED } else { &LISTED } }
     }
 
     /// Why the word with this normal spelling may be dropped.
     #[inline]
     pub fn reasons(&self, surface: &str, word: Word) -> Reasons {
-        let listed = LISTED.get(&word).copied().unwrap_or_default().with(Reasons::ALWAYS, surface.len() == 1);
+        let listed =
+            self.listed.get(&word).copied().unwrap_or_default().with(Reasons::ALWAYS, surface.len() == 1);
         let always = match &self.chosen {
             Some((lists, words)) => listed.any(*lists) || words.contains(&word),
             None => listed.any(Reasons(Reasons::ALWAYS.0 | Reasons::OTHER_SCRIPTS.0)),
@@ -207,7 +254,12 @@ mod tests {
         for (code, words) in LISTS.into_iter().chain(lists!("any" "lookalikes")) {
             for word in words.split_ascii_whitespace() {
                 let text = if word.ends_with('\'') { format!("{word}ami") } else { word.to_owned() };
-                assert!(lexemes(&text).iter().any(|lexeme| lexeme.spelling() == word), "{code}: {word}");
+                let mut spellings: Vec<String> =
+                    lexemes(&text).iter().map(|lexeme| lexeme.spelling()).collect();
+                // Where a dictionary cuts a word depends on the words around it.
+                spellings.push(spellings.concat());
+                let is_listed = |spelling: &String| Word::of(spelling) == word_of(word, Rules::Current);
+                assert!(spellings.iter().any(is_listed), "{code}: {word}");
             }
         }
     }

@@ -1,0 +1,68 @@
+//! The language of a post that has no tag.
+
+use whatlang::{Lang, Script};
+
+use super::lexeme::{Kind, Lexeme, lexemes};
+use super::stopwords::likeliest_language;
+use super::{Word, markup};
+
+/// Each language's ISO 639-3 code, as the detectors give it, and its ISO 639-1 code, as platforms do.
+const CODES: &str = "afr:af aka:ak amh:am ara:ar aze:az bel:be ben:bn bul:bg cat:ca ces:cs cmn:zh cym:cy dan:da deu:de \
+    ell:el eng:en epo:eo est:et fin:fi fra:fr guj:gu heb:he hin:hi hrv:hr hun:hu hye:hy ind:id ita:it jav:jv jpn:ja \
+    kan:kn kat:ka khm:km kor:ko lat:la lav:lv lit:lt mal:ml mar:mr mkd:mk mya:my nep:ne nld:nl nob:no ori:or pan:pa \
+    pes:fa pol:pl por:pt ron:ro rus:ru sin:si slk:sk slv:sl sna:sn spa:es srp:sr swe:sv tam:ta tel:te tgl:tl tha:th \
+    tuk:tk tur:tr ukr:uk urd:ur uzb:uz vie:vi yid:yi zul:zu";
+
+/// whatlang must be this sure to name a language that whichlang does not know. It is seldom more so when it is wrong.
+const SURE: f64 = 0.2;
+
+/// The ISO 639-1 code of a text's language, or none if it has no words.
+///
+/// ```
+/// assert_eq!(senseflow::text::detect_language("@ann Der Jaguar schläft im Wald https://t.co/x"), Some("de"));
+/// ```
+pub fn detect_language(text: &str) -> Option<&'static str> {
+    let words = words_of(text);
+    let prose = words.join(" ");
+    if prose.starts_with(|letter| matches!(letter, '\u{e80}'..='\u{eff}')) {
+        // Neither library knows Lao, which has a script of its own.
+        return Some("lo");
+    }
+    let guess = whichlang::detect_language(&prose);
+    if guess == whichlang::Lang::Eng {
+        // whatlang takes forty times as long, and is spared the posts that are plainly English.
+        let (language, stop_words) = likeliest_language(words.iter().map(|word| Word::of(word)));
+        if language == "en" && stop_words >= 2 {
+            return Some("en");
+        }
+    }
+    let second = whatlang::detect(&prose)?;
+    let is_shared_script =
+        matches!(second.script(), Script::Latin | Script::Cyrillic | Script::Arabic | Script::Devanagari);
+    let is_beyond_guess = !is_known_to_whichlang(second.lang()) && second.confidence() >= SURE;
+    let code =
+        if !is_shared_script || is_beyond_guess { second.lang().code() } else { guess.three_letter_code() };
+    CODES.split(' ').find_map(|pair| pair.strip_prefix(code)?.strip_prefix(':'))
+}
+
+fn is_known_to_whichlang(language: Lang) -> bool {
+    whichlang::LANGUAGES.iter().any(|known| known.three_letter_code() == language.code())
+}
+
+/// The words that tell a text's language, in lower case. Hashtags count only where there is nothing
+/// else, and Latin letters only where they are most of the text, as every language has English names.
+fn words_of(text: &str) -> Vec<String> {
+    let text = markup::clean(text);
+    let mut words = lexemes(&text);
+    words.retain(|lexeme| matches!(lexeme.kind, Kind::Word | Kind::Character));
+    if words.iter().any(|word| !word.hashtag) {
+        words.retain(|word| !word.hashtag);
+    }
+    let is_foreign = |word: &Lexeme| word.is_foreign(word.stem) || word.kind == Kind::Character;
+    let bytes = |foreign| -> usize {
+        words.iter().filter(|word| is_foreign(word) == foreign).map(|word| word.stem.len()).sum()
+    };
+    let is_mostly_foreign = bytes(true) >= bytes(false);
+    words.retain(|word| is_foreign(word) == is_mostly_foreign);
+    words.iter().map(|word| [word.stem, word.clitic].concat().to_lowercase()).collect()
+}
