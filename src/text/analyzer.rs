@@ -1,12 +1,11 @@
 //! Text to tokens, with all work on a piece of text done the first time that it is met.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use super::entries::{Entries, Vocabulary};
 use super::lexeme::{self, Kind, Lexeme};
 use super::memo::{Found, Key, Memo};
-use super::pieces::{Cutter, Sort};
+use super::pieces::{Cutter, Piece};
 use super::stopwords::Reasons;
 use super::tagger::{Tag, Tagger};
 use super::tagging::Tagging;
@@ -23,14 +22,6 @@ pub struct Analyzer {
     post: Vec<Found>,
     known: Known,
     inflections: Option<Stemmer>,
-}
-
-struct Piece {
-    key: Key,
-    range: Range<usize>,
-    /// [`Token::CAPITAL`], if the key hides that the first letter is one, and [`Token::BREAK`].
-    flags: u32,
-    sort: Sort,
 }
 
 /// What has been worked out since the vocabulary was last taken.
@@ -100,28 +91,9 @@ impl Analyzer {
     }
 
     /// Finds the pieces, and returns whether the text may have markup.
-    ///
-    /// Rare words miss the cache; asking for all slots before reading any lets those waits overlap.
-    #[inline(never)]
+    #[inline(always)]
     fn cut<const TAGGING: bool>(&mut self, text: &[u8]) -> bool {
-        let (pieces, memo) = (&mut self.pieces, &*self.known.memo::<TAGGING>());
-        pieces.clear();
-        self.cutter.cut::<TAGGING>(
-            text,
-            #[inline(always)]
-            |sort, range, head, after_break| {
-                let capital = !TAGGING && head[0].is_ascii_uppercase();
-                let head = u128::from_le_bytes(head) | u128::from(capital) << 5;
-                // Links and mentions are each one of a kind, and to the tagger all alike.
-                let length =
-                    if matches!(sort, Sort::Link | Sort::Mention) { 0 } else { range.end - range.start };
-                let own = Key::of_piece(head, length, || &text[range.clone()]);
-                let key = if sort == Sort::Link { Key::LINK } else { own };
-                memo.prefetch(key);
-                let flags = u32::from(capital) * Token::CAPITAL + u32::from(after_break) * Token::BREAK;
-                pieces.push(Piece { key, range, flags, sort });
-            },
-        )
+        self.cutter.cut::<TAGGING>(text, self.known.memo::<TAGGING>(), &mut self.pieces)
     }
 
     #[inline(never)]
@@ -210,7 +182,7 @@ impl Known {
         if let Some(found) = self.memo::<TAGGING>().get(piece.key) {
             return emit(found.flagged(capital));
         }
-        let (written, rules) = (&text[piece.range.clone()], self.entries.rules);
+        let (written, rules) = (&text[piece.start..piece.end], self.entries.rules);
         // Each lexeme waits in `last`, with whether a break came before it, until the next is found.
         let (mut last, mut several, mut broken) = (None, false, false);
         lexeme::split(piece.sort, written, rules, &mut |lexeme| {

@@ -154,14 +154,32 @@ impl Entries {
             self.post = 0;
         }
         self.post += 1;
-        let (stamps, first_of_lemma, now) = (&mut self.stamps[..], &self.first_of_lemma[..], self.post);
-        tokens.extend(post.iter().map(move |&Found { token, reasons }| {
-            let passes = rule.passes(reasons);
-            let stamp =
-                &mut stamps[first_of_lemma.get(token.index()).map_or(token.index(), |&at| at as usize)];
-            let kept = passes & (*stamp != now);
-            *stamp = (*stamp).max(now * u16::from(passes));
-            Token(token.0 | (u32::from(kept) * Token::KEPT))
-        }));
+        let (stamps, first_of_lemma) = (&mut self.stamps[..], &self.first_of_lemma[..]);
+        let first_of_lemma = |entry: usize| first_of_lemma.get(entry).map_or(entry, |&first| first as usize);
+        match rule.as_reasons() {
+            // Nearly all posts of most jobs take this shorter loop.
+            Some(drops) if self.lemmatiser.is_none() => {
+                mark_kept(post, stamps, self.post, |reasons| !reasons.any(drops), |entry| entry, tokens);
+            }
+            _ => mark_kept(post, stamps, self.post, |reasons| rule.passes(reasons), first_of_lemma, tokens),
+        }
     }
+}
+
+/// Appends the tokens of post number `now`, with those flagged that pass and whose stamp is not yet `now`.
+#[inline(always)]
+fn mark_kept(
+    post: &[Found],
+    stamps: &mut [u16],
+    now: u16,
+    passes: impl Fn(Reasons) -> bool,
+    stamp_of: impl Fn(usize) -> usize,
+    tokens: &mut Vec<Token>,
+) {
+    tokens.extend(post.iter().map(move |&Found { token, reasons }| {
+        let stamp = &mut stamps[stamp_of(token.index())];
+        let before = *stamp;
+        *stamp = std::hint::select_unpredictable(passes(reasons), now, before);
+        Token(token.0 | (u32::from(*stamp != before) * Token::KEPT))
+    }));
 }

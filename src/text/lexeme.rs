@@ -78,6 +78,9 @@ impl<'a> Lexeme<'a> {
     /// Whether it has letters after its first character, and they are all capitals.
     #[inline]
     pub fn upper(&self) -> bool {
+        if self.stem.as_bytes().get(1).is_none_or(u8::is_ascii_lowercase) {
+            return false;
+        }
         let mut rest = self.stem.chars().skip(1).filter(|letter| letter.is_alphabetic()).peekable();
         self.kind == Kind::Word && rest.peek().is_some() && rest.all(char::is_uppercase)
     }

@@ -44,37 +44,68 @@ impl Found {
 #[repr(transparent)]
 pub struct Key(u64);
 
-/// The masks that leave the first 0 to 16 bytes.
-static PREFIXES: [u128; 17] = {
-    let (mut masks, mut length) = ([0; 17], 1);
-    while length <= 16 {
-        masks[length] = u128::MAX >> (128 - 8 * length);
-        length += 1;
+/// The bytes that are hashed at once.
+const CHUNK: usize = 16;
+
+/// The masks that leave a chunk's bytes up to each position.
+static UP_TO: [u128; CHUNK] = {
+    let (mut masks, mut last) = ([0; CHUNK], 0);
+    while last < CHUNK {
+        masks[last] = u128::MAX >> (8 * (CHUNK - 1 - last));
+        last += 1;
     }
     masks
 };
 
+/// Adds a chunk to a hash, with one multiplication.
+#[inline(always)]
+fn mix(hash: u64, chunk: u128) -> u64 {
+    // Each constant holds a byte that UTF-8 never has, so in the first chunk neither factor can be zero.
+    let product = u128::from(hash ^ chunk as u64 ^ 0xfa07_6d1d_64bd_642f)
+        * u128::from((chunk >> 64) as u64 ^ 0xf703_7ed1_a0b4_28db);
+    product as u64 ^ (product >> 64) as u64
+}
+
 impl Key {
     /// The key of every link.
     pub const LINK: Key = Key(2);
+    /// The key of every mention.
+    pub const MENTION: Key = Key(4);
+    /// Set in its first byte, this gives a word one key with and without a capital. It joins no
+    /// other pieces of letters, as those of valid UTF-8 then differ in their later bytes.
+    pub const ANY_CASE: u8 = 0x20;
 
-    /// The key of a piece. Up to 16 bytes cost one multiplication, and are read from `head` alone.
-    #[inline(always)]
-    pub fn of_piece<'a>(head: u128, length: usize, whole: impl FnOnce() -> &'a [u8]) -> Key {
-        let Some(prefix) = PREFIXES.get(length) else { return Key::of(whole(), 0) };
-        let bytes = head & prefix;
-        // Each constant holds a byte that UTF-8 never has, so neither factor can be zero.
-        let product = u128::from(bytes as u64 ^ 0xfa07_6d1d_64bd_642f)
-            * u128::from((bytes >> 64) as u64 ^ 0xf703_7ed1_a0b4_28db);
-        Key((product as u64 ^ (product >> 64) as u64) | 1)
+    /// The key of a piece that is not empty, with `bits` set in its first byte.
+    #[inline]
+    pub fn of_piece(piece: &[u8], bits: u8) -> Key {
+        let (mut hash, mut bits) = (0, u128::from(bits));
+        for bytes in piece.chunks(CHUNK) {
+            let mut chunk = [0; CHUNK];
+            chunk[..bytes.len()].copy_from_slice(bytes);
+            hash = mix(hash, u128::from_le_bytes(chunk) | std::mem::take(&mut bits));
+        }
+        Key(hash | 1)
     }
 
-    /// The key of a piece that is not in a block.
+    /// [`Key::of_piece`] for the bytes up to position `last`, without copying them.
+    #[inline(always)]
+    pub fn of_padded(bytes: &[u8; 4 * CHUNK], mut last: usize, bits: u8) -> Key {
+        let (chunks, mut hash) = (bytes.as_chunks::<CHUNK>().0, 0);
+        let mut chunk = u128::from_le_bytes(chunks[0]) | u128::from(bits);
+        if last >= CHUNK {
+            std::hint::cold_path();
+            for next in &chunks[1..=last / CHUNK] {
+                (hash, chunk) = (mix(hash, chunk), u128::from_le_bytes(*next));
+            }
+            last %= CHUNK;
+        }
+        Key(mix(hash, chunk & UP_TO[last]) | 1)
+    }
+
+    /// The key of the piece that has this very spelling.
     #[inline]
     pub fn of_spelling(piece: &str) -> Key {
-        Key::of_piece(u128::from_le_bytes(super::pieces::head(piece.as_bytes())), piece.len(), || {
-            piece.as_bytes()
-        })
+        Key::of_piece(piece.as_bytes(), Key::ANY_CASE)
     }
 
     /// The key of any bytes, told apart by a salt.

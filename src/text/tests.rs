@@ -307,7 +307,11 @@ fn a_change_to_the_tokens_comes_with_a_new_revision() {
     let tokens: Vec<_> = (0..500).map(|_| read(&mut analyzer, &random_text(&mut random))).collect();
     let digest = Word::of(&serde_json::json!([tokens, reading.tagger().fingerprint()]).to_string());
     let revision = reading.settings()["tokeniser"].as_u64();
-    assert_eq!((revision, digest), (Some(2), Word(2385090149648093435)), "raise REVISION, so that stored tokens are redone");
+    assert_eq!(
+        (revision, digest),
+        (Some(2), Word(2385090149648093435)),
+        "raise REVISION, so that stored tokens are redone"
+    );
 }
 
 #[test]

@@ -10,6 +10,10 @@ mod plain;
 use std::ops::Range;
 
 use masks::Kernel;
+use multiversion::multiversion;
+
+use super::Token;
+use super::memo::{Key, Memo};
 
 /// The bytes that a kernel reads at once.
 const BLOCK: usize = 64;
@@ -27,89 +31,157 @@ pub enum Sort {
     Marks,
 }
 
+/// A piece of a text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Piece {
+    /// What it is remembered by.
+    pub key: Key,
+    /// Where it starts in the text.
+    pub start: usize,
+    /// Where it ends.
+    pub end: usize,
+    /// [`Token::CAPITAL`] if the key hides that its first letter is one, and [`Token::BREAK`] if it is
+    /// letters that follow the start of the text, or a piece of another sort than a hyphen between letters.
+    pub flags: u32,
+    /// What it is.
+    pub sort: Sort,
+}
+
+impl Piece {
+    /// The piece at this range. `key_of` hashes its bytes, with the given bits set in the first.
+    ///
+    /// The tagger, which reads `ALL` pieces, tells words apart by their case. To it all links are alike, as are all mentions.
+    #[inline(always)]
+    fn new<const ALL: bool>(
+        sort: Sort,
+        range: Range<usize>,
+        first_byte: u8,
+        after_break: bool,
+        key_of: impl FnOnce(u8) -> Key,
+    ) -> Piece {
+        let key = match sort {
+            Sort::Link => Key::LINK,
+            Sort::Mention => Key::MENTION,
+            _ => key_of(if ALL { 0 } else { Key::ANY_CASE }),
+        };
+        let capital = if ALL { 0 } else { CAPITALS[usize::from(first_byte)] };
+        let flags = capital | (u32::from(after_break) * Token::BREAK);
+        Piece { key, start: range.start, end: range.end, flags, sort }
+    }
+}
+
+/// [`Token::CAPITAL`] for each byte that is one. A look-up is shorter than the comparison.
+static CAPITALS: [u32; 256] = {
+    let (mut flags, mut byte) = ([0; 256], b'A');
+    while byte <= b'Z' {
+        flags[byte as usize] = Token::CAPITAL;
+        byte += 1;
+    }
+    flags
+};
+
+/// A block, and room to read past its last byte.
+#[repr(align(64))]
+struct Window([u8; 3 * BLOCK]);
+
 /// Cuts texts into pieces with the best kernel that this processor has.
 pub struct Cutter {
     kernel: Kernel,
+    window: Window,
 }
 
 impl Default for Cutter {
     fn default() -> Self {
-        Cutter { kernel: masks::kernels().next().expect("the portable kernel runs anywhere") }
+        Cutter::new(masks::kernels().next().expect("the portable kernel runs anywhere"))
     }
 }
-
-/// The first bytes of a piece, and whatever follows a shorter one.
-pub type Head = [u8; 16];
-
-/// The head of a piece, the slow way.
-#[inline]
-pub fn head(piece: &[u8]) -> Head {
-    let (mut head, length) = (Head::default(), piece.len().min(size_of::<Head>()));
-    head[..length].copy_from_slice(&piece[..length]);
-    head
-}
-
-/// A block, and room to read a head from its last byte.
-#[repr(align(64))]
-struct Window([u8; 2 * BLOCK]);
 
 impl Cutter {
-    /// Calls `emit` with each piece of a text, in order: all of them, or only [`Sort::Letters`].
-    /// Its last argument tells whether a piece of letters follows a break: the start of the text, or
-    /// a piece of another sort than a hyphen between letters.
-    ///
-    /// Returns false only if the text has no markup.
-    #[inline(always)]
-    pub fn cut<const ALL: bool>(
-        &self,
-        text: &[u8],
-        mut emit: impl FnMut(Sort, Range<usize>, Head, bool),
-    ) -> bool {
-        let (mut at, mut window) = (0, Window([0; 2 * BLOCK]));
-        let (mut broken, mut is_unusual) = (true, false);
-        while at < text.len() {
-            let masks = (self.kernel)(&text[at..], window.0.first_chunk_mut().expect("it is wider"));
-            let length = BLOCK - masks.space.leading_zeros() as usize;
-            if length == 0 || masks.is_unusual {
-                let end = at + if length == 0 { plain::unspaced_length(&text[at..]) } else { length };
-                for (sort, piece) in plain::cut(text, at..end) {
-                    let is_letters = sort == Sort::Letters;
-                    if ALL || is_letters {
-                        emit(sort, piece.clone(), head(&text[piece.clone()]), is_letters && broken);
-                    }
-                    broken = !is_letters && (broken || !plain::is_hyphen(text, piece.start));
-                }
-                (at, is_unusual) = (end, true);
-                continue;
-            }
-            let whole = u64::MAX >> (BLOCK - length);
-            let marks = !(masks.space | masks.letters | masks.link | masks.mention);
-            // Adding a gap's breaks to the gap carries one bit over to the letter that ends it.
-            let gaps = !(masks.letters & whole);
-            let breaks = gaps & whole & !(masks.space | masks.hyphen);
-            let (carried, overflows) = gaps.overflowing_add(breaks | u64::from(broken));
-            let after_break = carried & !gaps;
-            broken = overflows;
-            let sorts = if ALL {
-                [masks.letters, masks.link, masks.mention, marks]
-            } else {
-                [masks.letters, 0, 0, 0]
-            };
-            let mut firsts = sorts.iter().fold(0, |firsts, sort| firsts | sort & !(sort << 1)) & whole;
-            let mut lasts = sorts.iter().fold(0, |lasts, sort| lasts | sort & !(sort >> 1));
-            while firsts != 0 {
-                let (first, last) = (firsts.trailing_zeros() as usize, lasts.trailing_zeros() as usize);
-                let number = ((sorts[1] | sorts[3]) >> first & 1) + 2 * ((sorts[2] | sorts[3]) >> first & 1);
-                let sort = [Sort::Letters, Sort::Link, Sort::Mention, Sort::Marks][number as usize];
-                let head = *window.0[first..].first_chunk().expect("it is wider");
-                emit(sort, at + first..at + last + 1, head, after_break >> first & 1 != 0);
-                firsts &= firsts - 1;
-                lasts &= lasts.wrapping_sub(1);
-            }
-            at += length;
-        }
-        is_unusual
+    fn new(kernel: Kernel) -> Cutter {
+        Cutter { kernel, window: Window([0; 3 * BLOCK]) }
     }
+
+    /// Replaces `pieces` with those of a text, in order: all of them, or only [`Sort::Letters`].
+    /// Returns false only if the text has none of the signs of markup.
+    ///
+    /// Rare words miss the cache. Asking `memo` for each slot here, before any is read, lets those waits overlap.
+    #[inline]
+    pub fn cut<const ALL: bool>(&mut self, text: &[u8], memo: &Memo, pieces: &mut Vec<Piece>) -> bool {
+        pieces.clear();
+        cut_blocks::<ALL>(self, text, memo, pieces)
+    }
+}
+
+#[multiversion(targets("x86_64+bmi1+bmi2+lzcnt+popcnt"))]
+fn cut_blocks<const ALL: bool>(
+    cutter: &mut Cutter,
+    text: &[u8],
+    memo: &Memo,
+    pieces: &mut Vec<Piece>,
+) -> bool {
+    let Cutter { kernel, window: Window(window) } = cutter;
+    let (mut at, mut broken, mut may_have_markup) = (0, true, false);
+    while at < text.len() {
+        let masks = kernel(&text[at..], window.first_chunk_mut().expect("it is wider"));
+        let length = BLOCK - masks.space.leading_zeros() as usize;
+        if length == 0 || masks.has_path {
+            let end = at + if length == 0 { plain::unspaced_length(&text[at..]) } else { length };
+            broken = cut_slowly::<ALL>(text, at..end, broken, pieces);
+            (at, may_have_markup) = (end, true);
+            continue;
+        }
+        may_have_markup |= masks.may_have_markup;
+        let whole = u64::MAX >> (BLOCK - length);
+        // Adding a gap's breaks to the gap carries one bit over to the letter that ends it.
+        let gaps = !(masks.letters & whole);
+        let breaks = gaps & whole & !(masks.space | masks.hyphen);
+        let (carried, overflows) = gaps.overflowing_add(breaks | u64::from(broken));
+        let after_break = carried & !gaps;
+        broken = overflows;
+
+        let marks = !(masks.space | masks.letters | masks.link | masks.mention);
+        let sorts =
+            if ALL { [masks.letters, masks.link, masks.mention, marks] } else { [masks.letters, 0, 0, 0] };
+        let mut firsts = sorts.iter().fold(0, |firsts, sort| firsts | sort & !(sort << 1)) & whole;
+        let mut lasts = sorts.iter().fold(0, |lasts, sort| lasts | sort & !(sort >> 1));
+        // Extending by a known number takes one check of the capacity, and not one a piece.
+        let window = &*window;
+        pieces.extend((0..firsts.count_ones()).map(move |_| {
+            let (first, last) =
+                (firsts.trailing_zeros() as usize % BLOCK, lasts.trailing_zeros() as usize % BLOCK);
+            let number = ((sorts[1] | sorts[3]) >> first & 1) + 2 * ((sorts[2] | sorts[3]) >> first & 1);
+            let sort = [Sort::Letters, Sort::Link, Sort::Mention, Sort::Marks][number as usize];
+            let (range, after_break) = (at + first..at + last + 1, after_break >> first & 1 != 0);
+            let padded = window[first..].first_chunk().expect("it is wider");
+            let key_of = |bits| Key::of_padded(padded, last.wrapping_sub(first) % BLOCK, bits);
+            let piece = Piece::new::<ALL>(sort, range, window[first], after_break, key_of);
+            memo.prefetch(piece.key);
+            firsts &= firsts.wrapping_sub(1);
+            lasts &= lasts.wrapping_sub(1);
+            piece
+        }));
+        at += length;
+    }
+    may_have_markup
+}
+
+/// Appends the pieces of a range a byte at a time. Takes and returns whether a break is pending.
+#[inline(never)]
+fn cut_slowly<const ALL: bool>(
+    text: &[u8],
+    range: Range<usize>,
+    mut broken: bool,
+    pieces: &mut Vec<Piece>,
+) -> bool {
+    for (sort, range) in plain::cut(text, range) {
+        let (is_letters, bytes) = (sort == Sort::Letters, &text[range.clone()]);
+        if ALL || is_letters {
+            let key_of = |bits| Key::of_piece(bytes, bits);
+            pieces.push(Piece::new::<ALL>(sort, range.clone(), bytes[0], is_letters && broken, key_of));
+        }
+        broken = !is_letters && (broken || !plain::is_hyphen(text, range.start));
+    }
+    broken
 }
 
 /// The pieces of a text, found a byte at a time: what [`Cutter::cut`] must agree with.
@@ -125,24 +197,20 @@ mod tests {
 
     #[test]
     fn every_kernel_cuts_as_the_plain_loop_does() {
-        let mut random = fastrand::Rng::with_seed(1);
+        let (mut random, memo) = (fastrand::Rng::with_seed(1), Memo::default());
         for _ in 0..20_000 {
             let text = random_text(&mut random);
-            let expected: Vec<_> = cut_plainly(&text).collect();
+            let (mut all, mut letters) = (Vec::new(), Vec::new());
+            cut_slowly::<true>(text.as_bytes(), 0..text.len(), true, &mut all);
+            cut_slowly::<false>(text.as_bytes(), 0..text.len(), true, &mut letters);
+            let is_clean = markup::starts_as_bytes(&text) || markup::clean(&text) == text;
             for kernel in masks::kernels() {
-                let (cutter, mut all, mut letters) = (Cutter { kernel }, Vec::new(), Vec::new());
-                cutter.cut::<false>(text.as_bytes(), |sort, piece, _, _| letters.push((sort, &text[piece])));
-                let is_unusual = cutter.cut::<true>(text.as_bytes(), |sort, piece, head, _| {
-                    assert!(text[piece.clone()].bytes().zip(head).all(|(byte, copy)| byte == copy));
-                    all.push((sort, &text[piece]));
-                });
-                assert_eq!(all, expected, "{text:?}");
-                assert!(
-                    is_unusual || markup::starts_as_bytes(&text) || markup::clean(&text) == text,
-                    "{text:?}"
-                );
-                all.retain(|(sort, _)| *sort == Sort::Letters);
-                assert_eq!(letters, all, "{text:?}");
+                let (mut cutter, mut pieces) = (Cutter::new(kernel), Vec::new());
+                cutter.cut::<true>(text.as_bytes(), &memo, &mut pieces);
+                assert_eq!(pieces, all, "{text:?}");
+                let may_have_markup = cutter.cut::<false>(text.as_bytes(), &memo, &mut pieces);
+                assert_eq!(pieces, letters, "{text:?}");
+                assert!(may_have_markup || is_clean, "{text:?}");
             }
         }
     }

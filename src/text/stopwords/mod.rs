@@ -226,6 +226,12 @@ pub struct Rule {
 }
 
 impl Rule {
+    /// The reasons for which a token goes, if the rule is as simple as that.
+    #[inline]
+    pub fn as_reasons(self) -> Option<Reasons> {
+        (self.unless_lookalike.0 & !self.firm.0 == 0).then_some(self.firm)
+    }
+
     /// Whether a token with these reasons stays.
     #[inline]
     pub fn passes(self, reasons: Reasons) -> bool {
