@@ -92,7 +92,7 @@ impl Piece {
     pub fn add(&mut self, target: &Target, view: &View<'_>, rows: &[u32], positions: &[u32]) {
         self.positions.extend(positions);
         view.in_batches(rows, |_, tokens, ends| {
-            target.mark_all(tokens, ends, view.surface_words, view.words);
+            target.mark(tokens, ends, view);
             let start = self.posts.values.len() as u32;
             self.posts.ends.extend(ends.iter().map(|end| start + end));
             self.posts.values.extend(tokens.iter().map(|token| {

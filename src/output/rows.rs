@@ -73,7 +73,7 @@ impl RowLabeller {
         (0..View::LEAD.min(live.len())).for_each(|next| view.look_ahead(&live, next));
         let (mut outcome, mut next) = (Ok(()), View::LEAD);
         view.in_batches(&live, |rows, tokens, ends| {
-            target.mark_all(tokens, ends, view.surface_words, view.words);
+            target.mark(tokens, ends, view);
             if outcome.is_ok() {
                 outcome = rows.iter().enumerate().try_for_each(|(at, row)| {
                     view.look_ahead(&live, next + at);
