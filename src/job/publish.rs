@@ -187,13 +187,8 @@ fn suggest_spellings(engine: &mut Engine<'_>, targets: &mut [TargetFindings]) ->
         targets.iter_mut().filter(|target| target.posts == 0).take(MOST_MISSING).collect();
     let names: Vec<String> = missing.iter().map(|target| target.senses.target.name.clone()).collect();
     let names = engine.share(&names)?.swap_remove(0);
-    let mut near = Vec::new();
-    if !names.is_empty() {
-        for held in &engine.local().shard.held {
-            near.push(spelling::near_words(&held.segment.open()?.view(), held.rows(COUNTED), &names));
-        }
-    }
-    let near = engine.report(&near)?.concat();
+    let near = spelling::near_words(&engine.local().shard, &names)?;
+    let near = engine.report(&near)?;
     missing
         .iter_mut()
         .enumerate()
