@@ -179,16 +179,8 @@ fn by_class<'a>(piece: &'a str, rules: Rules, emit: &mut impl FnMut(Lexeme<'a>))
                 letter_pairs::split(rest, &mut marked)
             }
             Class::Hiragana if rules == Rules::First => whole(Kind::Character, character_length(rest)),
-            Class::Han | Class::Hiragana => {
-                let run = &rest[..run_length(rest, &[Class::Han, Class::Hiragana])];
-                unspaced::chinese_and_japanese_words(run, |word| marked(unspaced_word(word)));
-                run.len()
-            }
-            Class::SoutheastAsian => {
-                let run = &rest[..run_length(rest, &[Class::SoutheastAsian])];
-                unspaced::southeast_asian_words(run, |word| marked(unspaced_word(word)));
-                run.len()
-            }
+            Class::Han | Class::Hiragana => unspaced_words(rest, &[Class::Han, Class::Hiragana], &mut marked),
+            Class::SoutheastAsian => unspaced_words(rest, &[Class::SoutheastAsian], &mut marked),
             Class::Hangul => whole(Kind::Word, run_length(rest, &[Class::Hangul])),
             Class::Katakana if first == 'ー' => whole(Kind::Character, first.len_utf8()),
             Class::Katakana => whole(Kind::Word, run_length(rest, &[Class::Katakana])),
@@ -213,6 +205,13 @@ fn starts_word(letter: char) -> bool {
     !matches!(class(letter), Class::Mark | Class::Joiner | Class::Emoji | Class::Other)
 }
 
+/// Emits the words of the leading characters of these classes, and returns their bytes.
+fn unspaced_words<'a>(text: &'a str, classes: &[Class], emit: &mut impl FnMut(Lexeme<'a>)) -> usize {
+    let run = &text[..run_length(text, classes)];
+    unspaced::words(run, |word| emit(unspaced_word(word)));
+    run.len()
+}
+
 /// What a dictionary cut from unspaced text. One or two hiragana are nearly always grammar, and a
 /// lone letter of Thai or its neighbours is left over from a word that the dictionary lacks.
 fn unspaced_word(word: &str) -> Lexeme<'_> {
@@ -220,8 +219,6 @@ fn unspaced_word(word: &str) -> Lexeme<'_> {
     let kind = match (classes.next(), classes.next(), classes.next()) {
         (Some(Class::Hiragana), None | Some(Class::Hiragana), None) => Kind::Character,
         (Some(Class::SoutheastAsian), None, _) => Kind::Character,
-        // A stray mark may be invisible, and then has no spelling.
-        (Some(Class::Mark), ..) => Kind::Symbol,
         _ => Kind::Word,
     };
     Lexeme::new(kind, word)

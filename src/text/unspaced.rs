@@ -1,68 +1,119 @@
-//! The words of scripts that put no spaces between them, by ICU's dictionaries.
+//! The words of scripts that put no spaces between them, by the dictionaries of ICU's segmenter.
+//!
+//! The segmenter's own iterator always takes the longest word, and so reads 和服务 ("and service")
+//! as 和服 ("kimono") and a leftover. Its time is also quadratic in the length of a run. This takes
+//! the cheapest sequence of words in the same dictionaries, in linear time.
 
 use std::sync::LazyLock;
 
+use icu_collections::char16trie::{Char16TrieIterator, TrieResult};
 use icu_provider::prelude::*;
-use icu_segmenter::provider::{Baked, DictionaryBreakData, SegmenterDictionaryAutoV2};
-use icu_segmenter::{WordSegmenter, WordSegmenterBorrowed};
+use icu_segmenter::provider::{
+    Baked, SegmenterDictionaryAutoV1, SegmenterDictionaryExtendedV1, UCharDictionaryBreakData,
+};
 
 use super::letters::{Class, class};
 
-static SEGMENTER: LazyLock<WordSegmenterBorrowed<'static>> =
-    LazyLock::new(|| WordSegmenter::new_dictionary(Default::default()));
+type Dictionary = &'static UCharDictionaryBreakData<'static>;
 
 /// Chinese and Japanese words, each with a cost that is lower the commoner it is.
-static COSTS: LazyLock<&'static DictionaryBreakData<'static>> = LazyLock::new(|| {
-    let id = DataIdentifierBorrowed::for_marker_attributes(DataMarkerAttributes::from_str_or_panic("cjdict"));
-    let response =
-        DataProvider::<SegmenterDictionaryAutoV2>::load(&Baked, DataRequest { id, ..Default::default() });
-    response.ok().and_then(|response| response.payload.get_static()).expect("it is compiled in")
+static CHINESE_AND_JAPANESE: LazyLock<Dictionary> =
+    LazyLock::new(|| load::<SegmenterDictionaryAutoV1>("cjdict"));
+
+/// Thai, Lao, Myanmar and Khmer words, without costs.
+static SOUTHEAST_ASIAN: LazyLock<[Dictionary; 4]> = LazyLock::new(|| {
+    ["thaidict", "laodict", "burmesedict", "khmerdict"].map(load::<SegmenterDictionaryExtendedV1>)
 });
 
 /// The cost of a character that is no word: that of the rarest words.
 const UNKNOWN_COST: u32 = 255;
+/// The cost of every word in a dictionary that has none, so that the fewest words win.
+const WORD_COST: u32 = 100;
 
-/// Calls `emit` with each word of a run of Thai, Lao, Khmer or Myanmar.
-pub fn southeast_asian_words<'a>(run: &'a str, mut emit: impl FnMut(&'a str)) {
-    let mut start = 0;
-    for end in SEGMENTER.segment_str(run).skip(1) {
-        emit(&run[start..end]);
-        start = end;
-    }
+fn load<M>(name: &'static str) -> Dictionary
+where
+    M: DataMarker<DataStruct = UCharDictionaryBreakData<'static>>,
+    Baked: DataProvider<M>,
+{
+    let id = DataIdentifierBorrowed::for_marker_attributes(DataMarkerAttributes::from_str_or_panic(name));
+    let response = Baked.load(DataRequest { id, ..DataRequest::default() });
+    response.ok().and_then(|response| response.payload.get_static()).expect("it is compiled in")
 }
 
-/// Calls `emit` with each word of a run of Chinese characters and hiragana.
-///
-/// ICU4X's segmenter always takes the longest word, and so reads 和服务 ("and service") as 和服
-/// ("kimono") and a leftover. This takes the cheapest sequence of words in the same dictionary.
-pub fn chinese_and_japanese_words<'a>(run: &'a str, mut emit: impl FnMut(&'a str)) {
-    let DictionaryBreakData::Char16Trie(dictionary) = *COSTS else {
-        unreachable!("the pinned version stores this dictionary as a Char16Trie")
+/// The dictionary of the words that start with a letter, and what they all cost if it does not say.
+#[inline]
+fn dictionary(letter: char) -> (Dictionary, Option<u32>) {
+    let script = match letter {
+        '\u{e00}'..='\u{e7f}' => 0,
+        '\u{e80}'..='\u{eff}' => 1,
+        '\u{1000}'..='\u{109f}' => 2,
+        '\u{1780}'..='\u{17ff}' => 3,
+        _ => return (*CHINESE_AND_JAPANESE, None),
     };
-    // Marks stay with their character.
-    let letters: Vec<(usize, char)> =
-        run.char_indices().filter(|&(_, letter)| class(letter) != Class::Mark).collect();
-    // For each position: the least cost of the rest of the run, and where its first word then ends.
-    let mut best = vec![(0, letters.len()); letters.len() + 1];
-    for start in (0..letters.len()).rev() {
-        let mut cheapest = (UNKNOWN_COST + best[start + 1].0, start + 1);
-        let mut cursor = dictionary.cursor();
-        for (end, &(_, letter)) in (start + 1..).zip(&letters[start..]) {
-            cursor.step(letter);
-            if let Some(cost) = cursor.value() {
-                cheapest = cheapest.min((cost as u32 + best[end].0, end));
+    (SOUTHEAST_ASIAN[script], Some(WORD_COST))
+}
+
+/// Whether a word may end between two characters: not before a mark, and not inside a written syllable.
+#[inline]
+fn may_cut(before: char, after: char) -> bool {
+    // The vowels that Thai and Lao write before their consonant, and the signs that stack the next one.
+    let leads = matches!(before, '\u{e40}'..='\u{e44}' | '\u{ec0}'..='\u{ec4}' | '\u{1039}' | '\u{17d2}');
+    let follows = matches!(after, '\u{e30}' | '\u{e32}' | '\u{e33}' | '\u{eb0}' | '\u{eb2}' | '\u{eb3}');
+    !leads && !follows && class(after) != Class::Mark
+}
+
+/// The place before a character of a run, or its end.
+#[derive(Clone, Copy)]
+struct Place {
+    letter: char,
+    offset: u32,
+    /// The least cost of the rest of the run, or none if no word may start here.
+    cost: Option<u32>,
+    /// The place at which the first word of that rest ends.
+    word_end: u32,
+}
+
+/// Calls `emit` with each word of a run of Chinese characters and hiragana, or of Thai, Lao, Myanmar or Khmer.
+pub fn words<'a>(run: &'a str, mut emit: impl FnMut(&'a str)) {
+    let place =
+        |(offset, letter): (usize, char)| Place { letter, offset: offset as u32, cost: None, word_end: 0 };
+    let mut places = Vec::with_capacity(run.len() / 3 + 1);
+    places.extend(run.char_indices().map(place));
+    let last = places.len();
+    places.push(Place { cost: Some(0), ..place((run.len(), ' ')) });
+
+    let (mut next_cut, mut cost_from_there) = (last, 0);
+    for start in (0..last).rev() {
+        if start > 0 && !may_cut(places[start - 1].letter, places[start].letter) {
+            continue;
+        }
+        let (mut least, mut word_end) = (UNKNOWN_COST + cost_from_there, next_cut);
+        let (dictionary, fixed_cost) = dictionary(places[start].letter);
+        let mut trie = Char16TrieIterator::new(&dictionary.trie_data);
+        for end in start + 1..=last {
+            let (cost, goes_on) = match trie.next(places[end - 1].letter) {
+                TrieResult::NoMatch => break,
+                TrieResult::NoValue => continue,
+                TrieResult::Intermediate(cost) => (cost, true),
+                TrieResult::FinalValue(cost) => (cost, false),
+            };
+            // The longer word wins a tie.
+            if let Some(total) = places[end].cost.map(|rest| rest + fixed_cost.unwrap_or(cost as u32))
+                && total <= least
+            {
+                (least, word_end) = (total, end);
             }
-            if cursor.is_empty() {
+            if !goes_on {
                 break;
             }
         }
-        best[start] = cheapest;
+        (places[start].cost, places[start].word_end) = (Some(least), word_end as u32);
+        (next_cut, cost_from_there) = (start, least);
     }
-    let offset = |position: usize| letters.get(position).map_or(run.len(), |&(offset, _)| offset);
     let mut start = 0;
-    while start < letters.len() {
-        let end = best[start].1;
-        emit(&run[offset(start)..offset(end)]);
+    while start < last {
+        let end = places[start].word_end as usize;
+        emit(&run[places[start].offset as usize..places[end].offset as usize]);
         start = end;
     }
 }
