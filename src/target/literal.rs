@@ -21,10 +21,13 @@ impl Spelled {
     pub fn new(text: &str) -> Spelled {
         let (text, mut spelled, mut end) = (clean(text), Spelled::default(), 0);
         for lexeme in lexemes(&text) {
-            let start = lexeme.stem.as_ptr().addr() - text.as_ptr().addr();
+            let range = lexeme.range_in(&text);
             // What lies between two lexemes is white space, a hashtag's sign, or a word's underscores.
-            text.get(end..start).unwrap_or_default().chars().for_each(|symbol| spelled.push_symbol(symbol));
-            end = start + lexeme.stem.len();
+            text.get(end..range.start)
+                .unwrap_or_default()
+                .chars()
+                .for_each(|symbol| spelled.push_symbol(symbol));
+            end = range.end;
             spelled.push_lexeme(&lexeme);
         }
         text[end..].chars().for_each(|symbol| spelled.push_symbol(symbol));

@@ -14,7 +14,7 @@ mod tests;
 use serde::{Deserialize, Serialize};
 
 use self::form::{Form, word_pattern};
-use self::literal::Spelled;
+use self::literal::{Literal, Spelled};
 pub use self::matcher::Matcher;
 use self::pattern::Pattern;
 use crate::text::{Analyzer, Lemma, Reading, Stemmer, Token, Word, WordTable};
@@ -202,6 +202,15 @@ impl Target {
     pub fn is_open(&self) -> bool {
         let is_open = |pattern: &Pattern| matches!(pattern, Pattern::Inflected(_) | Pattern::Korean(_));
         self.name.contains('*') || self.forms.iter().flat_map(|form| &form.patterns).any(is_open)
+    }
+
+    /// The normal spelling of each form that it lists in full, if that starts and ends with a letter or digit.
+    pub fn plain_spellings(&self) -> Vec<String> {
+        let mut spellings: Vec<String> =
+            self.name.split('|').map(|form| Literal::new(form, false).text().to_owned()).collect();
+        spellings
+            .retain(|form| form.starts_with(char::is_alphanumeric) && form.ends_with(char::is_alphanumeric));
+        spellings
     }
 
     /// The normal spelling of its first match in a post that has it.

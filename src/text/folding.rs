@@ -9,14 +9,14 @@ use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 /// Folds a word that is in Unicode's normal form and in lower case.
 #[inline]
 pub fn fold(word: &mut String) {
-    if !word.is_ascii() && word.chars().any(|letter| is_foldable(letter)) {
+    if !word.is_ascii() && word.chars().any(is_foldable) {
         *word = folded(word);
     }
 }
 
 /// Whether [`folded`] may change this character. It spares most words a copy.
 #[inline]
-fn is_foldable(letter: char) -> bool {
+pub fn is_foldable(letter: char) -> bool {
     match letter {
         'а'..='я' | '\u{627}'..='\u{628}' | '\u{62a}'..='\u{648}' | '\u{64a}' => false,
         'ı' | 'ș' | 'ț' | '\u{300}'..='\u{6ff}' | '\u{e4d}' | '\u{ecd}' | '\u{1f00}'..='\u{1fff}' => true,

@@ -29,12 +29,9 @@ pub fn detect_language(text: &str) -> Option<&'static str> {
         return Some("lo");
     }
     let guess = whichlang::detect_language(&prose);
-    if guess == whichlang::Lang::Eng {
-        // whatlang takes forty times as long, and is spared the posts that are plainly English.
-        let (language, stop_words) = likeliest_language(words.iter().map(|word| Word::of(word)));
-        if language == "en" && stop_words >= 2 {
-            return Some("en");
-        }
+    // whatlang takes forty times as long, and is spared the posts that are plainly English.
+    if guess == whichlang::Lang::Eng && is_plainly_english(words.iter().map(String::as_str)) {
+        return Some("en");
     }
     let second = whatlang::detect(&prose)?;
     let is_shared_script =
@@ -43,6 +40,11 @@ pub fn detect_language(text: &str) -> Option<&'static str> {
     let code =
         if !is_shared_script || is_beyond_guess { second.lang().code() } else { guess.three_letter_code() };
     CODES.split(' ').find_map(|pair| pair.strip_prefix(code)?.strip_prefix(':'))
+}
+
+/// Whether two or more of these words in lower case are English stop words, and no other language has more.
+pub fn is_plainly_english<'a>(words: impl Iterator<Item = &'a str>) -> bool {
+    matches!(likeliest_language(words.map(Word::of)), ("en", 2..))
 }
 
 fn is_known_to_whichlang(language: Lang) -> bool {

@@ -69,6 +69,12 @@ impl<'a> Lexeme<'a> {
         Lexeme { kind, stem, clitic: "", hashtag: false }
     }
 
+    /// Where its stem lies in the text that it was cut from.
+    pub fn range_in(&self, text: &str) -> std::ops::Range<usize> {
+        let start = self.stem.as_ptr().addr() - text.as_ptr().addr();
+        start..start + self.stem.len()
+    }
+
     /// Whether its first letter is a capital.
     #[inline]
     pub fn capital(&self) -> bool {
@@ -137,6 +143,16 @@ pub fn lexemes(text: &str) -> Vec<Lexeme<'_>> {
     cut_plainly(text)
         .for_each(|(sort, piece)| split(sort, piece, Rules::Current, &mut |lexeme| lexemes.push(lexeme)));
     lexemes
+}
+
+/// Where each token of a text lies in it. The text must be one that [`super::clean`] gave.
+///
+/// ```
+/// assert_eq!(senseflow::text::token_ranges("@ann Milan's #bank"), [5..10, 14..18]);
+/// ```
+pub fn token_ranges(text: &str) -> Vec<std::ops::Range<usize>> {
+    let tokens = lexemes(text).into_iter().filter(|lexeme| lexeme.kind.is_token(Rules::Current));
+    tokens.map(|lexeme| lexeme.range_in(text)).collect()
 }
 
 /// Calls `emit` with each lexeme of a piece, in order.

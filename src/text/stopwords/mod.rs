@@ -24,7 +24,7 @@ const LISTS: [(&str, &str); 25] = lists!(
     "ko" "th" "lo" "km" "my" "fa" "el"
 );
 
-/// How many of the lists [`Rules::First`] has.
+/// How many of the lists [`Rules::First`] has. Nor has it the inflected pronouns in ru-forms.txt.
 const FIRST_LISTS: usize = 18;
 
 /// How many languages are in Latin letters. The others cannot be mistaken for these, and need no vote.
@@ -100,7 +100,9 @@ fn listed(rules: Rules) -> WordMap<Reasons> {
     let languages = lists.iter().enumerate().map(|(language, (_, words))| (Reasons(1 << language), *words));
     let others =
         [(Reasons::ALWAYS, include_str!("any.txt")), (Reasons::LOOKALIKE, include_str!("lookalikes.txt"))];
-    for (reason, words) in languages.chain(others) {
+    let russian = Reasons(LISTS.iter().position(|(code, _)| *code == "ru").map_or(0, |at| 1 << at));
+    let later = if rules == Rules::First { "" } else { include_str!("ru-forms.txt") };
+    for (reason, words) in languages.chain(others).chain([(russian, later)]) {
         for word in words.split_ascii_whitespace() {
             listed.entry(word_of(word, rules)).or_default().0 |= reason.0;
         }
@@ -257,7 +259,7 @@ mod tests {
 
     #[test]
     fn every_listed_word_is_a_token_in_its_normal_spelling() {
-        for (code, words) in LISTS.into_iter().chain(lists!("any" "lookalikes")) {
+        for (code, words) in LISTS.into_iter().chain(lists!("any" "lookalikes" "ru-forms")) {
             for word in words.split_ascii_whitespace() {
                 let text = if word.ends_with('\'') { format!("{word}ami") } else { word.to_owned() };
                 let mut spellings: Vec<String> =
