@@ -53,7 +53,7 @@ causes! {
     Private, Skipped, "private", "private messages, or posts not known to be public, which are never read";
     Header, Skipped, "repeated_header", "the header again";
     Language, Skipped, "other_language", "in a language that --lang leaves out";
-    NoLanguage, Skipped, "no_language", "no language is given, so --lang leaves it out";
+    NoLanguage, Skipped, "no_language", "no language is given and the text shows none, so --lang leaves it out";
     Period, Skipped, "outside_period", "outside --since and --until";
     Undated, Skipped, "undated", "no time is given, so --since and --until leave it out; see --time-column";
     Encoding, Rejected, "invalid_encoding", "not valid UTF-8; name the encoding, such as --encoding windows-1252";

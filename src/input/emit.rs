@@ -7,6 +7,7 @@ use super::options::Rules;
 use super::partition::Partition;
 use super::time::{self, DateOrder, Flaw};
 use super::{Identity, Post, Record, excerpt, limits, simd};
+use crate::text::detect_language;
 
 /// A post's time, as its format gives it.
 #[derive(Clone, Copy, Default)]
@@ -260,13 +261,30 @@ impl<'a> Emitter<'a> {
         } else if draft.id.len().max(draft.target.len()).max(draft.origin.len()) > limits::NAME_BYTES {
             return Some(Cause::LongName);
         }
-        if !self.rules.languages.is_empty() && !self.rules.wants_language(draft.language) {
-            return Some(if draft.language.is_empty() { Cause::NoLanguage } else { Cause::Language });
+        let is_filtered = !self.rules.languages.is_empty();
+        let is_tagged = is_filtered && !matches!(draft.language, "" | "und");
+        if is_tagged && !self.rules.wants_language(draft.language) {
+            return Some(Cause::Language);
         }
-        match (self.rules.period.as_ref()?, time) {
-            (period, Ok(Some(time))) => (!period.contains(&time)).then_some(Cause::Period),
-            (_, Ok(None)) => Some(Cause::Undated),
-            (_, Err(_)) => Some(Cause::Untimed),
+        match (&self.rules.period, time) {
+            (Some(period), Ok(Some(time))) if !period.contains(&time) => Some(Cause::Period),
+            (Some(_), Ok(None)) => Some(Cause::Undated),
+            (Some(_), Err(_)) => Some(Cause::Untimed),
+            // Last, as it costs the most.
+            _ if is_filtered && !is_tagged => self.objection_to_untagged(draft),
+            _ => None,
+        }
+    }
+
+    /// Applies `--lang` to a post whose record names no language, by the language of its text.
+    fn objection_to_untagged(&self, draft: &Draft<'_>) -> Option<Cause> {
+        if self.rules.wants_language(draft.language) {
+            return None; // The user asks for `und` itself.
+        }
+        match detect_language(draft.text) {
+            None => Some(Cause::NoLanguage),
+            Some(language) if self.rules.wants_language(language) => None,
+            Some(_) => Some(Cause::Language),
         }
     }
 

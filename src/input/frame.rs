@@ -173,7 +173,7 @@ impl Framer {
             Some(at) if at + 1 == bytes.len() && !last => Quoted::Open,
             // If another quoted cell opens first, or the quotes do not pair, this row was cut short.
             Some(at) if !near[stray..at].windows(2).any(|pair| pair == [dialect.separator, b'"']) => {
-                let is_paired = memchr::memchr_iter(b'"', &near[open..=at]).count() % 2 == 0;
+                let is_paired = memchr::memchr_iter(b'"', &near[open..=at]).count().is_multiple_of(2);
                 if is_paired { Quoted::Closed { at, doubled: false } } else { Quoted::Stray(stray) }
             }
             None if near.len() < stray + LONGEST => Quoted::Open,

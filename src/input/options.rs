@@ -29,7 +29,7 @@ pub struct ReadOptions {
     /// The text encoding, such as windows-1252 [default: UTF-8, or what a byte order mark says]
     #[arg(long, value_name = "NAME")]
     pub encoding: Option<String>,
-    /// Keep only posts in these languages, such as en,de
+    /// Keep only posts in these languages, such as en,de: by their tag, or else by their text
     #[arg(long, value_name = "CODES")]
     pub lang: Option<String>,
     /// Keep only posts from this time on

@@ -26,12 +26,14 @@ pub fn split<'a>(row: &'a str, dialect: Dialect, width: usize, fits_plainly: boo
     let bytes = row.as_bytes();
     let (mut cells, mut start, mut tries) = (Vec::new(), 0, 0);
     while start <= bytes.len() && cells.len() < width && tries < ENDS_TRIED {
-        if bytes.get(start) == Some(&b'"') && is_doubtful(bytes, start, dialect, fits_plainly) {
-            for end in possible_ends(bytes, start + 1, dialect.separator).take(ENDS_TRIED) {
+        if let Some(open) = opening_quote(bytes, start)
+            && is_doubtful(bytes, open, dialect, fits_plainly)
+        {
+            for end in possible_ends(bytes, open + 1, dialect.separator).take(ENDS_TRIED) {
                 tries += 1;
                 let rest = split_greedily(row, end + 2, dialect);
                 if cells.len() + 1 + rest.len() == width {
-                    cells.push(Cell { raw: &row[start + 1..end], doubled: false });
+                    cells.push(Cell { raw: &row[open + 1..end], doubled: false });
                     cells.extend(rest);
                     return Some(cells);
                 }
@@ -42,6 +44,15 @@ pub fn split<'a>(row: &'a str, dialect: Dialect, width: usize, fits_plainly: boo
         cells.push(cell);
     }
     None
+}
+
+/// The place of the quote that opens the cell at `start`, if one does. Some writers put a space before it.
+fn opening_quote(bytes: &[u8], start: usize) -> Option<usize> {
+    match bytes.get(start..)? {
+        [b'"', ..] => Some(start),
+        [b' ', b'"', ..] => Some(start + 1),
+        _ => None,
+    }
 }
 
 /// Whether the quoted cell that opens at `open` shows signs of unescaped quotes.
@@ -56,9 +67,9 @@ fn is_doubtful(bytes: &[u8], open: usize, dialect: Dialect, fits_plainly: bool) 
         // In `"he is 6", tall"` the cell seems to close, and the next has a quote without having opened one.
         Quoted::Closed { at, .. } => {
             let after = bytes.get(at + 2..).unwrap_or_default();
-            let next_quote = memchr::memchr(b'"', after);
-            !fits_plainly
-                && next_quote.is_some_and(|quote| quote > 0 && after[quote - 1] != dialect.separator)
+            let Some(quote) = memchr::memchr(b'"', after) else { return false };
+            let cell = memchr::memrchr(dialect.separator, &after[..quote]).map_or(0, |at| at + 1);
+            !fits_plainly && opening_quote(after, cell) != Some(quote)
         }
     }
 }
@@ -76,14 +87,14 @@ fn split_greedily(row: &str, mut start: usize, dialect: Dialect) -> Vec<Cell<'_>
 /// The cell at `start`, ended at the first quote that can end it, and where the next starts.
 fn next_cell(row: &str, start: usize, dialect: Dialect) -> (Cell<'_>, usize) {
     let bytes = row.as_bytes();
-    if bytes.get(start) == Some(&b'"') {
-        let (end, doubled) = match dialect.close(bytes, start) {
+    if let Some(open) = opening_quote(bytes, start) {
+        let (end, doubled) = match dialect.close(bytes, open) {
             Quoted::Closed { at, doubled } => (Some(at), doubled),
-            _ => (possible_ends(bytes, start + 1, dialect.separator).next(), false),
+            _ => (possible_ends(bytes, open + 1, dialect.separator).next(), false),
         };
         // With no end, the rest is one cell, so that no part of the row is searched twice.
         let Some(end) = end else { return (Cell { raw: &row[start..], doubled }, row.len() + 1) };
-        return (Cell { raw: &row[start + 1..end], doubled }, end + 2);
+        return (Cell { raw: &row[open + 1..end], doubled }, end + 2);
     }
     let end = memchr::memchr(dialect.separator, &bytes[start..]).map_or(row.len(), |at| start + at);
     (Cell { raw: &row[start..end], doubled: false }, end + 1)

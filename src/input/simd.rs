@@ -1,7 +1,8 @@
 //! Byte searches, sixteen at a time, on the vector instructions that every x86-64 and ARM64 processor has.
 //!
 //! The strings of a post are short, so inlining matters more than width: a call through `memchr`'s run-time
-//! dispatch costs as much as the search.
+//! dispatch costs as much as the search. So nothing is chosen at run time here. Nor can `multiversion` take the place of
+//! the intrinsics, as the compiler does not turn a plain loop into the one instruction that gathers a mask.
 
 /// Bit `i` is set if `bytes[i] | fold` is one of `needles`.
 #[cfg(target_arch = "x86_64")]

@@ -65,7 +65,7 @@ fn plain_json_has_usual_or_chosen_names_and_is_taken_as_it_is() {
 
 #[test]
 fn filters_account_for_what_they_leave_out() {
-    let rows = "id,text,lang,date\n1,a,en-GB,2024-01-01\n2,b,de,2024-01-01\n3,c,,2024-01-01\n4,d,en,2024-01-02\n5,e,en,\n";
+    let rows = "id,text,lang,date\n1,a,en-GB,2024-01-01\n2,b,de,2024-01-01\n3,👍,,2024-01-01\n4,d,en,2024-01-02\n5,e,en,\n";
     let (since, until) = (Some("2024-01-01".into()), Some("2024-01-02".into()));
     let outcome = try_read_as(
         "posts.csv",

@@ -142,3 +142,13 @@ fn an_outbox_or_a_chat_may_be_larger_than_a_record() {
         assert_eq!((cut.records.len(), cut.account.damaged()), (33, true));
     }
 }
+
+#[test]
+fn a_post_with_no_language_tag_is_judged_by_its_text() {
+    let (english, german) =
+        ("the jaguar sleeps in the forest all day", "Der Jaguar schläft den ganzen Tag im Wald");
+    let posts = [(english, ""), (german, ""), (german, "und"), (english, "de"), (german, "en")];
+    let posts = posts.map(|(text, tag)| json!({"text": text, "lang": tag}));
+    let options = ReadOptions { lang: Some("de".into()), ..ReadOptions::default() };
+    assert_eq!(read_json_with(&posts, &options).names(), ["posts.jsonl:2", "posts.jsonl:3", "posts.jsonl:4"]);
+}

@@ -229,13 +229,17 @@ fn quotes_that_were_never_escaped_keep_their_row_whole() {
         "she said \"go\"",
         "a \"long\" story\nin two lines",
     ];
-    for (header, before, after) in
-        [("id,text,geo,tags", "1,", ",\"\",\"\""), ("id,text", "1,", ""), ("text,id", "", ",1")]
-    {
+    for (header, before, after) in [
+        ("id,text,geo,tags", "1,", ",\"\",\"\""),
+        ("id,text", "1,", ""),
+        ("id, text, geo", "1, ", ", \"x\""),
+        ("text,id", "", ",1"),
+    ] {
         let rows = texts.map(|text| format!("{before}\"{text}\"{after}\n")).concat();
         let outcome = read_as("posts.csv", format!("{header}\n{rows}"));
         assert_eq!((outcome.texts(), outcome.account.damaged()), (texts.to_vec(), false), "{header}");
     }
+    assert_eq!(read_as("posts.csv", "text, geo\n\"a\", \"b\",\n").texts(), ["a"]);
     let unquoted = read_as("posts.csv", "bio,text,geo\n\"a \"b\", c\",\"so\" true,\nx,cut, at a comma,\n");
     assert_eq!(unquoted.count("rejected", "wrong_columns"), 1);
     assert_eq!(read_as("posts.csv", "id,text\n1,\"so\" and \"so\"\n").texts(), ["\"so\" and \"so\""]);

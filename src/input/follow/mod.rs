@@ -68,7 +68,6 @@ impl Follower {
 }
 
 /// What [`Follower::poll`] found.
-#[expect(clippy::large_enum_variant, reason = "it is only ever returned, never stored")]
 pub enum Polled {
     /// Records, whose bytes arrived at this moment.
     Arrived(Chunk, Instant),

@@ -19,6 +19,7 @@ const PUBLIC: [&str; 9] = [
 /// Whether a post with this visibility is open to all. A record that gives none is not held back.
 #[inline]
 pub fn is_public(visibility: &str) -> bool {
+    let visibility = visibility.trim_ascii();
     visibility.is_empty() || PUBLIC.iter().any(|public| public.eq_ignore_ascii_case(visibility))
 }
 

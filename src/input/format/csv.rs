@@ -44,7 +44,7 @@ impl Table {
 /// Whether a cell starts with a quote that was not read as opening it, or as an escaped one.
 #[inline]
 fn has_loose_quote(cell: Cell<'_>) -> bool {
-    !cell.doubled && cell.raw.starts_with('"')
+    !cell.doubled && matches!(cell.raw.as_bytes(), [b'"', ..] | [b' ', b'"', ..])
 }
 
 /// Reads the rows of one chunk.
@@ -111,7 +111,7 @@ impl<'a> Reader<'a> {
             values[role] = cells.get(at).map_or("", |cell| cell.text_in(scratch));
         }
         if table.spaced {
-            values[Role::Text] = values[Role::Text].trim_start_matches(' ');
+            table.columns.0.iter().for_each(|&(role, _)| values[role] = values[role].trim_start_matches(' '));
         }
         let unescaped;
         if table.escaped_line_ends && values[Role::Text].contains("\\n") {

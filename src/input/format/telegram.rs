@@ -25,10 +25,15 @@ pub fn read(chat: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>)
         } else if message.get("type").raw == "service" {
             out.note(Cause::Event);
         } else {
-            post(chat.get(Key::Id).raw, message, context, out);
+            post(number(chat.get(Key::Id)), message, context, out);
         }
     }
     true
+}
+
+/// A whole number, which a tool that rewrote the file may have made a float.
+fn number(value: Value<'_>) -> &str {
+    value.raw.trim_end_matches(".0")
 }
 
 fn post(chat: &str, message: Value<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>) {
@@ -37,7 +42,7 @@ fn post(chat: &str, message: Value<'_>, context: &mut Context<'_>, out: &mut Emi
         message.get("text").items().map(|piece| piece.get("text").or_else(|| piece).text()).collect();
     let draft = Draft {
         // Each chat numbers its messages from 1.
-        id: &format!("telegram:{chat}/{}", message.get("id").raw),
+        id: &format!("telegram:{chat}/{}", number(message.get("id"))),
         text: &text,
         // `date` and `edited` are in the zone of whoever exported the chat. Old exports have nothing else.
         time: When::Spelled(message.get("date_unixtime").or_else(|| message.get("date")).raw),

@@ -2,7 +2,7 @@
 //!
 //! The library counts a reference for every string that it hands out, which takes longer than parsing it
 //! from JSON. So it gets each page with the strings replaced by their places, and decodes those as numbers,
-//! with the page's nulls and dictionary as they were.
+//! with the page's nulls and dictionary as they were. `examples/parquet_strings.rs` measures the gain.
 
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
