@@ -212,7 +212,9 @@ fn nested_records_in_parquet_follow_their_platform() {
         column.close().unwrap();
     }
     group.close().unwrap();
-    let outcome = read_as("tweets.parquet", writer.into_inner().unwrap());
+    let options = ReadOptions { extra_columns: vec!["user.name".into()], ..ReadOptions::default() };
+    let outcome = try_read_as("tweets.parquet", writer.into_inner().unwrap(), &options).unwrap();
+    assert_eq!(outcome.records[0].extra, ["zq"]);
     assert_eq!((outcome.names(), outcome.texts()[0]), (vec!["1", "deleted 2"], "a & b"));
 }
 

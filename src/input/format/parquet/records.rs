@@ -25,28 +25,25 @@ pub fn are_records(schema: &SchemaDescriptor) -> bool {
     fields.iter().any(|field| field.is_group() && MARKS.contains(&Key::of(field.name())))
 }
 
-/// The fields to read: those that some platform knows, and those that hold the columns at the places `used`.
+/// The fields to read: those that some platform knows, and the columns at the places `used`.
 pub fn projection(schema: &SchemaDescriptor, used: Vec<usize>) -> Type {
-    let wanted = |field: &TypePtr| {
-        if used.iter().any(|&at| schema.get_column_root(at) == &**field) {
-            Some(field.clone())
-        } else if Key::of(field.name()) == Key::Other {
-            None
-        } else {
-            pruned(field)
-        }
-    };
+    let used: Vec<TypePtr> = used.into_iter().map(|at| schema.column(at).self_type_ptr()).collect();
     let root = schema.root_schema();
+    let wanted = |field: &TypePtr| pruned(field, Key::of(field.name()) != Key::Other, &used);
     Type::GroupType {
         basic_info: root.get_basic_info().clone(),
         fields: root.get_fields().iter().filter_map(wanted).collect(),
     }
 }
 
-fn pruned(field: &TypePtr) -> Option<TypePtr> {
-    let Type::GroupType { basic_info, fields } = &**field else { return Some(field.clone()) };
-    let is_wanted = |inner: &&TypePtr| !BULK.contains(&field.name()) || inner.name() == "protected";
-    let fields: Vec<_> = fields.iter().filter(is_wanted).filter_map(pruned).collect();
+/// The part of `field` to read, if there is any. Unless it `is_known` to a platform, that is only its `used` columns.
+fn pruned(field: &TypePtr, is_known: bool, used: &[TypePtr]) -> Option<TypePtr> {
+    let Type::GroupType { basic_info, fields } = &**field else {
+        return (is_known || used.iter().any(|column| Arc::ptr_eq(column, field))).then(|| field.clone());
+    };
+    let is_bulk = BULK.contains(&field.name());
+    let wanted = |inner: &TypePtr| pruned(inner, is_known && (!is_bulk || inner.name() == "protected"), used);
+    let fields: Vec<_> = fields.iter().filter_map(wanted).collect();
     (!fields.is_empty()).then(|| Arc::new(Type::GroupType { basic_info: basic_info.clone(), fields }))
 }
 
