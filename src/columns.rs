@@ -219,6 +219,25 @@ impl Strings {
         self.ends.push(u32::try_from(self.text.len()).expect("less than 4 GiB of text"));
     }
 
+    /// Adds all the strings of `other`.
+    pub fn append(&mut self, other: &Strings) {
+        let offset = self.text.len();
+        self.text.push_str(&other.text);
+        assert!(u32::try_from(self.text.len()).is_ok(), "less than 4 GiB of text");
+        self.ends.extend(other.ends.iter().map(|end| end + offset as u32));
+    }
+
+    /// The length of all the strings together.
+    pub fn bytes(&self) -> usize {
+        self.text.len()
+    }
+
+    /// Makes room for this many more strings, of this length in all.
+    pub fn reserve(&mut self, strings: usize, bytes: usize) {
+        self.ends.reserve_exact(strings);
+        self.text.reserve_exact(bytes);
+    }
+
     /// All the text, and where each string ends in it.
     pub fn into_parts(self) -> (String, Vec<u32>) {
         (self.text, self.ends.0)

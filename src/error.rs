@@ -12,6 +12,9 @@ pub enum Error {
     /// The input, the state or a peer does not allow the job to finish: exit status 1.
     #[error("{0}")]
     Failed(String),
+    /// The caller cancelled the job.
+    #[error("the job was cancelled")]
+    Cancelled,
     /// The operating system refused: exit status 1.
     #[error("cannot {action}: {source}")]
     Io {
@@ -23,11 +26,20 @@ pub enum Error {
 }
 
 impl Error {
+    /// The error for a file of the state that is not as it was written.
+    pub(crate) fn damaged_state(path: &Path, cause: &str) -> Error {
+        Error::Failed(format!(
+            "the state is damaged: {}: {cause}; nothing was changed; restore the folder from a backup, or start a new one",
+            path.display()
+        ))
+    }
+
     /// The same error, with one more thing to say.
     #[must_use]
     pub fn and(self, more: impl std::fmt::Display) -> Error {
         match self {
             Error::Usage(message) => Error::Usage(format!("{message}; {more}")),
+            Error::Cancelled => Error::Cancelled,
             other => Error::Failed(format!("{other}; {more}")),
         }
     }

@@ -249,17 +249,6 @@ fn empty_input_gives_empty_results() {
 }
 
 #[test]
-fn a_closed_pipe_is_a_message() {
-    let sandbox = Sandbox::new();
-    sandbox.generate("--posts 5000");
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let output = sandbox.command("posts posts.jsonl").stdout(writer).output().unwrap();
-    assert_eq!(output.status.code(), Some(1));
-    assert!(String::from_utf8_lossy(&output.stderr).starts_with("senseflow: cannot write"));
-}
-
-#[test]
 fn the_manual_pages_completions_and_bench_are_made() {
     let sandbox = Sandbox::new();
     assert!(sandbox.ok("completions bash").contains("--targets-file"));

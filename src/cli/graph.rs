@@ -37,7 +37,8 @@ pub fn run(args: Args) -> Result<Outcome> {
     let mut settings =
         Settings { read: args.read, text: args.text, method: args.method, ..Settings::default() };
     settings.targets.target.extend(args.target);
-    let job = Job { settings, resources: args.resources, progress: true, ..Job::new(args.input) };
+    let job =
+        Job { settings, resources: args.resources, progress: super::progress::bar(), ..Job::new(args.input) };
     let report = job.graph(&args.graph)?;
     if args.graph.out.as_os_str() != "-" {
         print(&report.table)?;

@@ -9,6 +9,7 @@ mod interruptible;
 mod label;
 mod overwrite;
 mod posts;
+mod progress;
 mod run;
 mod signals;
 mod tokens;

@@ -36,7 +36,14 @@ pub struct JobArgs {
 impl JobArgs {
     pub fn on(self, inputs: Vec<PathBuf>) -> Job {
         let JobArgs { out, settings, resources } = self;
-        Job { inputs, settings, resources, out: Some(out), method: None, progress: true }
+        Job {
+            inputs,
+            settings,
+            resources,
+            out: Some(out),
+            progress: super::progress::bar(),
+            ..Job::default()
+        }
     }
 }
 

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use super::interruptible::Interruptible;
 use super::run::JobArgs;
 use super::{Outcome, say, signals};
-use crate::Result;
 use crate::job::{StateOptions, WatchOptions};
 use crate::terminal::standard_output;
+use crate::{Job, Result};
 
 /// Label posts as they arrive and keep the senses current
 #[derive(Debug, clap::Args)]
@@ -28,7 +28,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Outcome> {
     let stop = signals::stop_flag()?;
     let labels = Box::new(Interruptible::new(standard_output(), stop.clone()));
-    let job = args.job.on(vec![args.source]);
+    let job = Job { progress: None, ..args.job.on(vec![args.source]) };
     let (report, latencies) =
         job.watch(&args.state, &args.cadence, labels, &stop, &|message| say(message))?;
     say(format_args!("committed\n{}", report.table));

@@ -38,6 +38,11 @@ impl Abort {
         self.check()
     }
 
+    /// Whether the job has failed.
+    pub fn has_failed(&self) -> bool {
+        self.failure().is_some()
+    }
+
     pub(super) fn failure(&self) -> Option<&Failure> {
         self.0.failure.get()
     }
@@ -53,7 +58,7 @@ impl Abort {
     }
 
     /// Fails the job for a cause in this process, unless it has failed already.
-    pub(super) fn raise(&self, error: &Error) {
+    pub fn raise(&self, error: &Error) {
         self.set(copy(error), false);
     }
 
@@ -75,6 +80,7 @@ fn copy(error: &Error) -> Error {
             action: action.clone(),
             source: std::io::Error::new(source.kind(), source.to_string()),
         },
+        Error::Cancelled => Error::Cancelled,
         other => Error::Failed(other.to_string()),
     }
 }

@@ -1,6 +1,6 @@
 //! A process's membership of a cluster, from the first connection to the last word.
 
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -15,23 +15,17 @@ use super::link::{Data, Link};
 use super::mesh::{self, Venue};
 use super::noise::Key;
 use super::options::read_hosts;
-use super::{Abort, ClusterOptions, GRACE, Shape, say, spawn, workers};
+use super::{Abort, ClusterOptions, GRACE, Shape, spawn, workers};
 use crate::error::Doing;
-use crate::{Error, Result, scratch};
-
-/// How long a process may carry on after its cluster has failed.
-const LAST_RESORT: Duration = Duration::from_secs(8);
+use crate::{Error, Result};
 
 /// This process's membership of the cluster. Heartbeats go on for as long as it is held.
-///
-/// If a cluster fails and its session is still held eight seconds later, because the holder is busy
-/// with results that no longer count, the process prints the cause and exits with status 1.
 #[must_use = "dropping a session unfinished fails the job"]
 pub struct Session {
     abort: Abort,
     /// By process; none for this one.
     links: Vec<Option<Arc<Link>>>,
-    children: Arc<Children>,
+    children: Children,
     succeeded: bool,
 }
 
@@ -85,8 +79,6 @@ impl Session {
         shape: Shape,
         agreement: Vec<(String, String)>,
     ) -> Result<()> {
-        let (abort, children) = (self.abort.clone(), Arc::downgrade(&self.children));
-        spawn("last-resort", move || exit_if_ignored(&abort, &children))?;
         let venue = match &options.hosts {
             Some(path) => {
                 let (key, hosts) = (Key::of_secret(options)?, read_hosts(path)?);
@@ -161,18 +153,5 @@ impl Drop for Session {
             self.pause();
         }
         self.children.reap(GRACE);
-    }
-}
-
-/// Ends the process if its session, which holds `children`, outlives a failure for too long.
-fn exit_if_ignored(abort: &Abort, children: &Weak<Children>) {
-    while children.strong_count() > 0 && !abort.overdue(LAST_RESORT) {
-        thread::sleep(Duration::from_millis(250));
-    }
-    if let (Some(children), Err(error)) = (children.upgrade(), abort.check()) {
-        say(error);
-        children.reap(Duration::ZERO);
-        scratch::remove_all();
-        std::process::exit(1);
     }
 }

@@ -23,7 +23,7 @@ pub(super) fn run<T: Send + 'static>(
     let signal = abort.clone();
     let threads = initialize_from(allocators, Box::new(()), move |allocator| {
         signal.wake_me();
-        let mut worker = Worker::new(Default::default(), allocator, Some(Instant::now()));
+        let mut worker = Worker::new(config(), allocator, Some(Instant::now()));
         let result = drive(&mut worker, &signal, &work);
         // Nobody listens to a worker that was left behind.
         let _ = sender.send((worker.index() % workers, result));
@@ -40,6 +40,15 @@ pub(super) fn run<T: Send + 'static>(
     }
     abort.check()?;
     results.into_iter().collect::<Option<_>>().ok_or_else(|| Error::Failed("a worker panicked".into()))
+}
+
+/// Has differential merge its traces as soon as it can. They hold whole graphs of distances, and
+/// one that has been retracted is freed only when it meets its retraction in a merge.
+fn config() -> timely::WorkerConfig {
+    let mut config = timely::WorkerConfig::default();
+    let eager = differential_dataflow::Config::default().idle_merge_effort(Some(1 << 16));
+    differential_dataflow::configure(&mut config, &eager);
+    config
 }
 
 /// Does one worker's work and completes its dataflows, or fails the job.

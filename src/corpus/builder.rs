@@ -1,43 +1,21 @@
 //! Tokenises rows into segments.
 
-use hashbrown::HashMap;
-
-use super::Place;
-use super::row::{Row, key_of};
 use super::segment::{Column, Segment};
+use super::{Place, Rows};
 use crate::columns::{Lists, Strings};
-use crate::input::Record;
 use crate::text::{Analyzer, Reading, Token, Vocabulary};
 
 /// The most bytes of text and tokens in a segment, which keeps every offset within 32 bits.
 const MAX_BYTES: usize = 1 << 27;
 /// After this many rows their mean size is known well enough to reserve a whole segment's room at once.
 const PROBE_ROWS: usize = 1 << 13;
-/// What a row takes in the columns of fixed width.
-const ROW_BYTES: usize = 41;
-
-#[derive(Default)]
-struct Columns {
-    ids: Lists<u8>,
-    texts: Lists<u8>,
-    tokens: Lists<Token>,
-    flags: Vec<u8>,
-    id_keys: Vec<u64>,
-    text_keys: Vec<u64>,
-    times: Vec<i64>,
-    origin_keys: Vec<u64>,
-    revisions: Vec<u128>,
-    targets: Vec<u32>,
-    target_names: Strings,
-    target_numbers: HashMap<String, u32>,
-}
 
 /// The segment that a worker is filling.
 pub struct SegmentBuilder {
     analyzer: Option<Analyzer>,
-    columns: Columns,
+    rows: Rows,
+    tokens: Lists<Token>,
     room: usize,
-    name: String,
 }
 
 impl SegmentBuilder {
@@ -45,9 +23,9 @@ impl SegmentBuilder {
     pub fn new(reading: Option<&Reading>, room: usize) -> SegmentBuilder {
         SegmentBuilder {
             analyzer: reading.map(Analyzer::new),
-            columns: Columns::default(),
+            rows: Rows::default(),
+            tokens: Lists::default(),
             room,
-            name: String::new(),
         }
     }
 
@@ -56,101 +34,74 @@ impl SegmentBuilder {
         room.min(MAX_BYTES)
     }
 
-    /// The rows so far.
-    pub fn rows(&self) -> usize {
-        self.columns.flags.len()
+    /// Whether it has no rows.
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
     }
 
     fn bytes(&self) -> usize {
-        let Columns { ids, texts, tokens, .. } = &self.columns;
-        ids.values.len()
-            + texts.values.len()
-            + tokens.values.len() * size_of::<Token>()
-            + self.rows() * ROW_BYTES
+        self.rows.bytes() + self.tokens.values.len() * size_of::<Token>()
     }
 
-    /// Whether the segment must be sealed before another row is added.
-    #[inline]
-    pub fn is_full(&self) -> bool {
-        let (bytes, words) = (self.bytes(), self.analyzer.as_ref().map_or(0, Analyzer::bytes));
-        // Only input in which nearly every word is new meets the last limit.
-        self.rows() == Place::ROWS || bytes >= Self::largest(self.room) || words / 2 >= self.room
+    /// Whether a batch may be added, or the segment must be sealed first.
+    pub fn has_room_for(&self, batch: &Rows) -> bool {
+        // Only input in which nearly every word is new meets the limit on words.
+        let words = self.analyzer.as_ref().map_or(0, Analyzer::bytes);
+        let fits = self.rows.len() + batch.len() <= Place::ROWS
+            && self.bytes() + batch.bytes() <= Self::largest(self.room)
+            && words / 2 < self.room;
+        fits || self.is_empty()
     }
 
-    /// Adds a record, and if that fills the segment, seals it into `full`.
-    #[inline]
-    pub fn add(&mut self, record: Record<'_>, full: &mut Vec<Segment>) {
-        let mut name = std::mem::take(&mut self.name);
-        self.push(Row::of(record, &mut name));
-        self.name = name;
-        if self.is_full() {
-            full.push(self.seal());
+    /// Tokenises a batch of rows and adds it.
+    pub fn add(&mut self, batch: &Rows) {
+        let was_small = self.rows.len() < PROBE_ROWS;
+        for text in batch.texts.iter() {
+            if let Some(analyzer) = &mut self.analyzer {
+                analyzer.analyze(text, &mut self.tokens.values);
+            }
+            self.tokens.close();
         }
-    }
-
-    /// Adds a row.
-    #[inline]
-    pub fn push(&mut self, row: Row<'_>) {
-        let at = self.rows();
-        if at == PROBE_ROWS {
+        self.rows.append(batch);
+        if was_small && self.rows.len() >= PROBE_ROWS {
             self.reserve();
-        }
-        let columns = &mut self.columns;
-        if let Some(analyzer) = &mut self.analyzer {
-            analyzer.analyze(row.text, &mut columns.tokens.values);
-        }
-        columns.tokens.close();
-        columns.ids.push(row.id.as_bytes());
-        columns.texts.push(row.text.as_bytes());
-        columns.flags.push(row.flags);
-        columns.id_keys.push(row.id_key);
-        columns.text_keys.push(key_of(row.text));
-        columns.times.push(row.time);
-        push_optional(&mut columns.origin_keys, at, row.origin_key);
-        push_optional(&mut columns.revisions, at, row.revision);
-        if !row.target.is_empty() {
-            let number = *columns.target_numbers.entry_ref(row.target).or_insert_with(|| {
-                columns.target_names.push(row.target);
-                columns.target_names.len() as u32
-            });
-            push_optional(&mut columns.targets, at, number);
         }
     }
 
     /// Growing by doubling would copy every column several times. Room that is never written costs nothing.
-    #[cold]
     fn reserve(&mut self) {
-        let times = (Self::largest(self.room) / self.bytes() + 1).min(Place::ROWS / PROBE_ROWS);
-        let columns = &mut self.columns;
-        macro_rules! reserve {
-            ($($column:expr),*) => { $($column.reserve_exact($column.len() * (times + times / 8));)* };
-        }
-        reserve!(columns.ids.values.0, columns.ids.ends.0, columns.texts.values.0, columns.texts.ends.0);
-        reserve!(columns.tokens.values.0, columns.tokens.ends.0, columns.flags, columns.times);
-        reserve!(columns.id_keys, columns.text_keys);
+        let times = (Self::largest(self.room) / self.bytes()).min(Place::ROWS / self.rows.len()) + 1;
+        let rows = std::mem::take(&mut self.rows);
+        self.rows.reserve(&rows, times);
+        self.rows.append(&rows);
+        let Lists { values, ends } = &mut self.tokens;
+        let (tokens, posts) = (values.len(), ends.len());
+        values.reserve_exact(tokens * (times + times / 8));
+        ends.reserve_exact(posts * (times + times / 8));
     }
 
     /// Ends the segment and starts an empty one.
     pub fn seal(&mut self) -> Segment {
-        let rows = self.rows();
-        let columns = std::mem::take(&mut self.columns);
+        let (rows, tokens) = (std::mem::take(&mut self.rows), std::mem::take(&mut self.tokens));
+        let count = rows.len();
         let vocabulary = self.analyzer.as_mut().map(Analyzer::take_vocabulary).unwrap_or_default();
-        let set_keys = set_keys(&columns.tokens, &vocabulary);
-        let [surfaces, lemmas, target_names] =
-            [vocabulary.surfaces, vocabulary.lemmas, columns.target_names].map(Strings::into_parts);
+        let set_keys = set_keys(&tokens, &vocabulary);
+        let [surfaces, lemmas, target_names, ids, texts] =
+            [vocabulary.surfaces, vocabulary.lemmas, rows.target_names, rows.ids, rows.texts]
+                .map(Strings::into_parts);
         macro_rules! boxed {
             ($($column:expr),* $(,)?) => { [$(Box::new($column) as Box<dyn Column>),*] };
         }
         #[rustfmt::skip]
         let columns = boxed![
             surfaces.1, surfaces.0.into_bytes(), lemmas.1, lemmas.0.into_bytes(),
-            target_names.1, target_names.0.into_bytes(), columns.ids.ends.0, columns.ids.values.0,
+            target_names.1, target_names.0.into_bytes(), ids.1, ids.0.into_bytes(),
             vocabulary.surface_words, vocabulary.lemma_words,
-            columns.flags, columns.id_keys, columns.text_keys, set_keys, columns.times,
-            columns.origin_keys, columns.revisions, columns.targets,
-            columns.tokens.ends.0, columns.tokens.values.0, columns.texts.ends.0, columns.texts.values.0,
+            rows.flags.0, rows.id_keys.0, rows.text_keys.0, set_keys, rows.times.0,
+            rows.origin_keys.0, rows.revisions.0, rows.targets.0,
+            tokens.ends.0, tokens.values.0, texts.1, texts.0.into_bytes(),
         ];
-        Segment::in_memory(columns, rows)
+        Segment::in_memory(columns, count)
     }
 }
 
@@ -174,13 +125,4 @@ fn set_keys(posts: &Lists<Token>, vocabulary: &Vocabulary) -> Vec<u32> {
         }));
     }
     keys
-}
-
-/// Sets row `at` of a column that ends at its last value, so that most input pays nothing for it.
-#[inline]
-fn push_optional<T: Copy + Default + PartialEq>(column: &mut Vec<T>, at: usize, value: T) {
-    if value != T::default() {
-        column.resize(at, T::default());
-        column.push(value);
-    }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Parked, Stash, View};
+use super::{Stash, Stashed, View};
 use crate::Result;
 use crate::columns::{Flat, Lists, Strings};
 use crate::text::{Word, WordMap};
@@ -43,12 +43,34 @@ impl WordCounts {
         self.words.iter().zip(self.counts.iter()).zip(self.spellings.iter()).map(|((w, c), s)| (*w, *c, s))
     }
 
+    /// The entries whose count is not 0.
+    #[must_use]
+    pub fn without_zeros(&self) -> WordCounts {
+        if !self.counts.contains(&0) {
+            return self.clone();
+        }
+        self.iter().filter(|(_, count, _)| *count != 0).collect()
+    }
+
+    /// The same entries, commonest first. Equally common words go by their bytes.
+    #[must_use]
+    pub fn ranked(&self) -> WordCounts {
+        let mut words: Vec<_> = self.iter().collect();
+        // Most comparisons are between equal counts, and are settled by the first bytes.
+        words.sort_by_cached_key(|&(_, count, spelling)| {
+            let head: [u8; 8] = std::array::from_fn(|at| spelling.as_bytes().get(at).copied().unwrap_or(0));
+            (std::cmp::Reverse(count), u64::from_be_bytes(head), spelling)
+        });
+        words.into_iter().collect()
+    }
+
     /// Of these different words, up to `most` of the commonest that `admit` accepts, in no order.
     /// Ties go by the word's bytes.
-    pub fn commonest(&self, most: usize, admit: impl Fn(Word, i64) -> bool) -> WordCounts {
+    pub fn commonest(&self, most: usize, admit: impl Fn(Word, i64, &str) -> bool) -> WordCounts {
         let WordCounts { words, counts, spellings } = self;
-        let mut chosen: Vec<usize> =
-            (0..words.len()).filter(|&at| counts[at] > 0 && admit(words[at], counts[at])).collect();
+        let mut chosen: Vec<usize> = (0..words.len())
+            .filter(|&at| counts[at] > 0 && admit(words[at], counts[at], spellings.get(at)))
+            .collect();
         if chosen.len() > most {
             // Most words are far from the cut, and comparing counts alone is much cheaper.
             let mut sorted: Vec<i64> = chosen.iter().map(|&at| counts[at]).collect();
@@ -125,7 +147,7 @@ pub struct Census {
     entries: WordMap<u32>,
     totals: WordCounts,
     /// Earlier totals that were put away, by part; empty if none were.
-    parts: Vec<Vec<Parked<WordCounts>>>,
+    parts: Vec<Vec<Stashed<WordCounts>>>,
 }
 
 /// Which part of a census a word is in. Its high bits chose the worker, and a hash map uses the low ones.
@@ -145,7 +167,7 @@ impl Census {
             self.entries = WordMap::default();
             self.parts.resize_with(PARTS, Vec::new);
             for (part, piece) in self.parts.iter_mut().zip(pieces).filter(|pair| !pair.1.words.is_empty()) {
-                part.push(stash.park(piece)?);
+                part.push(stash.keep(piece)?);
             }
         }
         Ok(())
@@ -180,12 +202,12 @@ impl Census {
     }
 
     /// As [`WordCounts::commonest`], of the totals.
-    pub fn commonest(&self, most: usize, admit: impl Fn(Word, i64) -> bool) -> Result<WordCounts> {
+    pub fn commonest(&self, most: usize, admit: impl Fn(Word, i64, &str) -> bool) -> Result<WordCounts> {
         let mut chosen = WordCounts::default();
         self.for_each(|totals| {
             chosen.extend(totals.commonest(most, &admit).iter());
             if chosen.words.len() > most {
-                chosen = chosen.commonest(most, |_, _| true);
+                chosen = chosen.commonest(most, |_, _, _| true);
             }
             Ok(())
         })?;
@@ -195,8 +217,7 @@ impl Census {
     /// Forgets words whose count has fallen to 0, once they are most of what it holds in memory.
     pub fn shrink(&mut self) {
         if self.totals.counts.iter().filter(|count| **count == 0).count() * 2 > self.totals.words.len() {
-            let live: WordCounts =
-                std::mem::take(&mut self.totals).iter().filter(|entry| entry.1 != 0).collect();
+            let live = std::mem::take(&mut self.totals).without_zeros();
             self.entries = WordMap::default();
             self.add_in_memory(&live);
         }
@@ -229,7 +250,7 @@ mod tests {
             let mut expected: Vec<_> = plain.iter().map(|(word, count)| (-count, word.as_str())).collect();
             expected.retain(|(count, _)| count % 5 != 0);
             expected.sort();
-            let chosen = census.commonest(200, |_, count| count % 5 != 0).unwrap();
+            let chosen = census.commonest(200, |_, count, _| count % 5 != 0).unwrap();
             let mut chosen: Vec<_> = chosen.iter().map(|(_, count, word)| (-count, word)).collect();
             chosen.sort();
             assert_eq!(chosen, expected[..200], "a limit of {limit} and room for {room}");

@@ -2,18 +2,27 @@
 //!
 //! Ego graphs share most of their nodes, so each word's row is counted once for a whole group of them.
 
+use serde::{Deserialize, Serialize};
+
 use super::pairs::{Id, Reach, for_each_row};
 use crate::columns::{Flat, Lists};
 use crate::graph::{Cell, Edges, Triangle};
 use crate::text::{Word, WordMap};
 
 /// The nodes of one ego graph, as the workers that count its edges know them.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct NodeList {
     /// The nodes, in the graph's order.
-    pub words: Vec<Word>,
+    pub words: Flat<Word>,
     /// Which of them have just joined, and have no edges yet. Empty if none has.
     pub joined: Vec<bool>,
+}
+
+impl NodeList {
+    /// Whether any node has just joined.
+    pub fn has_joined(&self) -> bool {
+        self.joined.contains(&true)
+    }
 }
 
 /// Which edges a batch of posts is counted for.
@@ -80,11 +89,11 @@ impl Group {
         let pairs = posts.values.len().pow(2) / posts.len();
         let widest = self.graphs.iter().map(|(_, nodes)| nodes.len()).max().unwrap_or(0);
         if counting == Counting::Joined && pairs > widest * widest && self.targets().all(all_joined) {
-            return self.targets().zip(self.triangles(posts).into_iter().map(Edges::Dense)).collect();
+            return self.targets().zip(self.triangles(posts).into_iter().map(Edges::dense)).collect();
         }
         let found =
             self.targets().zip(self.cells(lists, posts, counting)).filter(|(_, cells)| !cells.is_empty());
-        found.map(|(target, cells)| (target, Edges::Sparse(Flat(cells)))).collect()
+        found.map(|(target, cells)| (target, Edges::sparse(cells))).collect()
     }
 
     fn triangles(&self, posts: &Lists<u16>) -> Vec<Triangle> {

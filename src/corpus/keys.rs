@@ -4,8 +4,9 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{COUNTED, Held, LEADS, NO_TIME, Place, Row, Shard, View};
-use crate::columns::Lists;
+use super::partition::Keyed;
+use super::{COUNTED, LEADS, NO_TIME, Place, Row, View};
+use crate::columns::Flat;
 use crate::text::Word;
 
 /// What rows are matched by.
@@ -27,7 +28,7 @@ pub const ECHO: u16 = 2;
 /// A row's key on its way to the worker that owns the key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
 #[repr(C, packed(4))]
-pub struct Entry {
+pub struct RowKey {
     /// The key.
     pub key: u64,
     /// See [`Keying`].
@@ -38,27 +39,55 @@ pub struct Entry {
     pub place: Place,
 }
 
+impl Keyed for Flat<RowKey> {
+    type Item = RowKey;
+
+    fn items(&self) -> &[RowKey] {
+        self
+    }
+
+    fn key(item: &RowKey) -> u64 {
+        item.key
+    }
+
+    /// Should they all collide in pairs, a table of the pairs takes about this much.
+    fn weight(&self) -> usize {
+        3 * size_of_val(self.items())
+    }
+}
+
 impl Keying {
-    /// Hands each of a row's keys to `sink`, with its rank.
+    /// Hands each of a row's keys to `sink`. It needs only [`super::Columns::Keys`].
     #[inline(always)]
-    pub fn keys(self, view: &View<'_>, row: usize, mut sink: impl FnMut(u64, u16)) {
-        let notice = view.flags[row] & Row::NOTICE != 0;
+    pub fn keys(self, view: &View<'_>, row: usize, mut sink: impl FnMut(u64)) {
         match self {
             Keying::Ids => {
-                sink(view.id_keys[row], if notice { NOTICE } else { OWN });
-                if let Some(&origin @ 1..) = view.origin_keys.get(row) {
-                    sink(origin, ECHO);
+                sink(view.id_keys[row]);
+                if let Some(&origin @ 1..) = view.origin_keys.get(row)
+                    && origin != view.id_keys[row]
+                {
+                    sink(origin);
                 }
             }
-            Keying::Texts if notice => {}
+            Keying::Texts if view.flags[row] & Row::NOTICE != 0 => {}
             Keying::Texts => {
-                let time = view.times[row];
-                let day = if time == NO_TIME { u16::MAX } else { (time / 86_400).clamp(0, 65_534) as u16 };
-                sink(view.text_keys[row] & !1, day);
+                sink(view.text_keys[row] & !1);
                 if let Some(target) = view.target_of(row) {
-                    sink((view.text_keys[row] ^ Word::of(view.target_names.get(target)).0) | 1, day);
+                    sink((view.text_keys[row] ^ Word::of(view.target_names.get(target)).0) | 1);
                 }
             }
+        }
+    }
+
+    /// The rank of one of a row's keys. It needs [`super::Columns::Times`].
+    #[inline(always)]
+    pub fn rank(self, view: &View<'_>, row: usize, key: u64) -> u16 {
+        match self {
+            Keying::Ids if key != view.id_keys[row] => ECHO,
+            Keying::Ids if view.flags[row] & Row::NOTICE != 0 => NOTICE,
+            Keying::Ids => OWN,
+            Keying::Texts if view.times[row] == NO_TIME => u16::MAX,
+            Keying::Texts => (view.times[row] / 86_400).clamp(0, 65_534) as u16,
         }
     }
 
@@ -82,7 +111,7 @@ impl Keying {
 }
 
 /// The marks that go to the one row elected among those with this text key.
-pub fn prize(key: u64, names_target: bool) -> u8 {
+pub fn elected_marks(key: u64, names_target: bool) -> u8 {
     match (key & 1, names_target) {
         (1, _) => LEADS,
         (_, true) => COUNTED,
@@ -134,72 +163,5 @@ impl KeyFilter {
         let mut filter = KeyFilter::new(keys.len() * 2);
         keys.iter().for_each(|key| _ = filter.insert(*key));
         filter
-    }
-}
-
-/// What an index of a segment is on.
-#[derive(Clone, Copy)]
-pub(super) enum Indexed {
-    Keys(Keying),
-    KeptWords,
-}
-
-impl Held {
-    /// The rows that have one of `keys`, and a few others, sorted. The index is built on first use.
-    pub(super) fn look_up(&self, view: &View<'_>, on: Indexed, keys: impl Iterator<Item = u64>) -> Vec<u32> {
-        let buckets = self.segment.rows().next_power_of_two();
-        let bucket = |key: u64| (key >> 1) as usize & (buckets - 1);
-        let slot = match on {
-            Indexed::Keys(keying) => keying as usize,
-            Indexed::KeptWords => 2,
-        };
-        let index = self.indexes[slot].get_or_init(|| {
-            let mut pairs = Vec::new();
-            for row in 0..self.segment.rows() {
-                let mut add = |key| pairs.push((bucket(key) as u32, row as u32));
-                match on {
-                    Indexed::Keys(keying) => keying.keys(view, row, |key, _| add(key)),
-                    Indexed::KeptWords => {
-                        view.tokens_of(row)
-                            .iter()
-                            .filter(|t| t.kept())
-                            .for_each(|t| add(view.words[t.index()].0));
-                    }
-                }
-            }
-            Lists::grouped(buckets, pairs.iter().map(|&(bucket, row)| (bucket as usize, row)))
-        });
-        let mut rows: Vec<u32> = keys.flat_map(|key| index.get(bucket(key))).copied().collect();
-        rows.sort_unstable();
-        rows.dedup();
-        rows
-    }
-
-    /// The rows that may have one of `keys`, through an index.
-    pub fn rows_with_keys(
-        &self,
-        view: &View<'_>,
-        keying: Keying,
-        keys: impl Iterator<Item = u64>,
-    ) -> Vec<u32> {
-        self.look_up(view, Indexed::Keys(keying), keys)
-    }
-
-    /// The rows that may have one of these kept words, through an index.
-    pub fn rows_with_words(&self, view: &View<'_>, words: &[Word]) -> Vec<u32> {
-        self.look_up(view, Indexed::KeptWords, words.iter().map(|word| word.0))
-    }
-}
-
-impl Shard {
-    /// Builds the missing indexes on keys now, so that no small epoch has to wait for them.
-    pub fn build_indexes(&self) -> crate::Result<()> {
-        for held in self.held.iter().filter(|held| held.indexes[0].get().is_none()) {
-            let opened = held.segment.open()?;
-            [Keying::Ids, Keying::Texts]
-                .into_iter()
-                .for_each(|keying| drop(held.rows_with_keys(&opened.view(), keying, std::iter::empty())));
-        }
-        Ok(())
     }
 }

@@ -44,6 +44,11 @@ impl Memory {
         Arc::new(Memory { limit, workers, leased: AtomicUsize::new(0), folder })
     }
 
+    /// The limit, in bytes.
+    pub fn limit(&self) -> usize {
+        self.limit
+    }
+
     /// How many workers share it.
     pub fn workers(&self) -> usize {
         self.workers

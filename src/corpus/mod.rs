@@ -1,23 +1,25 @@
 //! Tokenised posts in flat segments, which of them are live, and what can be counted over them.
 //!
-//! A post stays with the worker that read it, in an immutable [`Segment`] that lives in memory, in
-//! a temporary file or in the state folder. All that changes later is one byte of marks per row.
+//! A post stays with the worker that tokenised it, in an immutable [`Segment`] that lives in memory,
+//! in a temporary file or in the state folder. All that changes later is one byte of marks a row.
 
 pub mod census;
-pub mod changes;
 pub mod dealing;
 pub mod edges;
 pub mod identity;
 pub mod instances;
 pub mod keys;
 pub mod pairs;
+pub mod partition;
 pub mod sampling;
 pub mod spelling;
 pub mod window;
 
 mod builder;
+mod indexes;
 mod memory;
 mod row;
+mod rows;
 mod segment;
 mod shard;
 mod stash;
@@ -26,7 +28,8 @@ mod view;
 pub use builder::SegmentBuilder;
 pub use memory::Memory;
 pub use row::{NO_TIME, Row};
-pub use segment::Segment;
-pub use shard::{COUNTED, Fate, Held, LEADS, LIVE, Place, Shard};
-pub use stash::{Parked, Stash};
+pub use rows::Rows;
+pub use segment::{Columns, Segment, SegmentFile};
+pub use shard::{COUNTED, Ending, LEADS, LIVE, LiveSegment, Place, Shard, Since};
+pub use stash::{Stash, Stashed};
 pub use view::View;

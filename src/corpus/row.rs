@@ -48,7 +48,9 @@ impl<'a> Row<'a> {
         let post = match record {
             Record::Post(post) => post,
             Record::Deleted(id) => return Row::notice(Self::DELETED, id),
-            Record::Superseded { id, .. } => return Row::notice(Self::SUPERSEDED, id),
+            Record::Superseded { id, first } => {
+                return Row { origin_key: key_of(first), ..Row::notice(Self::SUPERSEDED, id) };
+            }
         };
         let (id, id_key, unnamed) = match post.identity {
             Identity::Id(id) => (id, key_of(id), 0),
@@ -72,7 +74,13 @@ impl<'a> Row<'a> {
         }
     }
 
-    fn notice(flags: u8, id: &'a str) -> Row<'a> {
+    /// A notice about an id that is known only by its key.
+    pub fn keyed_notice(flags: u8, id_key: u64, origin_key: u64) -> Row<'a> {
+        Row { id_key, origin_key, ..Row::notice(flags, "") }
+    }
+
+    /// A notice about an id.
+    pub fn notice(flags: u8, id: &'a str) -> Row<'a> {
         Row { flags, id, id_key: key_of(id), origin_key: 0, text: "", time: NO_TIME, revision: 0, target: "" }
     }
 

@@ -1,9 +1,11 @@
 //! Choosing a target's posts by hash, so that the choice depends only on which posts are live.
 
+use std::sync::Arc;
+
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
-use super::{Held, LEADS, Place, View};
+use super::{Place, View};
 use crate::columns::{Flat, Lists, Strings};
 use crate::graph::Sample;
 use crate::target::Target;
@@ -18,60 +20,95 @@ pub struct Draw {
     pub by_word_set: bool,
 }
 
-/// A post's standing in the draw: the least are chosen, one for each `key`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+/// A post's rank in the draw: its key, then the hash of its text. The least are chosen, one for each key.
+pub type Rank = [u64; 2];
+
+/// A post that may be chosen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
-pub struct Ticket {
-    key: u64,
-    text_key: u64,
-    /// The worker that holds the post.
+pub struct Candidate {
+    /// Its rank.
+    pub rank: Rank,
+    /// The worker that holds it.
     pub worker: u32,
-    /// The post.
+    /// Its row.
     pub place: Place,
 }
 
-/// The least tickets so far.
+/// The least candidates so far.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Lottery {
-    tickets: Flat<Ticket>,
-    /// No ticket with a greater key can win.
+pub struct Candidates {
+    list: Flat<Candidate>,
+    /// No candidate with a greater key can be chosen.
     bar: Option<u64>,
 }
 
-impl Lottery {
-    /// Enters the posts that count for a target in one segment.
-    pub fn enter(
-        &mut self,
-        draw: Draw,
-        (worker, segment): (usize, usize),
-        held: &Held,
-        view: &View<'_>,
-        rows: &[u32],
-    ) {
-        for row in rows.iter().map(|row| *row as usize).filter(|row| held.marks()[*row] & LEADS != 0) {
+impl Candidates {
+    /// Offers rows of a worker's `segment`th segment.
+    pub fn offer(&mut self, draw: Draw, (worker, segment): (usize, usize), view: &View<'_>, rows: &[u32]) {
+        for row in rows.iter().map(|row| *row as usize) {
             let key = if draw.by_word_set { view.set_keys[row].into() } else { view.text_keys[row] };
             if self.bar.is_none_or(|bar| key <= bar) {
-                let (text_key, place) = (view.text_keys[row], Place::new(segment, row));
-                self.tickets.push(Ticket { key, text_key, worker: worker as u32, place });
-                if self.tickets.len() > 2 * draw.size {
-                    self.winners(draw);
+                let (rank, place) = ([key, view.text_keys[row]], Place::new(segment, row));
+                self.list.push(Candidate { rank, worker: worker as u32, place });
+                if self.list.len() > 2 * draw.size {
+                    self.chosen(draw);
                 }
             }
         }
     }
 
-    /// Adds another worker's.
-    pub fn merge(&mut self, other: Lottery) {
-        self.tickets.extend(other.tickets.0);
+    /// Offers the posts that a sample has already. Nobody will ask where they are.
+    pub fn offer_sampled(&mut self, ranks: &[Rank]) {
+        self.list.extend(ranks.iter().map(|&rank| Candidate { rank, ..Zeroable::zeroed() }));
     }
 
-    /// Drops the tickets that cannot win, and returns the others in order.
-    pub fn winners(&mut self, draw: Draw) -> &[Ticket] {
-        self.tickets.sort_by_key(|ticket| u128::from(ticket.key) << 64 | u128::from(ticket.text_key));
-        self.tickets.dedup_by_key(|ticket| ticket.key);
-        self.tickets.truncate(draw.size);
-        self.bar = self.tickets.get(draw.size.saturating_sub(1)).map(|ticket| ticket.key);
-        &self.tickets
+    /// Adds another worker's.
+    pub fn merge(&mut self, other: Candidates) {
+        self.list.extend(other.list.0);
+    }
+
+    /// Drops the candidates that cannot be chosen, and returns the others in order.
+    pub fn chosen(&mut self, draw: Draw) -> &[Candidate] {
+        self.list
+            .sort_by_key(|candidate| u128::from(candidate.rank[0]) << 64 | u128::from(candidate.rank[1]));
+        self.list.dedup_by_key(|candidate| candidate.rank[0]);
+        self.list.truncate(draw.size);
+        self.bar = self.list.get(draw.size.saturating_sub(1)).map(|candidate| candidate.rank[0]);
+        &self.list
+    }
+}
+
+/// A sample with the ranks of its posts, from which it can be brought up to date.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Drawn {
+    /// The rank of each post, rising.
+    pub ranks: Flat<Rank>,
+    /// The posts.
+    pub sample: Arc<Sample>,
+}
+
+impl Drawn {
+    /// The sample of the posts with these `ranks`. Each is in this sample or in one of `pieces`.
+    #[must_use]
+    pub fn redrawn(&self, ranks: Flat<Rank>, mut pieces: Vec<Piece>) -> Drawn {
+        let Sample { words, spellings, posts } = &*self.sample;
+        let (mut kept, mut entries) = (Piece::default(), vec![None; words.len()]);
+        for (rank, tokens) in self.ranks.iter().zip(posts.iter()) {
+            let Ok(position) = ranks.binary_search(rank) else { continue };
+            kept.positions.push(position as u32);
+            for token in tokens {
+                let entry = *entries[token.index()].get_or_insert_with(|| {
+                    kept.words.push(words[token.index()]);
+                    kept.spellings.push(spellings.get(token.index()));
+                    kept.words.len() - 1
+                });
+                kept.posts.values.push(Token::new(entry, token.flags()));
+            }
+            kept.posts.close();
+        }
+        pieces.push(kept);
+        Drawn { ranks, sample: Arc::new(assemble(&pieces)) }
     }
 }
 
@@ -114,7 +151,7 @@ impl Piece {
 }
 
 /// Puts the workers' pieces together.
-pub fn assemble(pieces: &[Piece]) -> Sample {
+fn assemble(pieces: &[Piece]) -> Sample {
     let mut entries = Vec::new();
     let mut posts = Vec::new();
     for (number, piece) in (0u32..).zip(pieces) {

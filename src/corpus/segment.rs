@@ -7,19 +7,61 @@ use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
+use std::time::SystemTime;
 
 use bytemuck::{Pod, Zeroable, cast_slice};
 use memmap2::{Mmap, MmapOptions};
 
 use super::View;
 use super::memory::{Lease, Memory};
-use crate::Result;
 use crate::error::Doing;
+use crate::{Error, Result};
 
 pub(super) const COLUMNS: usize = 22;
 /// The last column. It is half the file and is rarely read, so each text is checked by its key instead.
 const TEXTS: usize = COLUMNS - 1;
+
+/// Which columns a reader needs. Each choice includes those before it.
+///
+/// A column of a stored segment is checked when it is first needed, so an update that only compares
+/// keys does not read the rest. The columns that were not asked for look empty.
+#[derive(Clone, Copy, Debug)]
+pub enum Columns {
+    /// Flags, keys and named targets.
+    Keys,
+    /// Times too.
+    Times,
+    /// Ids and texts too: all that a [`super::Row`] has.
+    Rows,
+    /// Tokens and the vocabulary too.
+    All,
+}
+
+impl Columns {
+    /// A bit for each, by its position in [`View::new`].
+    fn mask(self) -> u32 {
+        let bits = |columns: &[u32]| columns.iter().map(|column| 1 << column).sum::<u32>();
+        match self {
+            Columns::Keys => bits(&[4, 5, 10, 11, 12, 15, 17]),
+            Columns::Times => Columns::Keys.mask() | bits(&[14]),
+            Columns::Rows => Columns::Times.mask() | bits(&[6, 7, 16, 20, 21]),
+            Columns::All => (1 << COLUMNS) - 1,
+        }
+    }
+}
+
+/// A segment's file in a state folder.
+#[derive(Clone, Debug)]
+pub struct SegmentFile {
+    /// Where it is.
+    pub path: PathBuf,
+    /// The checksum of its header, which has those of the columns.
+    pub checksum: u32,
+    /// Its time of change when it was last known to be whole.
+    pub modified: Option<SystemTime>,
+}
 
 /// A column in memory, of any plain type.
 pub(super) trait Column: Send + Sync {
@@ -43,7 +85,7 @@ struct Extent {
 type Header = [Extent; COLUMNS];
 
 enum Location {
-    Named(PathBuf),
+    Stored(SegmentFile),
     Temporary { file: Arc<File>, offset: u64 },
 }
 
@@ -57,26 +99,54 @@ pub struct Segment {
     body: Body,
     rows: usize,
     bytes: usize,
+    /// A bit for each column that is known to be whole.
+    checked: AtomicU32,
 }
 
 /// A segment that can be read. If the memory limit demands it, the pages are given back when this is dropped.
 pub struct Opened<'a> {
     segment: &'a Segment,
     passing: Option<Mmap>,
+    columns: Columns,
 }
 
 impl Segment {
     pub(super) fn in_memory(columns: [Box<dyn Column>; COLUMNS], rows: usize) -> Segment {
         let bytes =
             size_of::<Header>() + columns.iter().map(|c| c.bytes().len().next_multiple_of(16)).sum::<usize>();
-        Segment { body: Body::Memory { columns: columns.into(), _lease: None }, rows, bytes }
+        let body = Body::Memory { columns: columns.into(), _lease: None };
+        Segment { body, rows, bytes, checked: Columns::All.mask().into() }
     }
 
-    /// The segment that [`Segment::write`] left in this file. Call [`Segment::verify`] before reading it.
-    pub fn in_file(path: PathBuf, rows: usize, bytes: usize, memory: &Arc<Memory>) -> Segment {
+    /// The segment that [`Segment::write`] left in a file, whose length must be `bytes`.
+    /// The header is checked now, and so is all the rest if `thorough`.
+    pub fn read(
+        file: SegmentFile,
+        rows: usize,
+        bytes: usize,
+        thorough: bool,
+        memory: &Arc<Memory>,
+    ) -> Result<Segment> {
+        let (checksum, location) = (file.checksum, Location::Stored(file));
+        let body = Body::Disk { location, memory: memory.clone(), mapped: OnceLock::new() };
+        let segment = Segment { body, rows, bytes, checked: 0.into() };
+        let opened = segment.map(Columns::All)?;
+        let header = opened.file().and_then(|file| file.get(..size_of::<Header>()));
+        if header.is_none_or(|header| crc32fast::hash(header) != checksum) {
+            return Err(segment.damaged());
+        }
+        if thorough {
+            opened.check(Columns::All.mask())?;
+        }
+        drop(opened);
+        Ok(segment)
+    }
+
+    /// This segment, to be read from the file that it has just been written to.
+    pub fn moved_to(&self, file: SegmentFile, memory: &Arc<Memory>) -> Segment {
         let body =
-            Body::Disk { location: Location::Named(path), memory: memory.clone(), mapped: OnceLock::new() };
-        Segment { body, rows, bytes }
+            Body::Disk { location: Location::Stored(file), memory: memory.clone(), mapped: OnceLock::new() };
+        Segment { body, rows: self.rows, bytes: self.bytes, checked: Columns::All.mask().into() }
     }
 
     /// The number of rows.
@@ -90,7 +160,7 @@ impl Segment {
     }
 
     /// Counts the segment against the memory limit, or moves it to the end of `overflow`.
-    pub(super) fn fit(&mut self, memory: &Arc<Memory>, overflow: &mut Weak<File>) -> Result<()> {
+    pub fn fit(&mut self, memory: &Arc<Memory>, overflow: &mut Weak<File>) -> Result<()> {
         let Body::Memory { _lease: lease @ None, .. } = &mut self.body else { return Ok(()) };
         *lease = memory.lease_for_segment(self.bytes);
         if lease.is_none() {
@@ -121,32 +191,25 @@ impl Segment {
         Ok(crc32fast::hash(cast_slice(&header)))
     }
 
-    /// Whether the file is as it was written. Only a `thorough` check reads the texts.
-    pub fn verify(&self, checksum: u32, thorough: bool) -> Result<bool> {
-        let opened = self.open()?;
-        let Some(file) = opened.file() else { return Ok(true) };
-        if file.get(..size_of::<Header>()).is_none_or(|header| crc32fast::hash(header) != checksum) {
-            return Ok(false);
-        }
-        let checked = if thorough { COLUMNS } else { TEXTS };
-        let padding = |extent: &Extent| {
-            let end = extent.offset as usize + extent.length as usize;
-            &file[end..end.next_multiple_of(16)]
-        };
-        let mut columns = opened.columns().into_iter().zip(header_of(file)).take(checked);
-        Ok(columns.all(|(column, extent)| {
-            crc32fast::hash(column) == extent.checksum && padding(extent).iter().all(|byte| *byte == 0)
-        }))
+    /// Makes all columns readable.
+    pub fn open(&self) -> Result<Opened<'_>> {
+        self.open_only(Columns::All)
     }
 
-    /// Makes the columns readable.
-    pub fn open(&self) -> Result<Opened<'_>> {
+    /// Makes some columns readable.
+    pub fn open_only(&self, columns: Columns) -> Result<Opened<'_>> {
+        let opened = self.map(columns)?;
+        opened.check(columns.mask() & !(1 << TEXTS))?;
+        Ok(opened)
+    }
+
+    fn map(&self, columns: Columns) -> Result<Opened<'_>> {
         let mut passing = None;
         if let Body::Disk { location, memory, mapped } = &self.body
             && mapped.get().is_none()
         {
             let map = match location {
-                Location::Named(path) => {
+                Location::Stored(SegmentFile { path, .. }) => {
                     File::open(path).and_then(|file| map(&file, 0, self.bytes)).doing("read", path)?
                 }
                 Location::Temporary { file, offset } => memory.explain(map(file, *offset, self.bytes))?,
@@ -156,14 +219,23 @@ impl Segment {
                 None => passing = Some(map),
             }
         }
-        Ok(Opened { segment: self, passing })
+        Ok(Opened { segment: self, passing, columns })
+    }
+
+    /// Its file in the state folder, if it has one.
+    pub fn file(&self) -> Option<&SegmentFile> {
+        match &self.body {
+            Body::Disk { location: Location::Stored(file), .. } => Some(file),
+            _ => None,
+        }
     }
 
     fn path(&self) -> Option<&Path> {
-        match &self.body {
-            Body::Disk { location: Location::Named(path), .. } => Some(path),
-            _ => None,
-        }
+        Some(&self.file()?.path)
+    }
+
+    fn damaged(&self) -> Error {
+        Error::damaged_state(self.path().unwrap_or(Path::new("a segment")), "it does not match its checksum")
     }
 }
 
@@ -188,14 +260,34 @@ impl Opened<'_> {
     }
 
     fn columns(&self) -> [&[u8]; COLUMNS] {
-        std::array::from_fn(|index| match (&self.segment.body, self.file()) {
-            (Body::Memory { columns, .. }, _) => columns[index].bytes(),
-            (_, file) => {
-                let file = file.expect("opening maps it");
-                let Extent { offset, length, .. } = header_of(file)[index];
-                &file[offset as usize..][..length as usize]
-            }
+        let wanted = self.columns.mask();
+        std::array::from_fn(|index| {
+            let column = match (&self.segment.body, self.file()) {
+                (Body::Memory { columns, .. }, _) => columns[index].bytes(),
+                (_, file) => {
+                    let file = file.expect("opening maps it");
+                    let Extent { offset, length, .. } = header_of(file)[index];
+                    &file[offset as usize..][..length as usize]
+                }
+            };
+            if wanted >> index & 1 == 1 { column } else { &column[..0] }
         })
+    }
+
+    /// Fails unless the columns of `mask`, and the padding after them, are as they were written.
+    fn check(&self, mask: u32) -> Result<()> {
+        let due = mask & !self.segment.checked.load(Ordering::Relaxed);
+        let Some(file) = self.file() else { return Ok(()) };
+        for index in (0..COLUMNS).filter(|index| due >> index & 1 == 1) {
+            let Extent { offset, length, checksum } = header_of(file)[index];
+            let padded = &file[offset as usize..][..(length as usize).next_multiple_of(16)];
+            let (column, padding) = padded.split_at(length as usize);
+            if crc32fast::hash(column) != checksum || padding.iter().any(|byte| *byte != 0) {
+                return Err(self.segment.damaged());
+            }
+        }
+        self.segment.checked.fetch_or(due, Ordering::Relaxed);
+        Ok(())
     }
 
     /// The columns, by name.

@@ -1,16 +1,16 @@
-//! One worker's segments, their marks, and what has changed in the current epoch.
+//! One worker's segments, with the marks that say which of their rows are live.
+//!
+//! A shard is a value. Its copies share their segments and marks, and a change copies the marks of
+//! the one segment that it touches. So a stage can hand a shard on, and nobody sees it change.
 
-use std::cell::OnceCell;
-use std::collections::BTreeMap;
-use std::fs::File;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
-use super::instances::Instances;
-use super::{Memory, NO_TIME, Row, Segment, Stash};
-use crate::columns::Lists;
+use super::indexes::Indexes;
+use super::{Columns, NO_TIME, Row, Segment, View};
+use crate::text::Word;
 use crate::{Error, Result};
 
 /// The row is a live post, or a notice in force. A row that loses this mark never gets it back.
@@ -20,7 +20,7 @@ pub const COUNTED: u8 = 2;
 /// The row stands for all live posts with its text, in counts over its targets.
 pub const LEADS: u8 = 4;
 
-/// Where a row is in its shard. It is valid until the shard is compacted.
+/// Where a row is in its shard. It is valid for one epoch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(transparent)]
 pub struct Place(u32);
@@ -51,7 +51,7 @@ impl Place {
 
 /// Why a row stops being live.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Fate {
+pub enum Ending {
     /// Another row says the same, or says it in full.
     Repeated,
     /// An edit replaced it.
@@ -64,171 +64,244 @@ pub enum Fate {
     Refused,
 }
 
-/// A segment with what is known of its rows.
-pub struct Held {
-    /// The rows.
-    pub segment: Segment,
-    /// Each row's marks: a union of [`LIVE`], [`COUNTED`] and [`LEADS`].
-    marks: Vec<u8>,
-    /// How many rows have each combination of marks.
+/// The moment from which changes are wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Since {
+    /// Before there were any posts.
+    Start,
+    /// The state's last commit.
+    Commit,
+    /// The end of the last epoch.
+    LastEpoch,
+}
+
+#[derive(Clone)]
+struct Marks {
+    /// For each row, a union of [`LIVE`], [`COUNTED`] and [`LEADS`].
+    rows: Vec<u8>,
+    /// How many rows have each union.
     tally: [usize; 8],
-    /// Whether it arrived in this epoch.
-    pub fresh: bool,
-    /// The marks that rows of an older segment had before this epoch, if they were touched.
-    before: BTreeMap<u32, u8>,
+}
+
+/// A segment with the marks of its rows.
+#[derive(Clone)]
+pub struct LiveSegment {
+    /// The rows.
+    pub segment: Arc<Segment>,
+    marks: Arc<Marks>,
+    /// The marks at the end of the last epoch, unless it arrived in this one.
+    before: Option<Arc<Marks>>,
+    /// The marks at the last commit, unless it arrived after that.
+    committed: Option<Arc<Marks>>,
     /// Whether it holds text that was deleted or edited away.
     pub holds_withdrawn_text: bool,
     /// The window's end when it arrived, which dates its notices.
     pub arrived: i64,
-    /// Which of the state folder's segments it is, if it has been written there.
-    pub stored_as: Option<String>,
-    /// Where the targets that were last looked for are.
-    pub instances: Option<Instances>,
-    /// Rows by id key, by text key and by word, which spare a resident dataflow from scanning.
-    pub(super) indexes: [OnceCell<Lists<u32>>; 3],
+    pub(super) indexes: Arc<Indexes>,
 }
 
-impl Held {
+impl LiveSegment {
     /// A segment that has just been read: every row is live, and counts until it proves to be a copy.
-    pub fn fresh(segment: Segment) -> Result<Held> {
+    pub fn fresh(segment: Segment) -> Result<LiveSegment> {
         let first_marks = |flags: &u8| if flags & Row::NOTICE == 0 { LIVE | COUNTED | LEADS } else { LIVE };
-        let marks = segment.open()?.view().flags.iter().map(first_marks).collect();
-        Ok(Held { fresh: true, ..Held::settled(segment, marks) })
+        let marks = segment.open_only(Columns::Keys)?.view().flags.iter().map(first_marks).collect();
+        Ok(LiveSegment { before: None, committed: None, ..LiveSegment::committed(segment, marks) })
     }
 
-    /// A segment whose marks are known.
-    pub fn settled(segment: Segment, marks: Vec<u8>) -> Held {
-        Held {
-            segment,
-            tally: std::array::from_fn(|combination| memchr::memchr_iter(combination as u8, &marks).count()),
+    /// A segment with the marks that the state has for it.
+    pub fn committed(segment: Segment, marks: Vec<u8>) -> LiveSegment {
+        let tally = std::array::from_fn(|union| memchr::memchr_iter(union as u8, &marks).count());
+        let marks = Arc::new(Marks { rows: marks, tally });
+        LiveSegment {
+            segment: Arc::new(segment),
+            before: Some(marks.clone()),
+            committed: Some(marks.clone()),
             marks,
-            fresh: false,
-            before: BTreeMap::new(),
             holds_withdrawn_text: false,
             arrived: NO_TIME,
-            stored_as: None,
-            instances: None,
-            indexes: Default::default(),
+            indexes: Arc::default(),
         }
+    }
+
+    /// Notes that the state now has these marks.
+    pub fn commit(&mut self) {
+        self.before = Some(self.marks.clone());
+        self.committed = Some(self.marks.clone());
+    }
+
+    /// Whether it arrived in this epoch.
+    pub fn is_fresh(&self) -> bool {
+        self.before.is_none()
     }
 
     /// Each row's marks.
     #[inline]
     pub fn marks(&self) -> &[u8] {
-        &self.marks
+        &self.marks.rows
+    }
+
+    /// Each row's marks at an earlier moment, or none if the segment came later.
+    pub fn marks_at(&self, moment: Since) -> Option<&[u8]> {
+        match moment {
+            Since::Start => None,
+            Since::Commit => Some(&self.committed.as_ref()?.rows),
+            Since::LastEpoch => Some(&self.before.as_ref()?.rows),
+        }
     }
 
     /// How many rows have `mark`.
     pub fn count(&self, mark: u8) -> usize {
-        (0..8).filter(|combination| combination & mark != 0).map(|c| self.tally[usize::from(c)]).sum()
+        (0..8).filter(|union| union & mark != 0).map(|union| self.marks.tally[usize::from(union)]).sum()
     }
 
     /// The rows that have `mark`.
     #[inline]
     pub fn rows(&self, mark: u8) -> impl Iterator<Item = usize> + Clone {
-        self.marks.iter().enumerate().filter(move |(_, marks)| *marks & mark != 0).map(|(row, _)| row)
+        self.marks().iter().enumerate().filter(move |(_, marks)| *marks & mark != 0).map(|(row, _)| row)
+    }
+
+    /// The rows that count and are left when the corpus is halved `halvings` times, by the low bits of each text's key.
+    pub fn counted_rows(&self, view: &View<'_>, halvings: u32) -> Vec<u32> {
+        let (mut rows, mut used) = (vec![0; self.segment.rows() + 1], 0);
+        for (row, (marks, key)) in self.marks().iter().zip(view.text_keys).enumerate() {
+            rows[used] = row as u32;
+            used += usize::from((marks & COUNTED != 0) & (key.trailing_zeros() >= halvings));
+        }
+        rows.truncate(used);
+        rows
+    }
+
+    /// The rows that count and keep one of the `wanted` words.
+    pub fn counted_rows_with(&self, view: &View<'_>, wanted: impl Fn(Word) -> bool) -> Vec<u32> {
+        let is_wanted: Vec<bool> = view.words.iter().map(|word| wanted(*word)).collect();
+        let (mut rows, mut row, mut hits) = (Vec::new(), 0, [0; 256]);
+        // One pass over all tokens, with no branch on their values.
+        for (block, tokens) in view.tokens.chunks(hits.len() - 1).enumerate() {
+            let mut count = 0u8;
+            for (at, token) in tokens.iter().enumerate() {
+                hits[usize::from(count)] = at as u8;
+                count += u8::from(is_wanted[token.index()] & token.kept());
+            }
+            for hit in &hits[..usize::from(count)] {
+                let at = block * (hits.len() - 1) + usize::from(*hit);
+                row += view.token_ends[row..].iter().take_while(|end| **end as usize <= at).count();
+                if self.marks()[row] & COUNTED != 0 && rows.last() != Some(&(row as u32)) {
+                    rows.push(row as u32);
+                }
+            }
+        }
+        rows
     }
 
     /// Gives a row `marks`.
     pub fn set(&mut self, row: usize, marks: u8) {
-        let old = std::mem::replace(&mut self.marks[row], marks);
-        self.tally[usize::from(old)] -= 1;
-        self.tally[usize::from(marks)] += 1;
-        if !self.fresh && old != marks {
-            self.before.entry(row as u32).or_insert(old);
+        if self.marks.rows[row] != marks {
+            let Marks { rows, tally } = Arc::make_mut(&mut self.marks);
+            tally[usize::from(rows[row])] -= 1;
+            tally[usize::from(marks)] += 1;
+            rows[row] = marks;
         }
     }
 
     /// Ends a row's life, and tells whether it had one.
-    pub fn end(&mut self, row: usize, fate: Fate) -> bool {
-        let lived = self.marks[row] & LIVE != 0;
+    pub fn end(&mut self, row: usize, ending: Ending) -> bool {
+        let lived = self.marks()[row] & LIVE != 0;
         self.set(row, 0);
-        self.holds_withdrawn_text |= matches!(fate, Fate::Deleted | Fate::Edited);
+        self.holds_withdrawn_text |= matches!(ending, Ending::Deleted | Ending::Edited);
         lived
     }
 
-    /// The rows that gained `mark` in this epoch, and those that lost it.
-    pub fn changes(&self, mark: u8) -> [Vec<u32>; 2] {
-        if self.fresh {
-            return [self.rows(mark).map(|row| row as u32).collect(), Vec::new()];
+    /// Whether any row has gained or lost a mark.
+    pub fn changed(&self, since: Since) -> bool {
+        match self.marks_at(since) {
+            None => self.count(LIVE) > 0,
+            Some(earlier) => !std::ptr::eq(earlier, self.marks()) && earlier != self.marks(),
         }
-        [0, mark].map(|had| {
-            let changed =
-                self.before.iter().filter(|(row, old)| (*old ^ self.marks[**row as usize]) & mark != 0);
-            changed.filter(|(_, old)| *old & mark == had).map(|(row, _)| *row).collect()
-        })
     }
 
-    /// Whether this epoch changed which of its rows are live or count.
-    pub fn changed(&self) -> bool {
-        (self.fresh && self.count(LIVE) > 0)
-            || self.before.iter().any(|(row, old)| self.marks[*row as usize] != *old)
-    }
-
-    /// The rows of the wave's `target`th target.
-    #[inline]
-    pub fn instances_of(&self, target: usize) -> &[u32] {
-        self.instances.as_ref().map_or(&[], |instances| instances.rows.get(target))
+    /// The rows that have gained `mark`, and those that have lost it.
+    pub fn changes(&self, mark: u8, since: Since) -> [Vec<u32>; 2] {
+        const BLOCK: usize = 256;
+        let Some(earlier) = self.marks_at(since) else {
+            return [self.rows(mark).map(|row| row as u32).collect(), Vec::new()];
+        };
+        let (mut gained, mut lost) = (Vec::new(), Vec::new());
+        if std::ptr::eq(earlier, self.marks()) {
+            return [gained, lost];
+        }
+        let blocks = earlier.chunks(BLOCK).zip(self.marks().chunks(BLOCK)).zip((0..).step_by(BLOCK));
+        for ((then, now), first) in blocks.filter(|((then, now), _)| then != now) {
+            for ((then, now), row) in then.iter().zip(now).zip(first..) {
+                match (then & mark != 0, now & mark != 0) {
+                    (false, true) => gained.push(row),
+                    (true, false) => lost.push(row),
+                    _ => {}
+                }
+            }
+        }
+        [gained, lost]
     }
 }
 
 /// One worker's part of the corpus.
+#[derive(Clone)]
 pub struct Shard {
     /// The segments, oldest first.
-    pub held: Vec<Held>,
-    /// The process's memory limit.
-    pub memory: Arc<Memory>,
-    /// Whether many small epochs will follow, so that indexes pay.
-    pub resident: bool,
-    /// Where the worker keeps bulk data that must wait.
-    pub stash: Stash,
-    /// The file of the segments that do not fit, which goes with the last of them.
-    overflow: Weak<File>,
+    pub segments: Vec<LiveSegment>,
+    /// Whether any worker may have rows from before this epoch.
+    pub has_history: bool,
+    /// Where the window ends, or [`NO_TIME`].
+    pub window_end: i64,
+}
+
+impl Default for Shard {
+    fn default() -> Shard {
+        Shard { segments: Vec::new(), has_history: false, window_end: NO_TIME }
+    }
 }
 
 impl Shard {
-    /// An empty shard.
-    pub fn new(memory: Arc<Memory>, resident: bool) -> Shard {
-        Shard { held: Vec::new(), stash: Stash::new(&memory), memory, resident, overflow: Weak::new() }
-    }
-
-    /// Takes a segment, and moves it to disk if memory is short.
-    pub fn add(&mut self, mut held: Held) -> Result<()> {
-        if self.held.len() == Place::SEGMENTS {
+    /// Adds a segment.
+    pub fn add(&mut self, segment: LiveSegment) -> Result<()> {
+        if self.segments.len() == Place::SEGMENTS {
             return Err(Error::Failed(format!(
                 "a worker can hold {} segments of posts, and this input needs more; raise --memory or add workers",
                 Place::SEGMENTS
             )));
         }
-        held.segment.fit(&self.memory, &mut self.overflow)?;
-        self.held.push(held);
-        self.memory.relieve();
+        self.segments.push(segment);
         Ok(())
     }
 
     /// How many rows have `mark`.
     pub fn count(&self, mark: u8) -> u64 {
-        self.held.iter().map(|held| held.count(mark) as u64).sum()
+        self.segments.iter().map(|segment| segment.count(mark) as u64).sum()
+    }
+
+    /// Whether any row has gained or lost a mark.
+    pub fn changed(&self, since: Since) -> bool {
+        self.segments.iter().any(|segment| segment.changed(since))
     }
 
     /// How many posts are live.
     pub fn live_posts(&self) -> Result<u64> {
         let mut posts = 0;
-        for held in &self.held {
-            let opened = held.segment.open()?;
-            let rows = held.marks.iter().zip(opened.view().flags);
-            posts +=
-                rows.filter(|(marks, flags)| *marks & LIVE != 0 && *flags & Row::NOTICE == 0).count() as u64;
+        for segment in &self.segments {
+            let opened = segment.segment.open_only(Columns::Keys)?;
+            let is_post =
+                |(marks, flags): (&u8, &u8)| u32::from(marks & LIVE) & u32::from(flags & Row::NOTICE == 0);
+            posts += u64::from(segment.marks().iter().zip(opened.view().flags).map(is_post).sum::<u32>());
         }
         Ok(posts)
     }
 
-    /// Forgets what changed, and lets go of segments that were never stored and have no live row.
-    pub fn end_epoch(&mut self) {
-        self.held.retain(|held| held.stored_as.is_some() || held.count(LIVE) > 0);
-        for held in &mut self.held {
-            held.fresh = false;
-            held.before.clear();
+    /// The shard as the next epoch starts with it. Segments that have no live row and were never committed are gone.
+    #[must_use]
+    pub fn into_next_epoch(mut self) -> Shard {
+        self.segments.retain(|segment| segment.committed.is_some() || segment.count(LIVE) > 0);
+        for segment in &mut self.segments {
+            segment.before = Some(segment.marks.clone());
         }
+        Shard { has_history: true, ..self }
     }
 }

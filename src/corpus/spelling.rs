@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{COUNTED, Shard, View};
-use crate::Result;
+use super::View;
 
 /// For each name, the near words with the number of their uses.
 pub type NearWords = Vec<BTreeMap<String, u64>>;
@@ -49,16 +48,4 @@ pub fn commonest(parts: &[NearWords], name: usize) -> Vec<(String, u64)> {
     totals.sort_by_key(|(_, uses)| std::cmp::Reverse(*uses));
     totals.truncate(5);
     totals
-}
-
-/// [`near_words_in`] the counted posts of all of a shard's segments.
-pub fn near_words(shard: &Shard, names: &[String]) -> Result<NearWords> {
-    let mut near = vec![BTreeMap::new(); names.len()];
-    for held in shard.held.iter().filter(|_| !names.is_empty()) {
-        let found = near_words_in(&held.segment.open()?.view(), held.rows(COUNTED), names);
-        for (near, found) in near.iter_mut().zip(found) {
-            found.into_iter().for_each(|(word, uses)| *near.entry(word).or_insert(0) += uses);
-        }
-    }
-    Ok(near)
 }

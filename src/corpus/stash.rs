@@ -19,10 +19,10 @@ pub struct Stash {
 }
 
 /// A value that a [`Stash`] took. Any thread can fetch it.
-pub struct Parked<T>(Berth<T>);
+pub struct Stashed<T>(Location<T>);
 
-enum Berth<T> {
-    Memory { value: Arc<T>, _lease: Lease },
+enum Location<T> {
+    Memory { value: Arc<T>, length: usize, _lease: Lease },
     Disk { file: Arc<File>, memory: Arc<Memory>, offset: u64, length: usize },
 }
 
@@ -33,25 +33,41 @@ impl Stash {
     }
 
     /// Keeps `value`.
-    pub fn park<T: Serialize>(&mut self, value: T) -> Result<Parked<T>> {
+    pub fn keep<T: Serialize>(&mut self, value: T) -> Result<Stashed<T>> {
         let length = bincode::serialized_size(&value).expect("plain data") as usize;
         // Columns that grew by doubling hold about half as much again as they use.
         if let Some(lease) = self.memory.lease_for_stash(length + length / 2) {
-            return Ok(Parked(Berth::Memory { value: Arc::new(value), _lease: lease }));
+            return Ok(Stashed(Location::Memory { value: Arc::new(value), length, _lease: lease }));
         }
         let file = self.memory.temporary_file(&mut self.file)?;
         let offset = self.memory.explain((&*file).stream_position())?;
         self.memory.explain((&*file).write_all(&bincode::serialize(&value).expect("plain data")))?;
-        Ok(Parked(Berth::Disk { file, memory: self.memory.clone(), offset, length }))
+        Ok(Stashed(Location::Disk { file, memory: self.memory.clone(), offset, length }))
     }
 }
 
-impl<T: DeserializeOwned> Parked<T> {
+impl<T: DeserializeOwned> Stashed<T> {
+    /// The size of the value as it is serialised.
+    pub fn bytes(&self) -> usize {
+        let (Location::Memory { length, .. } | Location::Disk { length, .. }) = self.0;
+        length
+    }
+
+    /// The value, for its last use.
+    pub fn into_value(self) -> Result<T>
+    where
+        T: Clone,
+    {
+        let value = self.fetch()?;
+        drop(self);
+        Ok(Arc::unwrap_or_clone(value))
+    }
+
     /// The value.
     pub fn fetch(&self) -> Result<Arc<T>> {
         match &self.0 {
-            Berth::Memory { value, .. } => Ok(value.clone()),
-            Berth::Disk { file, memory, offset, length } => {
+            Location::Memory { value, .. } => Ok(value.clone()),
+            Location::Disk { file, memory, offset, length } => {
                 let mut bytes = vec![0; *length];
                 let read = file.read_exact_at(&mut bytes, *offset);
                 let value = read.and_then(|()| bincode::deserialize(&bytes).map_err(io::Error::other));

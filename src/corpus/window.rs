@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Fate, Held, LIVE, NO_TIME, Row, Shard};
+use super::{Columns, Ending, LIVE, LiveSegment, NO_TIME, Row, Shard};
 use crate::Result;
 
 const DAY: i64 = 86_400;
@@ -59,10 +59,13 @@ impl fmt::Display for Span {
 /// The newest times of a shard's live posts, leaving out those more than a day after `now`.
 pub fn newest_times(shard: &Shard, now: i64) -> Result<Vec<i64>> {
     let (mut times, mut floor) = (Vec::new(), NO_TIME);
-    for held in shard.held.iter().rev() {
-        let opened = held.segment.open()?;
+    for segment in shard.segments.iter().rev() {
+        if *segment.time_range()?.end() <= floor {
+            continue;
+        }
+        let opened = segment.segment.open_only(Columns::Times)?;
         let view = opened.view();
-        for row in held.rows(LIVE).filter(|&row| view.flags[row] & Row::NOTICE == 0) {
+        for row in segment.rows(LIVE).filter(|&row| view.flags[row] & Row::NOTICE == 0) {
             if view.times[row] > floor && view.times[row] <= now + DAY {
                 times.push(view.times[row]);
             }
@@ -103,26 +106,29 @@ pub struct Expiry {
 }
 
 /// Ends the posts and notices that are older than `span` before `end`.
-pub fn expire(held: &mut Held, end: i64, span: Span, expiry: &mut Expiry) -> Result<()> {
-    if held.arrived == NO_TIME {
-        held.arrived = end;
+pub fn expire(segment: &mut LiveSegment, end: i64, span: Span, expiry: &mut Expiry) -> Result<()> {
+    if segment.arrived == NO_TIME {
+        segment.arrived = end;
+    }
+    if *segment.time_range()?.start() > end.saturating_sub(span.seconds()) {
+        return Ok(());
     }
     let mut old = Vec::new();
-    let opened = held.segment.open()?;
+    let opened = segment.segment.open_only(Columns::Times)?;
     let view = opened.view();
-    for row in held.rows(LIVE) {
+    for row in segment.rows(LIVE) {
         let notice = view.flags[row] & Row::NOTICE != 0;
-        let time = if notice && view.times[row] == NO_TIME { held.arrived } else { view.times[row] };
+        let time = if notice && view.times[row] == NO_TIME { segment.arrived } else { view.times[row] };
         if time == NO_TIME {
             expiry.undated += u64::from(!notice);
         } else if time < end.saturating_sub(span.seconds()) {
             expiry.expired += u64::from(!notice);
-            expiry.stored += u64::from(!notice && !held.fresh);
+            expiry.stored += u64::from(!notice && !segment.is_fresh());
             old.push(row);
         }
     }
     drop(opened);
-    old.into_iter().for_each(|row| _ = held.end(row, Fate::Expired));
+    old.into_iter().for_each(|row| _ = segment.end(row, Ending::Expired));
     Ok(())
 }
 

@@ -1,218 +1,316 @@
 //! Keeps the edges of each target's ego graph current.
 //!
 //! Every worker counts over its own shard: the whole row of a node that has just joined, and for
-//! the other nodes only what this epoch's posts changed.
+//! the other nodes only what the changed posts add or take away. The owner sums the changes.
 
-use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use super::ego::{NodeWords, contexts};
-use super::engine::Local;
-use super::stage::{Mail, Outbox, Signal};
-use super::wave::Owned;
+use differential_dataflow::{AsCollection, VecCollection};
+use timely::dataflow::operators::generic::operator::empty;
+
+use super::collection::Collection;
+use super::instances::{Activity, Instances};
+use super::nodes::with_enough_context;
+use super::operator::Operator;
+use super::{Analysis, Context, Stream};
 use crate::Result;
-use crate::columns::Lists;
+use crate::columns::{Flat, Lists};
 use crate::corpus::edges::{Counting, Group, NodeList};
 use crate::corpus::pairs::Translation;
-use crate::corpus::{COUNTED, Held, LEADS, View};
-use crate::graph::{Edges, EgoGraph};
+use crate::corpus::{COUNTED, LEADS, LiveSegment, Since, View};
+use crate::graph::{Cell, Edges, EgoGraph, Maintained, Nodes};
 use crate::induce::{EdgeScope, GraphNeeds};
-use crate::text::Word;
+use crate::text::{Word, WordSet};
 
 /// Larger batches of posts would not be counted any faster.
 const MAX_BATCH_BYTES: usize = 1 << 29;
-/// Up to this many joining words are looked up in an index, where the shard keeps one.
+/// Up to this many joining words are looked up in an index, where the wave is standing.
 const FEW_WORDS: usize = 256;
 
-/// The graphs as the counting side knows them.
-#[derive(Default)]
-struct Graphs {
-    lists: Vec<NodeList>,
-    /// With global edges, the groups of all the lists; they last until a list changes.
-    groups: Vec<Rc<Group>>,
+/// Changes to the targets' edge weights, at their owners. A record's difference is a matrix of signed
+/// counts over the target's nodes of that epoch, so a deleted post retracts just what it once added.
+pub type EdgeChanges<'s> = VecCollection<'s, u64, usize, Edges>;
+
+/// A target's graph.
+pub struct Graph {
+    /// The nodes and the weights.
+    pub ego: EgoGraph,
+    /// What the weights gained since the target's last graph, if that is little enough to follow one by one.
+    pub changes: Option<Vec<Cell>>,
 }
 
-/// One batch of posts to count for one group.
-struct Task {
-    group: Rc<Group>,
-    segments: Range<usize>,
-    counting: Counting,
-}
-
-/// Leaves with each target's owner the changes to its edges.
-pub fn edges(nodes: Mail<'_, NodeWords>, needs: GraphNeeds) -> Signal<'_> {
-    let planned = Rc::new(RefCell::new(Graphs::default()));
-    let graphs = planned.clone();
-    nodes
-        .in_steps(
-            "edges",
-            move |local, news| Ok(planned.borrow_mut().plan(local, news, &needs)),
-            move |local, task, out| count(local, &graphs.borrow().lists, &needs, task, out),
-        )
-        .apply("edges", |local, (target, edges)| {
-            let (resident, most) = (local.keeps_intersections(), 2 * local.peers.min(16) + 6);
-            let owned = local.wave.own(target);
-            owned.touched = true;
-            owned.edges.push(edges);
-            if owned.edges.len() > most {
-                owned.update_graph(resident);
+/// Counts what this epoch changes in the weights of each target's graph.
+pub fn count<'s>(
+    context: &Context<'s>,
+    instances: &Stream<'s, Rc<Instances>>,
+    nodes: &Collection<'s, usize, Nodes>,
+    stored: &Stream<'s, (usize, EgoGraph)>,
+    analysis: &Analysis,
+) -> EdgeChanges<'s> {
+    let Some(needs) = analysis.needs.graph else { return empty(context.scope).as_collection() };
+    let lists = announce(context, instances.clone(), nodes.clone(), stored.clone());
+    let batch_bytes = (2 * context.memory.scratch()).min(MAX_BATCH_BYTES);
+    let mut operator = Operator::new("edges", context);
+    let (mut instances, mut announced) = (operator.input(instances.clone()), operator.input(lists));
+    let (mut output, changes) = operator.exchange();
+    operator.run(async move |epochs| {
+        // With global edges, the groups of all the lists last until a list changes.
+        let (mut lists, mut groups) = (Vec::new(), Vec::new());
+        loop {
+            epochs.next().await;
+            let instances = instances.one().await;
+            if instances.request.opens_wave {
+                (lists, groups) = (vec![NodeList::default(); instances.request.targets()], Vec::new());
             }
-            Ok(())
-        })
+            lists.iter_mut().for_each(|list| list.joined.clear());
+            while let Some((target, list)) = announced.next().await {
+                lists[target] = Arc::unwrap_or_clone(list);
+                groups.clear();
+            }
+            if needs.edges == EdgeScope::Local {
+                let is_due = |target: &usize| {
+                    instances.activity[*target] != Activity::Quiet || lists[*target].has_joined()
+                };
+                groups = (0..lists.len())
+                    .filter(is_due)
+                    .flat_map(|target| Group::split(&lists, [target].into_iter()))
+                    .collect();
+            } else if groups.is_empty() {
+                groups = Group::split(&lists, 0..lists.len());
+            }
+            for group in &groups {
+                let counter = Counter::new(&instances, &lists, group, needs);
+                for counting in counter.countings() {
+                    for segments in counter.batches(counting, batch_bytes) {
+                        let posts = counter.posts(segments, counting)?;
+                        for (target, edges) in group.count(&lists, &posts, counting) {
+                            output.send(instances.owner(target), (target, output.epoch(), edges));
+                        }
+                        epochs.count(posts.len());
+                        drop(posts);
+                        epochs.pause().await;
+                    }
+                }
+            }
+        }
+    });
+    changes.as_collection()
 }
 
-impl Owned {
-    /// Brings the graph up to date with the nodes and the changes that have come.
-    pub fn update_graph(&mut self, resident: bool) {
-        let graph = self.graph.get_or_insert_with(|| EgoGraph::new(resident));
-        graph.update(self.nodes.clone(), std::mem::take(&mut self.edges));
+/// Tells every worker the nodes of each graph that has other words than before, and which of them have just joined.
+fn announce<'s>(
+    context: &Context<'s>,
+    instances: Stream<'s, Rc<Instances>>,
+    nodes: Collection<'s, usize, Nodes>,
+    stored: Stream<'s, (usize, EgoGraph)>,
+) -> Stream<'s, (usize, Arc<NodeList>)> {
+    let mut operator = Operator::new("edges", context);
+    let (mut instances, mut stored) = (operator.input(instances), operator.input(stored));
+    let mut nodes = operator.reader(nodes);
+    let (mut output, lists) = operator.exchange();
+    operator.run(async move |epochs| {
+        let mut counted = BTreeMap::<usize, Flat<Word>>::new();
+        loop {
+            epochs.next().await;
+            let opens_wave = instances.one().await.request.opens_wave;
+            if opens_wave {
+                let stored = stored.all().await.into_iter();
+                counted = stored.map(|(target, graph)| (target, graph.nodes().words.clone())).collect();
+            }
+            for target in nodes.update().await {
+                let words = &nodes.get(target).expect("it has just been inserted").words;
+                let old = counted.entry(target).or_default();
+                if opens_wave || words != old {
+                    let joined = words.iter().map(|word| old.binary_search(word).is_err()).collect();
+                    output.broadcast((target, Arc::new(NodeList { words: words.clone(), joined })));
+                    old.clone_from(words);
+                }
+            }
+        }
+    });
+    lists
+}
+
+/// Picks out the posts that the edges of one group of graphs are counted over in this epoch.
+struct Counter<'a> {
+    instances: &'a Instances,
+    group: &'a Group,
+    needs: GraphNeeds,
+    /// The words that have joined any of the graphs.
+    joined: WordSet,
+    /// The moment up to which the edges between the other nodes are counted. None if all nodes have just joined.
+    counted: Option<Since>,
+}
+
+impl<'a> Counter<'a> {
+    fn new(instances: &'a Instances, lists: &[NodeList], group: &'a Group, needs: GraphNeeds) -> Counter<'a> {
+        let nodes = group.targets().flat_map(|target| lists[target].words.iter().zip(&lists[target].joined));
+        let joined = nodes.filter(|(_, joined)| **joined).map(|(word, _)| *word).collect();
+        let counted = group
+            .targets()
+            .map(|target| instances.request.since(target))
+            .find(|since| *since != Since::Start);
+        Counter { instances, group, needs, joined, counted }
     }
-}
 
-impl Local {
-    /// Whether this worker's graphs are to keep their Jaccard intersections between epochs.
-    pub fn keeps_intersections(&self) -> bool {
-        let cells: usize = self.wave.owned.values().map(|owned| owned.nodes.words.len().pow(2)).sum();
-        self.wave_stands() && cells * 7 <= 2 * self.shard.memory.scratch()
+    fn countings(&self) -> Vec<Counting> {
+        let mut countings = Vec::new();
+        if !self.joined.is_empty() {
+            countings.push(Counting::Joined);
+        }
+        if self.counted.is_some() {
+            countings.extend([Counting::Standing(1), Counting::Standing(-1)]);
+        }
+        countings
     }
-}
 
-impl Graphs {
-    fn plan(&mut self, local: &Local, news: Vec<NodeWords>, needs: &GraphNeeds) -> Vec<Task> {
-        if local.wave.cold {
-            *self = Graphs {
-                lists: vec![NodeList::default(); local.wave.targets.list.len()],
-                groups: Vec::new(),
+    /// Whether a segment may have posts to count.
+    fn concerns(&self, segment: &LiveSegment, counting: Counting) -> bool {
+        counting == Counting::Joined || self.counted.is_some_and(|since| segment.changed(since))
+    }
+
+    /// Runs of segments whose posts and postings fit in memory together.
+    fn batches(&self, counting: Counting, most_bytes: usize) -> Vec<Range<usize>> {
+        let (mut batches, mut bytes) = (Vec::<Range<usize>>::new(), 0);
+        let segments = self.instances.segments().iter().enumerate();
+        for (position, segment) in segments.filter(|(_, segment)| self.concerns(segment, counting)) {
+            bytes += segment.segment.bytes();
+            match batches.last_mut() {
+                Some(batch) if bytes <= most_bytes => batch.end = position + 1,
+                _ => {
+                    bytes = segment.segment.bytes();
+                    batches.push(position..position + 1);
+                }
+            }
+        }
+        batches
+    }
+
+    /// The posts to count in these segments, as the group's numbers for their words.
+    fn posts(&self, segments: Range<usize>, counting: Counting) -> Result<Lists<u16>> {
+        let mut posts = Lists::default();
+        for position in segments {
+            let segment = &self.instances.segments()[position];
+            if !self.concerns(segment, counting) {
+                continue;
+            }
+            let opened = segment.segment.open()?;
+            let view = opened.view();
+            let rows = match self.needs.edges {
+                EdgeScope::Global => self.global_rows(segment, &view, counting),
+                EdgeScope::Local => self.local_rows(position, &view, counting)?,
             };
+            Translation::new(&view, rows.len(), |word| self.group.id(word))
+                .add_posts(&view, &rows, &mut posts);
         }
-        self.lists.iter_mut().for_each(|list| list.joined.clear());
-        for (target, words) in news {
-            let list = &mut self.lists[target];
-            if list.words != words.0 {
-                list.joined = words.iter().map(|word| list.words.binary_search(word).is_err()).collect();
-                list.words.clone_from(&words);
-                self.groups.clear();
-            }
-        }
-        let has_joined = |target: usize| self.lists[target].joined.contains(&true);
-        let split = |targets: &mut dyn Iterator<Item = usize>| {
-            Group::split(&self.lists, targets).into_iter().map(Rc::new)
-        };
-        let groups: Vec<Rc<Group>> = match needs.edges {
-            EdgeScope::Global if self.groups.is_empty() => split(&mut (0..self.lists.len())).collect(),
-            EdgeScope::Global => self.groups.clone(),
-            EdgeScope::Local => {
-                let changed = local.wave.changed_targets();
-                let due = (0..self.lists.len())
-                    .filter(|target| has_joined(*target) || changed.binary_search(target).is_ok());
-                due.flat_map(|target| split(&mut [target].into_iter())).collect()
-            }
-        };
-        let mut tasks = Vec::new();
-        for group in &groups {
-            let joined = group.targets().any(has_joined).then_some(Counting::Joined);
-            let standing = [1, -1]
-                .map(Counting::Standing)
-                .into_iter()
-                .filter(|_| !local.wave.cold && local.totals.changed);
-            for counting in joined.into_iter().chain(standing) {
-                let batches = batches(local, counting == Counting::Joined);
-                tasks.extend(batches.into_iter().map(|segments| Task {
-                    group: group.clone(),
-                    segments,
-                    counting,
-                }));
-            }
-        }
-        if needs.edges == EdgeScope::Global {
-            self.groups = groups;
-        }
-        tasks
+        Ok(posts)
     }
-}
 
-/// Runs of segments whose posts and postings fit in memory together; of `all`, or of those that changed.
-fn batches(local: &Local, all: bool) -> Vec<Range<usize>> {
-    let most = (2 * local.shard.memory.scratch()).min(MAX_BATCH_BYTES);
-    let (mut batches, mut bytes) = (Vec::<Range<usize>>::new(), 0);
-    for (at, held) in local.shard.held.iter().enumerate().filter(|(_, held)| all || held.changed()) {
-        bytes += held.segment.bytes();
-        match batches.last_mut() {
-            Some(batch) if bytes <= most => batch.end = at + 1,
-            _ => {
-                bytes = held.segment.bytes();
-                batches.push(at..at + 1);
+    fn global_rows(&self, segment: &LiveSegment, view: &View<'_>, counting: Counting) -> Vec<u32> {
+        let standing = self.instances.request.wave.standing;
+        match (counting, self.counted) {
+            (Counting::Standing(sign), since) => {
+                let [began, ceased] = segment.changes(COUNTED, since.unwrap_or(Since::Start));
+                if sign > 0 { began } else { ceased }
+            }
+            (Counting::Joined, None) => segment.rows(COUNTED).map(|row| row as u32).collect(),
+            (Counting::Joined, Some(_)) if standing && self.joined.len() <= FEW_WORDS => {
+                let mut rows = segment.rows_with_words(view, self.joined.iter().copied());
+                rows.retain(|row| segment.marks()[*row as usize] & COUNTED != 0);
+                rows
+            }
+            (Counting::Joined, Some(_)) => {
+                segment.counted_rows_with(view, |word| self.joined.contains(&word))
             }
         }
     }
-    batches
-}
 
-fn count(
-    local: &Local,
-    lists: &[NodeList],
-    needs: &GraphNeeds,
-    task: Task,
-    out: &mut Outbox<(usize, Edges)>,
-) -> Result<()> {
-    let Task { group, segments, counting } = task;
-    let joined = group.targets().flat_map(|target| lists[target].words.iter().zip(&lists[target].joined));
-    let joined: Vec<Word> = joined.filter(|node| *node.1).map(|node| *node.0).take(FEW_WORDS + 1).collect();
-    let mut posts = Lists::default();
-    for segment in segments {
-        let held = &local.shard.held[segment];
-        let opened = held.segment.open()?;
-        let view = opened.view();
-        let rows = match needs.edges {
-            EdgeScope::Global => global_rows(local, held, &view, counting, &joined),
-            EdgeScope::Local => {
-                let number = group.targets().next().expect("local edges are counted a target at a time");
-                contexts(
-                    &view,
-                    local_rows(local, segment, number, counting),
-                    &local.wave.targets.list[number],
-                    needs,
-                )
+    fn local_rows(&self, position: usize, view: &View<'_>, counting: Counting) -> Result<Vec<u32>> {
+        let target = self.group.targets().next().expect("local edges are counted a target at a time");
+        let rows = match counting {
+            Counting::Joined => {
+                let segment = &self.instances.segments()[position];
+                let mut rows =
+                    segment.instances(&self.instances.request.wave.targets)?.rows.get(target).to_vec();
+                rows.retain(|row| segment.marks()[*row as usize] & LEADS != 0);
+                rows
+            }
+            Counting::Standing(sign) => {
+                let changes = &self.instances.changes;
+                let first =
+                    changes.partition_point(|change| (change.segment, change.target) < (position, target));
+                let mut here = changes[first..]
+                    .iter()
+                    .take_while(|change| (change.segment, change.target) == (position, target));
+                here.find(|change| change.sign == sign).map_or(Vec::new(), |change| change.rows.clone())
             }
         };
-        Translation::new(&view, rows.len(), |word| group.id(word)).add_posts(&view, &rows, &mut posts);
+        Ok(with_enough_context(view, rows, self.instances.target(target), &self.needs))
     }
-    for (target, edges) in group.count(lists, &posts, counting) {
-        out.send(local.owner(target), (target, edges));
-    }
-    Ok(())
 }
 
-fn global_rows(local: &Local, held: &Held, view: &View<'_>, counting: Counting, joined: &[Word]) -> Vec<u32> {
-    if let Counting::Standing(sign) = counting {
-        let [began, ceased] = held.changes(COUNTED);
-        return if sign > 0 { began } else { ceased };
-    }
-    if local.wave_stands() {
-        // Asked even when the answer is no use, so that the index is built before a small epoch needs it.
-        let few = joined.len() <= FEW_WORDS;
-        let mut rows = held.rows_with_words(view, if few { joined } else { &[] });
-        if few {
-            rows.retain(|row| held.marks()[*row as usize] & COUNTED != 0);
-            return rows;
+/// A graph that is taking an epoch's changes.
+struct Growing {
+    graph: EgoGraph,
+    waiting: Edges,
+    /// Whether `waiting` has all the changes since the target's last graph.
+    has_all_changes: bool,
+}
+
+/// Each target's graph, at its owner: its nodes, and the sum of all changes to the weights between them.
+pub fn sum<'s>(
+    context: &Context<'s>,
+    instances: &Stream<'s, Rc<Instances>>,
+    nodes: Collection<'s, usize, Nodes>,
+    changes: EdgeChanges<'s>,
+    stored: Stream<'s, (usize, EgoGraph)>,
+) -> Collection<'s, usize, Graph> {
+    // Summing many terms at once is faster, and summing early saves memory.
+    let most_terms = 2 * context.peers.min(16) + 6;
+    let mut operator = Operator::new("weights", context);
+    let (mut instances, mut stored) = (operator.input(instances.clone()), operator.input(stored));
+    let (mut nodes, mut changes) = (operator.reader(nodes), operator.input(changes.inner));
+    let (mut output, graphs) = operator.writer::<usize, Graph>();
+    operator.run(async move |epochs| {
+        loop {
+            epochs.next().await;
+            let mut growing = BTreeMap::new();
+            if instances.one().await.request.opens_wave {
+                output.clear();
+                for (target, graph) in stored.all().await {
+                    growing
+                        .insert(target, Growing { graph, waiting: Edges::default(), has_all_changes: false });
+                }
+            }
+            let start = |target: usize| Growing {
+                graph: output.get(target).map(|old| old.ego.clone()).unwrap_or_default(),
+                waiting: Edges::default(),
+                has_all_changes: output.get(target).is_some(),
+            };
+            for target in nodes.update().await {
+                growing.entry(target).or_insert_with(|| start(target));
+            }
+            let nodes_of = |target| nodes.get(target).expect("only a target with nodes has a graph").clone();
+            while let Some((target, _, edges)) = changes.next().await {
+                let Growing { graph, waiting, has_all_changes } =
+                    growing.entry(target).or_insert_with(|| start(target));
+                waiting.add(edges);
+                if waiting.terms() > most_terms {
+                    *graph = std::mem::take(graph).updated(nodes_of(target), std::mem::take(waiting));
+                    *has_all_changes = false;
+                }
+            }
+            for (target, Growing { graph, waiting, has_all_changes }) in growing {
+                let nodes = nodes_of(target);
+                let few = Maintained::MAX_CELLS_PER_NODE * nodes.words.len();
+                let changes = if has_all_changes { waiting.cells(few) } else { None };
+                output.set(target, Graph { ego: graph.updated(nodes, waiting), changes });
+                epochs.pause().await;
+            }
         }
-    }
-    held.rows(COUNTED).map(|row| row as u32).collect()
-}
-
-fn local_rows(local: &Local, segment: usize, target: usize, counting: Counting) -> Vec<u32> {
-    let held = &local.shard.held[segment];
-    let Counting::Standing(sign) = counting else {
-        return held
-            .instances_of(target)
-            .iter()
-            .copied()
-            .filter(|row| held.marks()[*row as usize] & LEADS != 0)
-            .collect();
-    };
-    let mut changes = local.wave.changes.iter();
-    let change =
-        changes.find(|change| (change.segment, change.target, change.sign) == (segment, target, sign));
-    change.map_or(Vec::new(), |change| change.rows.clone())
+    });
+    graphs
 }

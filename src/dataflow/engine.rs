@@ -1,155 +1,171 @@
-//! One worker's handle on the dataflow: segments go in, and epochs are run one at a time.
+//! One worker's handle on the dataflow: chunks go in, and epochs are run one at a time.
+//!
+//! Chunks come in *batches*. A batch's chunks all have the timestamp of the epoch that takes them in,
+//! and the epochs that only ask about the corpus follow it one by one. The next batch has a timestamp
+//! far beyond those, so its chunks are parsed and tokenised while these epochs are still at work.
 
 use std::cell::{RefCell, RefMut};
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::rc::Rc;
-use std::sync::Arc;
-use std::time::Instant;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::Thread;
+use std::time::Duration;
 
-use timely::container::CapacityContainerBuilder;
-use timely::dataflow::operators::{Input, Probe};
-use timely::dataflow::{InputHandle, ProbeHandle};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use timely::dataflow::operators::Input;
+use timely::dataflow::{InputHandleVec, ProbeHandle};
 use timely::worker::Worker;
 
-use super::census::{self, Ask};
-use super::global::{self, GraphPlan, GraphRows};
-use super::label;
-use super::meter::Meter;
-use super::settle::{self, Ledger, Totals};
-use super::stage::{Letter, Mail, Message, Parcel, Shared, Signal};
-use super::thesaurus::Meanings;
-use super::wave::{Analysis, Labelling, Wave};
+use super::live::Live;
+use super::talk::Talk;
+use super::{Context, CorpusEdit, Ledger, LivePosts, Meter, Sink, StageCost, Stream, Workspace};
+use crate::Result;
 use crate::cluster::Abort;
-use crate::corpus::census::WordCounts;
-use crate::corpus::instances::{Instances, Targets};
-use crate::corpus::window::Span;
-use crate::corpus::{NO_TIME, Shard};
-use crate::induce::{Induction, Model};
-use crate::label::TargetFindings;
-use crate::label::{Labels, Tally};
-use crate::senses::Senses;
-use crate::senses::matching::Event;
-use crate::target::Target;
-use crate::{Error, Result};
+use crate::corpus::{LiveSegment, Row, Rows, Segment, SegmentBuilder};
+use crate::input::{Account, Chunk};
+use crate::label::Labeller;
 
-/// How much of the dataflow a command needs.
-#[derive(Clone)]
-pub enum Purpose {
-    /// Only which posts are live.
-    Posts,
-    /// The graph of the words that are in at least this many distinct posts.
-    Graph(u32),
-    /// Senses and labels.
-    Senses(Analysis),
+/// The timestamps that each batch has for its epochs.
+const EPOCHS_A_BATCH: u64 = 1 << 24;
+
+/// The edges that a program starts from.
+pub struct Inputs<'s, R: 'static> {
+    /// Chunks of input, each with its number in a stream or its key among files.
+    pub(super) chunks: Stream<'s, (u64, Rc<Chunk>)>,
+    /// One in every epoch.
+    pub(super) edits: Stream<'s, CorpusEdit>,
+    /// One in every epoch.
+    pub(super) requests: Stream<'s, R>,
+    /// The senses that arriving posts are to be labelled with.
+    pub(super) labellers: Stream<'s, Arc<Labeller>>,
 }
 
-/// What the operators of one worker share, and what they leave for whoever drives them.
-pub struct Local {
-    /// This worker, among those of all processes.
-    pub index: usize,
-    /// How many workers there are.
-    pub peers: usize,
-    /// This worker's posts.
-    pub shard: Shard,
-    /// Whether any worker has rows from before this epoch.
-    pub has_past: bool,
-    /// Where the window ends.
-    pub window_end: i64,
-    /// What became of this worker's share of the posts.
-    pub ledger: Ledger,
-    /// What the stages cost.
-    pub meter: Meter,
-    /// The latest senses of every target, by name.
-    pub known: BTreeMap<String, Arc<Senses>>,
-    /// What happened to the senses since these were last taken.
-    pub events: Vec<Event>,
-    /// The commonest words, as far as the [`Purpose`] calls for them.
-    pub commonest: Option<WordCounts>,
-    /// When the medoids of the last epoch were all found.
-    pub clustered_at: Option<Instant>,
-    /// At a writer, after an epoch that labelled: its rows.
-    pub labels: Option<Labels>,
-    /// At worker 0, after an epoch that labelled: the findings, in no order.
-    pub findings: Vec<TargetFindings>,
-    /// How the next epochs are to count the global graph.
-    pub graph_plan: Option<GraphPlan>,
-    /// At worker 0, after each of those: the edges that it counted, in no order.
-    pub graph_rows: Vec<GraphRows>,
-    pub(super) epoch: u64,
-    pub(super) failure: Option<Error>,
-    pub(super) totals: Totals,
-    pub(super) wave: Wave,
-    pub(super) meanings: Meanings,
-    pub(super) inductions: BTreeMap<usize, Induction>,
-    pub(super) models: Vec<(usize, Model)>,
-    pub(super) tallies: Vec<Tally>,
+/// The outputs that every program has.
+pub struct Corpus {
+    accounts: Sink<Account>,
+    arrived: Sink<Arc<Segment>>,
+    posts: Sink<Rc<LivePosts>>,
+    ledgers: Sink<Ledger>,
+    implied: Sink<Row<'static>>,
 }
 
-/// An input that carries addressed messages, and the probe at the far end of its dataflow.
-struct Ends {
-    input: InputHandle<u64, CapacityContainerBuilder<Vec<Letter>>>,
-    probe: ProbeHandle<u64>,
-}
-
-impl Ends {
-    fn build<M: Message>(
-        worker: &mut Worker,
-        shared: &Shared,
-        stages: impl for<'s> FnOnce(Mail<'s, M>) -> Signal<'s>,
-    ) -> Ends {
-        worker.dataflow(|scope| {
-            let (input, stream) = scope.new_input();
-            Ends { input, probe: stages(Mail::new(stream, shared.clone())).stream.probe().0 }
-        })
-    }
-
-    /// Closes the current epoch and works until it is through.
-    fn advance(&mut self, worker: &mut Worker, abort: &Abort, shared: &Shared) -> Result<()> {
-        self.input.advance_to(self.input.time() + 1);
-        abort.step_while(worker, || {
-            shared.borrow().failure.is_none() && self.probe.less_than(self.input.time())
-        })?;
-        shared.borrow_mut().failure.take().map_or(Ok(()), Err)
+impl Corpus {
+    pub(super) fn new<'s>(context: &Context<'s>, accounts: Stream<'s, Account>, live: Live<'s>) -> Corpus {
+        Corpus {
+            accounts: context.sink(accounts),
+            arrived: context.sink(live.arrived),
+            posts: context.sink(live.posts),
+            ledgers: context.sink(live.ledgers),
+            implied: context.sink(live.implied),
+        }
     }
 }
 
-/// One worker's handle on the dataflow. All workers must make the same calls in the same order.
-pub struct Engine<'w> {
+/// Chunks that another thread has read, for whichever of the process's workers is free to take them.
+#[derive(Default)]
+pub struct Arrivals {
+    /// Each with its batch and its number.
+    chunks: Mutex<VecDeque<(u64, u64, Chunk)>>,
+    workers: Mutex<Vec<Thread>>,
+}
+
+impl Arrivals {
+    /// Adds a chunk to a batch, which is counted from 0 and must not have been closed.
+    pub fn push(&self, batch: u64, number: u64, chunk: Chunk) {
+        lock(&self.chunks).push_back((batch, number, chunk));
+        self.wake();
+    }
+
+    /// Wakes the workers, which may be waiting for something that the caller has done.
+    pub fn wake(&self) {
+        lock(&self.workers).iter().for_each(Thread::unpark);
+    }
+
+    fn take(&self, batch: u64) -> Option<(u64, Rc<Chunk>)> {
+        let (_, number, chunk) = lock(&self.chunks).pop_front_if(|(of, ..)| *of == batch)?;
+        Some((number, Rc::new(chunk)))
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// One worker's handle on a dataflow that takes requests of type `R`.
+///
+/// All workers must close batches, run epochs and talk in the same order.
+pub struct Engine<'w, R: Clone + 'static> {
     worker: &'w mut Worker,
     abort: Abort,
-    shared: Shared,
-    epochs: Ends,
-    /// A second, tiny dataflow, by which the drivers tell each other things between epochs.
-    talks: Ends,
-    /// A queue for each speaker, as a quick one may speak again before this worker has moved on.
-    heard: Rc<RefCell<Vec<VecDeque<Parcel>>>>,
+    workspace: Workspace,
+    meter: Rc<RefCell<Meter>>,
+    chunks: InputHandleVec<u64, (u64, Rc<Chunk>)>,
+    labellers: InputHandleVec<u64, Arc<Labeller>>,
+    edits: InputHandleVec<u64, CorpusEdit>,
+    requests: InputHandleVec<u64, R>,
+    probe: ProbeHandle<u64>,
+    corpus: Corpus,
+    talk: Talk,
+    arrivals: Option<Arc<Arrivals>>,
+    live: Option<Rc<LivePosts>>,
 }
 
-impl<'w> Engine<'w> {
-    /// Builds the dataflow on `worker`.
-    pub fn new(
+impl<'w, R: Clone + 'static> Engine<'w, R> {
+    /// Builds one of the [programs](super::program) on `worker`, and returns its own outputs too.
+    pub fn new<O>(
         worker: &'w mut Worker,
         abort: &Abort,
-        shard: Shard,
-        window: Option<Span>,
-        purpose: &Purpose,
-    ) -> Engine<'w> {
-        let shared = Rc::new(RefCell::new(Local::new(worker.index(), worker.peers(), shard)));
-        let epochs = Ends::build(worker, &shared, |start| stages(start, window, purpose));
-        let heard = Rc::new(RefCell::new(vec![VecDeque::new(); worker.peers()]));
-        let ears = heard.clone();
-        let talks = Ends::build(worker, &shared, |mail| {
-            mail.apply("coordination", move |_, (speaker, words): Letter| {
-                ears.borrow_mut()[speaker].push_back(words);
-                Ok(())
-            })
+        workspace: Workspace,
+        program: impl for<'s> FnOnce(&Context<'s>, Inputs<'s, R>) -> (Corpus, O),
+    ) -> (Engine<'w, R>, O) {
+        let (index, peers) = (worker.index(), worker.peers());
+        let (meter, probe) = (Rc::<RefCell<Meter>>::default(), ProbeHandle::new());
+        let (mut chunks, mut labellers) = (InputHandleVec::new(), InputHandleVec::new());
+        let (mut edits, mut requests) = (InputHandleVec::new(), InputHandleVec::new());
+        let (corpus, outputs) = worker.dataflow(|scope| {
+            let Workspace { memory, resident } = workspace.clone();
+            let (abort, meter, probe) = (abort.clone(), meter.clone(), probe.clone());
+            let inputs = Inputs {
+                chunks: scope.input_from(&mut chunks),
+                edits: scope.input_from(&mut edits),
+                requests: scope.input_from(&mut requests),
+                labellers: scope.input_from(&mut labellers),
+            };
+            program(&Context { scope, index, peers, memory, resident, abort, meter, probe }, inputs)
         });
-        Engine { worker, abort: abort.clone(), shared, epochs, talks, heard }
+        let (talk, abort, arrivals, live) = (Talk::new(worker), abort.clone(), None, None);
+        let engine = Engine {
+            worker,
+            abort,
+            workspace,
+            meter,
+            chunks,
+            labellers,
+            edits,
+            requests,
+            probe,
+            corpus,
+            talk,
+            arrivals,
+            live,
+        };
+        (engine, outputs)
     }
 
-    /// This worker's state. Let go of it before the next call.
-    pub fn local(&self) -> RefMut<'_, Local> {
-        self.shared.borrow_mut()
+    /// This worker, among those of all processes.
+    pub fn index(&self) -> usize {
+        self.worker.index()
+    }
+
+    /// How many workers there are.
+    pub fn peers(&self) -> usize {
+        self.worker.peers()
+    }
+
+    /// What the stages have cost this worker. Let go of it before the next call.
+    pub fn meter(&self) -> RefMut<'_, Meter> {
+        self.meter.borrow_mut()
     }
 
     /// Fails if any worker has.
@@ -157,118 +173,144 @@ impl<'w> Engine<'w> {
         self.abort.check()
     }
 
-    /// The targets of the standing wave.
-    pub fn targets(&self) -> Arc<Targets> {
-        self.local().wave.targets.clone()
+    /// Adds a chunk to the open batch, and works until it is tokenised, so that chunks do not pile up.
+    pub fn feed(&mut self, key: u64, chunk: Chunk) -> Result<()> {
+        self.chunks.send_batch(&mut vec![(key, Rc::new(chunk))]);
+        loop {
+            self.worker.step();
+            if self.worker.activations().borrow().empty_for() != Some(Duration::ZERO) {
+                return self.check();
+            }
+        }
     }
 
-    /// Makes `targets` the standing wave, to be counted afresh in the next epoch.
-    pub fn start_wave(&mut self, targets: Vec<Target>, in_column: bool, one_of_many: bool) {
-        let local = &mut *self.local();
-        local.wave = Wave::new(Targets::new(targets, in_column), one_of_many, local.index, local.peers);
-        let is_stale = |instances: &mut Instances| instances.key != local.wave.targets.key;
-        local.shard.held.iter_mut().for_each(|held| drop(held.instances.take_if(is_stale)));
+    /// From now on, takes chunks from `arrivals` whenever it works or waits.
+    pub fn follow(&mut self, arrivals: Arc<Arrivals>) {
+        lock(&arrivals.workers).push(std::thread::current());
+        self.arrivals = Some(arrivals);
     }
 
-    /// Takes in the fresh segments, brings the standing wave up to date, and labels its posts if asked.
-    /// Tells whether the corpus changed.
-    pub fn epoch(&mut self, labelling: Option<Labelling>) -> Result<bool> {
-        self.local().wave.labelling = labelling;
-        self.epochs.advance(self.worker, &self.abort, &self.shared)?;
-        let local = &mut *self.local();
-        local.epoch += 1;
-        local.has_past = true;
-        local.wave.cold = false;
-        local.wave.changes.clear();
-        local.shard.end_epoch();
-        Ok(local.totals.changed)
+    /// Has the chunks that come from now on labelled by `labeller`.
+    pub fn label_arrivals_with(&mut self, labeller: Arc<Labeller>) {
+        self.labellers.send_batch(&mut vec![labeller]);
+    }
+
+    /// Works, or sleeps if there is no work, for as long as `pending` holds.
+    pub fn wait(&mut self, mut pending: impl FnMut(&Self) -> bool) -> Result<()> {
+        let (since, charged) = (Meter::clock(), self.meter().busy());
+        while !self.abort.has_failed() && pending(self) {
+            self.take_arrival();
+            self.worker.step_or_park(None);
+        }
+        // Differential's operators keep no account of their own.
+        let busy = (Meter::clock() - since).saturating_sub(self.meter().busy() - charged);
+        self.meter().add("medoids and scheduling", StageCost { busy, ..StageCost::default() });
+        self.check()
+    }
+
+    fn take_arrival(&mut self) -> bool {
+        let batch = self.chunks.time() / EPOCHS_A_BATCH;
+        let Some(chunk) = self.arrivals.as_ref().and_then(|arrivals| arrivals.take(batch)) else {
+            return false;
+        };
+        self.chunks.send_batch(&mut vec![chunk]);
+        true
+    }
+
+    /// Ends the open batch, which the next epoch takes in.
+    pub fn close_batch(&mut self) {
+        while self.take_arrival() {}
+        let now = *self.chunks.time();
+        self.edits.advance_to(now);
+        self.requests.advance_to(now);
+        self.chunks.advance_to(now + EPOCHS_A_BATCH);
+        self.labellers.advance_to(now + EPOCHS_A_BATCH);
+    }
+
+    /// Runs one epoch to its end.
+    pub fn epoch(&mut self, edit: CorpusEdit, request: R) -> Result<()> {
+        let now = *self.edits.time();
+        // The old shard need not outlast its replacement.
+        self.live = None;
+        self.edits.send_batch(&mut vec![edit]);
+        self.requests.send_batch(&mut vec![request]);
+        self.edits.advance_to(now + 1);
+        self.requests.advance_to(now + 1);
+        self.wait(|engine| engine.probe.less_equal(&now))?;
+        self.live = self.corpus.posts.take().pop();
+        Ok(())
+    }
+
+    /// Runs an epoch that settles which rows are live, and more until all that its notices imply is settled too.
+    /// Returns what became of this worker's share of the rows.
+    pub fn settle(&mut self, mut edit: CorpusEdit, mut request: impl FnMut() -> R) -> Result<Ledger> {
+        loop {
+            self.epoch(CorpusEdit { settle: true, ..edit }, request())?;
+            let implied = self.corpus.implied.take();
+            if self.share(&implied.is_empty())?.into_iter().all(|is_empty| is_empty) {
+                return Ok(Ledger::sum(self.corpus.ledgers.take()));
+            }
+            edit = CorpusEdit { segments: self.segments_of(implied)?, ..CorpusEdit::default() };
+        }
+    }
+
+    /// New segments with these notices.
+    pub fn segments_of<'a>(&self, notices: impl IntoIterator<Item = Row<'a>>) -> Result<Vec<LiveSegment>> {
+        let mut builder = SegmentBuilder::new(None, self.workspace.memory.scratch());
+        let (mut notices, mut segments) = (notices.into_iter().peekable(), Vec::new());
+        while notices.peek().is_some() {
+            let batch = Rows::next_batch(&mut notices);
+            if !builder.has_room_for(&batch) {
+                segments.push(builder.seal());
+            }
+            builder.add(&batch);
+        }
+        if !builder.is_empty() {
+            segments.push(builder.seal());
+        }
+        segments.into_iter().map(LiveSegment::fresh).collect()
+    }
+
+    /// The corpus as the last epoch left it.
+    pub fn live(&self) -> Rc<LivePosts> {
+        self.live.clone().expect("an epoch has run")
+    }
+
+    /// What became of the records of this worker's chunks, since the last call.
+    pub fn take_account(&self) -> Account {
+        let mut total = Account::default();
+        self.corpus.accounts.take().into_iter().for_each(|account| total.merge(account));
+        total
+    }
+
+    /// The segments that this worker's chunks have become since the last call. Only a resident dataflow keeps them.
+    pub fn take_arrived(&self) -> Vec<Arc<Segment>> {
+        self.corpus.arrived.take()
     }
 
     /// Every worker's `value`, in the order of the workers.
-    pub fn share<T: Message>(&mut self, value: &T) -> Result<Vec<T>> {
-        self.tell(0..self.worker.peers(), value)
+    pub fn share<T: Serialize + DeserializeOwned>(&mut self, value: &T) -> Result<Vec<T>> {
+        self.talk.say(0..self.peers(), value);
+        self.hear(0..self.peers())
     }
 
     /// At worker 0, every worker's `value`; elsewhere nothing.
-    pub fn report<T: Message>(&mut self, value: &T) -> Result<Vec<T>> {
-        self.tell(0..1, value)
+    pub fn report<T: Serialize + DeserializeOwned>(&mut self, value: &T) -> Result<Vec<T>> {
+        self.talk.say(0..1, value);
+        self.hear(0..if self.index() == 0 { self.peers() } else { 0 })
     }
 
-    fn tell<T: Message>(&mut self, listeners: std::ops::Range<usize>, value: &T) -> Result<Vec<T>> {
-        let speech = Parcel::encode(&(self.worker.index(), Parcel::encode(value)));
-        let speakers = if listeners.contains(&self.worker.index()) { self.worker.peers() } else { 0 };
-        listeners.for_each(|listener| self.talks.input.send((listener, speech.clone())));
-        self.talks.advance(self.worker, &self.abort, &self.shared)?;
-        let mut heard = self.heard.borrow_mut();
-        let speeches = heard[..speakers].iter_mut().filter_map(VecDeque::pop_front);
-        Ok(speeches.map(Parcel::open).collect())
+    /// At every worker, the value that worker 0 gives. The others' are not looked at.
+    pub fn announce<T: Serialize + DeserializeOwned>(&mut self, value: &T) -> Result<T> {
+        let listeners = if self.index() == 0 { self.peers() } else { 0 };
+        self.talk.say(0..listeners, value);
+        Ok(self.hear(0..1)?.swap_remove(0))
     }
-}
 
-fn stages<'s>(start: Signal<'s>, window: Option<Span>, purpose: &Purpose) -> Signal<'s> {
-    let mut live = settle::identities(start);
-    if let Some(span) = window {
-        live = settle::slide(live, span);
-    }
-    match purpose {
-        Purpose::Posts => live,
-        Purpose::Graph(min_count) => {
-            let settled = settle::totals(settle::copies(live));
-            global::graph(commonest(settled, usize::MAX, *min_count))
-        }
-        Purpose::Senses(analysis) => {
-            let mut settled = settle::totals(settle::copies(live));
-            if let Some(most) = analysis.top {
-                settled = commonest(settled, most, 1);
-            }
-            label::labels(super::induce::senses(settled, analysis))
-        }
-    }
-}
-
-/// Keeps [`Local::commonest`] current.
-fn commonest(settled: Signal<'_>, most: usize, min_count: u32) -> Signal<'_> {
-    let ask = move |local: &Local| {
-        (local.commonest.is_none() || local.totals.changed).then_some(Ask {
-            most,
-            min_count: min_count.into(),
-            halvings: 0,
-        })
-    };
-    census::commonest(settled, "words", ask).gather("words", move |local, shares, _| {
-        if !shares.is_empty() {
-            local.commonest = Some(census::ranked(&shares, most));
-        }
-        Ok(())
-    })
-}
-
-impl Local {
-    fn new(index: usize, peers: usize, shard: Shard) -> Local {
-        Local {
-            index,
-            peers,
-            shard,
-            has_past: false,
-            window_end: NO_TIME,
-            ledger: Ledger::default(),
-            meter: Meter::default(),
-            known: BTreeMap::new(),
-            events: Vec::new(),
-            commonest: None,
-            clustered_at: None,
-            labels: None,
-            findings: Vec::new(),
-            graph_plan: None,
-            graph_rows: Vec::new(),
-            epoch: 0,
-            failure: None,
-            totals: Totals::default(),
-            wave: Wave::default(),
-            meanings: Meanings::default(),
-            inductions: BTreeMap::new(),
-            models: Vec::new(),
-            tallies: Vec::new(),
-        }
+    fn hear<T: DeserializeOwned>(&mut self, speakers: std::ops::Range<usize>) -> Result<Vec<T>> {
+        // What this worker has said leaves only when it steps, even if it need not wait.
+        self.worker.step();
+        self.wait(|engine| !engine.talk.has_heard(speakers.clone()))?;
+        Ok(self.talk.take(speakers))
     }
 }

@@ -1,90 +1,87 @@
-//! Algorithm 1 as a differential loop: one record for each space, one pass a trip.
+//! Algorithm 1 of Cecchini et al. as a differential loop, with one pass a trip.
 //!
-//! A space whose evidence changed is retracted and inserted under a new version, so it starts cold
-//! and gets the result that a fresh run would. The others make no trips at all. Distances stay with
-//! their owner, outside the records, so the loop's operators exchange nothing but progress.
+//! A record is a space, which is a graph's distances with the loop's settings, and its clusters so
+//! far. A space whose distances changed is retracted and inserted anew, so it starts cold and ends as
+//! in a fresh run. The others make no trips at all.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
 
+use differential_dataflow::VecCollection;
+use differential_dataflow::operators::Iterate;
 use differential_dataflow::operators::arrange::arrangement::arrange_core;
-use differential_dataflow::operators::iterate::Variable;
 use differential_dataflow::trace::implementations::{ValBatcher, ValBuilder, ValSpine};
-use differential_dataflow::{AsCollection, VecCollection};
-use serde::{Deserialize, Serialize};
 use timely::dataflow::channels::pact::Pipeline;
-use timely::dataflow::operators::vec::Map;
 use timely::order::Product;
 
-use super::meter::Meter;
-use super::stage::{Mail, Parcel, Shared};
-use crate::induce::medoids::Clusters;
+use super::collection::{Collection, Version};
+use super::operator::Operator;
+use super::{Context, Stream};
+use crate::induce::medoids::{Clusters, Space};
 
 /// A target's number, and which of its spaces.
 pub type SpaceKey = (usize, usize);
 
-/// The epoch in which a space last changed, and its clusters so far.
-pub type Round = (u64, Clusters);
+type Round = (Version<Space>, Clusters);
+type Rounds<'s> = VecCollection<'s, Product<u64, u64>, (SpaceKey, Round)>;
 
-/// A space that enters the loop or leaves it.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct SpaceUpdate {
-    pub key: SpaceKey,
-    pub start: Round,
-    pub epoch: u64,
-    pub diff: isize,
+/// For each target with new spaces, the final clusters of each, in order.
+pub fn find<'s>(
+    context: &Context<'s>,
+    spaces: Collection<'s, SpaceKey, Space>,
+) -> Stream<'s, (usize, Vec<Clusters>)> {
+    let ends = spaces
+        .map(|(key, space)| (key, (space.clone(), space.start())))
+        .iterate(|_, rounds| map_cached(rounds, pass))
+        .map(|(key, (_, clusters))| (key, clusters))
+        .filter(|(_, clusters)| clusters.done);
+    by_target(context, ends)
 }
 
-/// The final clusters of each space that an epoch inserted, addressed to the worker that inserted it.
-pub fn cluster(updates: Mail<'_, SpaceUpdate>) -> Mail<'_, (SpaceKey, Clusters)> {
-    let Mail { stream, shared, .. } = updates;
-    let worker = shared.borrow().index;
-    let starts = stream.map(|(_, parcel)| {
-        let SpaceUpdate { key, start, epoch, diff } = parcel.open();
-        ((key, start), epoch, diff)
+/// One pass. A round that is done stays as it is, so the loop ends when all are.
+fn pass((space, clusters): &Round) -> Round {
+    (space.clone(), if clusters.done { clusters.clone() } else { space.pass(clusters) })
+}
+
+/// Maps each round with a `reduce`, which remembers its output, and so retracts it without computing it again.
+/// Every space is at its target's owner already, so nothing is exchanged.
+fn map_cached(rounds: Rounds<'_>, logic: fn(&Round) -> Round) -> Rounds<'_> {
+    arrange_core::<_, _, _, ValSpine<SpaceKey, Round, _, isize>>(
+        rounds.inner,
+        Pipeline,
+        "Rounds",
+        ValBatcher::new,
+    )
+    .reduce_abelian::<_, ValBuilder<_, _, _, _>, ValSpine<SpaceKey, Round, _, isize>, _, _>(
+        "Pass",
+        move |_, rounds, next| next.extend(rounds.iter().map(|(round, count)| (logic(round), *count))),
+        |batch, key, updates| {
+            batch.clear();
+            batch.extend(updates.drain(..).map(|(round, time, diff)| ((*key, round), time, diff)));
+        },
+    )
+    .as_collection(|key, round| (*key, round.clone()))
+}
+
+fn by_target<'s>(
+    context: &Context<'s>,
+    ends: VecCollection<'s, u64, (SpaceKey, Clusters)>,
+) -> Stream<'s, (usize, Vec<Clusters>)> {
+    let mut operator = Operator::new("medoids", context);
+    let mut ends = operator.input(ends.inner);
+    let (mut output, clusters) = operator.output();
+    operator.run(async move |epochs| {
+        loop {
+            epochs.next().await;
+            let mut inserted = ends.all().await;
+            inserted.retain(|(_, _, diff)| *diff > 0);
+            inserted.sort_by_key(|((key, _), ..)| *key);
+            let mut targets = BTreeMap::<usize, Vec<Clusters>>::new();
+            for (((target, _), clusters), ..) in inserted {
+                epochs.count(clusters.passes as usize);
+                targets.entry(target).or_default().push(clusters);
+            }
+            targets.into_iter().for_each(|target| output.give(target));
+        }
     });
-    let ends = fixpoint(starts.as_collection(), shared.clone()).inner;
-    let letters = ends.flat_map(move |((key, (version, clusters)), epoch, diff)| {
-        (version == epoch && diff > 0).then(|| (worker, Parcel::Shared(Arc::new((key, clusters)))))
-    });
-    Mail::new(letters, shared)
-}
-
-fn fixpoint(
-    starts: VecCollection<'_, u64, (SpaceKey, Round)>,
-    shared: Shared,
-) -> VecCollection<'_, u64, (SpaceKey, Round)> {
-    let outer = starts.scope();
-    outer.iterative::<u32, _, _>(|inner| {
-        let (variable, rounds) = Variable::new_from(starts.enter(inner), Product::new(0, 1));
-        let next = arrange_core::<_, _, _, ValSpine<SpaceKey, Round, _, isize>>(
-            rounds.inner,
-            Pipeline,
-            "Rounds",
-            ValBatcher::new,
-        )
-        .reduce_abelian::<_, ValBuilder<_, _, _, _>, ValSpine<SpaceKey, Round, _, isize>, _, _>(
-            "Pass",
-            move |key, rounds, next| {
-                let (version, clusters) = rounds[0].0;
-                next.push((
-                    (*version, if clusters.done { clusters.clone() } else { pass(&shared, *key, clusters) }),
-                    1,
-                ));
-            },
-            |batch, key, updates| {
-                batch.clear();
-                batch.extend(updates.drain(..).map(|(round, time, diff)| ((*key, round), time, diff)));
-            },
-        )
-        .as_collection(|key, round| (*key, round.clone()));
-        variable.set(next.clone());
-        next.filter(|(_, (_, clusters))| clusters.done).leave(outer)
-    })
-}
-
-fn pass(shared: &Shared, (target, space): SpaceKey, clusters: &Clusters) -> Clusters {
-    let (local, since) = (&mut *shared.borrow_mut(), Meter::clock());
-    let next = local.inductions[&target].spaces[space].pass(clusters);
-    local.meter.charge("medoids", since, 0);
-    next
+    clusters
 }

@@ -12,6 +12,8 @@ pub struct StageCost {
     pub busy: Duration,
     /// Bytes sent to other workers, as they would cross a network.
     pub bytes: u64,
+    /// What it worked on: rows counted or labelled, neighbourhoods compared anew, or passes of the medoid loop.
+    pub items: u64,
 }
 
 /// The cost of each stage, by its name.
@@ -24,16 +26,17 @@ impl Meter {
         cpu_time::ThreadTime::now().as_duration()
     }
 
-    /// Charges a stage with the time since the [`Meter::clock`] showed `since`, and with `bytes`. Returns that time.
-    pub fn charge(&mut self, stage: &str, since: Duration, bytes: u64) -> Duration {
-        let busy = Meter::clock() - since;
-        self.add(stage, StageCost { busy, bytes });
-        busy
+    /// Charges a stage with the time since the [`Meter::clock`] showed `since`.
+    pub fn charge(&mut self, stage: &str, since: Duration) {
+        self.add(stage, StageCost { busy: Meter::clock() - since, ..StageCost::default() });
     }
 
-    fn add(&mut self, stage: &str, cost: StageCost) {
+    /// Adds to a stage's cost.
+    pub fn add(&mut self, stage: &str, cost: StageCost) {
         let sum = self.0.entry(stage.to_owned()).or_default();
-        *sum = StageCost { busy: sum.busy + cost.busy, bytes: sum.bytes + cost.bytes };
+        sum.busy += cost.busy;
+        sum.bytes += cost.bytes;
+        sum.items += cost.items;
     }
 
     /// The processor time of all stages.

@@ -1,33 +1,54 @@
-//! Wires the stages into one timely and differential dataflow.
+//! The stages as one timely and differential dataflow. Start reading at [`program::senses`].
 //!
-//! An epoch takes new segments, settles which rows are live and which count (`settle`), and brings
-//! the standing targets up to date: their instances, samples (`sample`), nodes and edges (`ego`),
-//! the thesaurus (`thesaurus`), the medoid loop (`medoids`) and the models (`induce`). When asked,
-//! it goes on to label every post (`label`).
+//! Every stage takes streams or collections and returns others. An operator keeps its own state, and
+//! what several stages read, such as a shard of posts, is an immutable value that arrives as a record.
 //!
-//! Records are coarse: a message is a batch of changes in flat columns, and each operator keeps its
-//! own state current from them. The operators of a worker share that worker's shard, as operators
-//! share an arrangement. That is sound because the [`Engine`] finishes one epoch before it starts the next.
+//! Records are coarse: a chunk of input, a shard, a batch of changes in flat columns, or the whole
+//! graph of a target. Work on posts is done by the worker that holds them. Work on a target is done
+//! by its *owner*, to which the others send what they have counted.
 
-mod census;
-mod collide;
+mod checkpoint;
+mod collection;
+mod context;
+mod distances;
 mod edges;
-mod ego;
 mod engine;
-mod global;
-mod induce;
-mod label;
+mod evidence;
+mod first_labels;
+mod instances;
+mod labels;
+mod live;
 mod medoids;
 mod meter;
-mod pile;
-mod sample;
-mod settle;
-mod stage;
+mod nodes;
+mod operator;
+pub mod program;
+mod read;
+mod request;
+mod samples;
+mod senses;
+mod talk;
 mod thesaurus;
-mod wave;
+mod vocabulary;
+mod whole_graph;
 
-pub use engine::{Engine, Purpose};
-pub use global::{GraphPlan, GraphRows};
+pub use checkpoint::Saved;
+use context::Context;
+pub use context::{Sink, Workspace};
+pub use engine::{Arrivals, Engine};
+pub use first_labels::{FirstLabels, LabelledChunk};
+pub use labels::Tallied;
+pub use live::{CorpusEdit, Ledger, LivePosts};
 pub use meter::{Meter, StageCost};
-pub use settle::Ledger;
-pub use wave::{Analysis, Labelling};
+pub use read::Intake;
+pub use request::{Analysis, Goal, Labelling, Request, Wave};
+pub use senses::Found;
+pub use whole_graph::{GraphPlan, GraphRequest, GraphRows};
+
+/// An edge of the dataflow. Its timestamps are epochs.
+type Stream<'s, T> = timely::dataflow::Stream<'s, u64, Vec<T>>;
+
+/// What one worker can send to another.
+pub trait Message: timely::ExchangeData + Clone {}
+
+impl<M: timely::ExchangeData + Clone> Message for M {}

@@ -1,136 +1,190 @@
 //! Draws from the whole corpus's graph what the samples' words mean, at a bounded cost.
+//!
+//! It is counted only in an epoch in which some target needs new senses, and kept until the corpus changes.
 
 use std::rc::Rc;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use timely::dataflow::operators::vec::Map;
 
-use super::census::{self, Ask};
-use super::engine::Local;
-use super::stage::{Outbox, Signal};
+use super::instances::Instances;
+use super::operator::Operator;
+use super::vocabulary::{self, Query};
+use super::{Analysis, Context, Stream};
 use crate::Result;
 use crate::columns::{Flat, Lists};
 use crate::corpus::census::WordCounts;
 use crate::corpus::pairs::{Id, Translation};
+use crate::corpus::{LiveSegment, Since};
+use crate::induce::Gathered;
 use crate::induce::refined::{Lexicon, POOL, Profiles, Thesaurus};
 use crate::text::WordMap;
 
-/// What a worker knows of the thesaurus. A change to the corpus makes all of it stale.
-#[derive(Default)]
-pub struct Meanings {
-    lexicon: Option<Arc<Lexicon>>,
-    ids: WordMap<u16>,
-    /// The entries that this epoch profiles.
-    wanted: Option<Vec<u16>>,
-    pub thesaurus: Option<Arc<Thesaurus>>,
-    /// Whether the thesaurus has every entry, and so serves any wave.
+/// A call for a new thesaurus.
+#[derive(Clone)]
+struct Recount {
+    query: Query,
+    /// Whether it is to have every word of the lexicon, so that it serves later waves too.
     whole: bool,
+}
+
+/// The lexicon, as one worker needs it to count.
+struct Numbered {
+    query: Query,
+    lexicon: Arc<Lexicon>,
+    ids: WordMap<u16>,
 }
 
 /// Posts on their way to the worker that profiles some of their words.
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct Drawn {
+struct Routed {
     posts: Lists<u16>,
     draws: Flat<u32>,
 }
 
-fn halvings(local: &Local) -> u32 {
-    (0..).find(|halvings| local.totals.distinct >> halvings <= POOL).expect("it ends at 0")
+/// The same evidence with a thesaurus that covers its sample, if the method needs one.
+pub fn add<'s>(
+    context: &Context<'s>,
+    instances: &Stream<'s, Rc<Instances>>,
+    evidence: Stream<'s, (usize, Gathered)>,
+    analysis: &Analysis,
+) -> Stream<'s, (usize, Gathered)> {
+    if !analysis.needs.thesaurus {
+        return evidence;
+    }
+    let demand = context.broadcast("thesaurus", evidence.clone(), |_| Ok(()));
+    let recounts = decide(context, instances.clone(), demand);
+    let words = vocabulary::commonest(context, "lexicon", recounts.clone().map(|recount| recount.query));
+    let (lexicons, wanted) = number(context, recounts, words, evidence.clone());
+    let routed = route(context, lexicons.clone(), wanted.clone());
+    let profiles = profile(context, lexicons.clone(), wanted, routed);
+    attach(context, lexicons, profiles, evidence)
 }
 
-fn lexicon_is_due(local: &Local) -> bool {
-    !local.wave.targets.list.is_empty() && (local.meanings.lexicon.is_none() || local.totals.changed)
-}
-
-/// Leaves a thesaurus with every worker, once `sampled` has said which words it must cover.
-pub fn thesaurus<'s>(settled: Signal<'s>, sampled: &Signal<'s>) -> Signal<'s> {
-    let ask = |local: &Local| {
-        let ask =
-            Ask { most: Lexicon::SIZE, min_count: Lexicon::MIN_COUNT.into(), halvings: halvings(local) };
-        lexicon_is_due(local).then_some(ask)
-    };
-    let collect = |_: &mut Local, all: &mut Drawn, drawn: Drawn| {
-        all.posts.append(&drawn.posts);
-        all.draws.extend(drawn.draws.0);
-        Ok(())
-    };
-    census::commonest(settled, "lexicon", ask)
-        .after(sampled)
-        .gather("lexicon", |local, shares, out| {
-            want(local, &shares, out);
-            Ok(())
-        })
-        .in_steps("profiles", plan, route)
-        .fold("profiles", Drawn::default(), collect, |local, drawn, out| {
-            let Drawn { posts, draws } = std::mem::take(drawn);
-            if let Some((lexicon, wanted)) = local.meanings.lexicon.as_ref().zip(local.meanings.wanted.take())
-            {
-                let ours: Vec<u16> =
-                    wanted.into_iter().filter(|id| id.at() % local.peers == local.index).collect();
-                out.broadcast(Arc::new(Profiles::count(lexicon, &ours, &posts, &draws)));
+/// Calls for a recount if any worker has evidence that the last thesaurus may not serve.
+fn decide<'s>(
+    context: &Context<'s>,
+    instances: Stream<'s, Rc<Instances>>,
+    demand: Stream<'s, ()>,
+) -> Stream<'s, Recount> {
+    let mut operator = Operator::new("thesaurus", context);
+    let (mut instances, mut demand) = (operator.input(instances), operator.input(demand));
+    let (mut output, recounts) = operator.output();
+    operator.run(async move |epochs| {
+        let mut last_is_whole_and_current = false;
+        loop {
+            epochs.next().await;
+            let instances = instances.one().await;
+            let live = instances.live.clone();
+            last_is_whole_and_current &= !live.changed(Since::LastEpoch);
+            if demand.next().await.is_some() && !last_is_whole_and_current {
+                let halvings =
+                    (0..).find(|halvings| live.distinct >> halvings <= POOL).expect("it ends at 0");
+                let query =
+                    Query { live, halvings, most: Lexicon::SIZE, min_count: Lexicon::MIN_COUNT.into() };
+                last_is_whole_and_current = instances.request.wave.one_of_many;
+                output.give(Recount { query, whole: last_is_whole_and_current });
             }
-            Ok(super::stage::Flow::Done)
-        })
-        .gather("thesaurus", |local, parts, _| {
-            if let Some(lexicon) = local.meanings.lexicon.clone().filter(|_| !parts.is_empty()) {
-                local.meanings.thesaurus = Some(Arc::new(Thesaurus::assemble(lexicon, parts)));
-                local.wave.owned.values_mut().for_each(|owned| owned.touched = true);
+        }
+    });
+    recounts
+}
+
+/// Numbers the lexicon, and tells every worker which of its entries this worker's samples need profiles of.
+fn number<'s>(
+    context: &Context<'s>,
+    recounts: Stream<'s, Recount>,
+    words: Stream<'s, Rc<WordCounts>>,
+    evidence: Stream<'s, (usize, Gathered)>,
+) -> (Stream<'s, Rc<Numbered>>, Stream<'s, Arc<Flat<u16>>>) {
+    let mut operator = Operator::new("lexicon", context);
+    let (mut recounts, mut words, mut evidence) =
+        (operator.input(recounts), operator.input(words), operator.input(evidence));
+    let (mut lexicon_output, lexicons) = operator.output();
+    let (mut wanted_output, wanted) = operator.exchange();
+    operator.run(async move |epochs| {
+        loop {
+            epochs.next().await;
+            let Some(Recount { query, whole }) = recounts.next().await else { continue };
+            let WordCounts { words, counts, spellings } = Rc::unwrap_or_clone(words.one().await);
+            let ids: WordMap<u16> = words.iter().copied().zip(0..).collect();
+            let mut is_wanted = vec![whole; ids.len()];
+            while let Some((_, Gathered { sample, .. })) = evidence.next().await {
+                sample.words.iter().filter_map(|word| ids.get(word)).for_each(|id| is_wanted[id.at()] = true);
             }
-            Ok(())
-        })
+            wanted_output
+                .broadcast(Arc::new((0..ids.len() as u16).filter(|id| is_wanted[id.at()]).collect()));
+            let counts = counts.iter().map(|count| *count as u32).collect();
+            let lexicon =
+                Arc::new(Lexicon { words, spellings, counts, posts: query.live.distinct >> query.halvings });
+            lexicon_output.give(Rc::new(Numbered { query, lexicon, ids }));
+        }
+    });
+    (lexicons, wanted)
 }
 
-fn want(local: &mut Local, shares: &[Arc<WordCounts>], out: &mut Outbox<Arc<Flat<u16>>>) {
-    if lexicon_is_due(local) {
-        let WordCounts { words, counts, spellings } = census::ranked(shares, Lexicon::SIZE);
-        let ids = words.iter().copied().zip(0..).collect();
-        let counts = counts.iter().map(|count| *count as u32).collect();
-        let lexicon = Lexicon { words, spellings, counts, posts: local.totals.distinct >> halvings(local) };
-        local.meanings = Meanings { lexicon: Some(Arc::new(lexicon)), ids, ..Meanings::default() };
-    } else if local.totals.changed {
-        local.meanings = Meanings::default();
-    }
-    let Local { meanings, wave, .. } = local;
-    let stale = meanings.thesaurus.is_none() || (wave.cold && !meanings.whole);
-    if meanings.lexicon.is_some() && stale {
-        meanings.whole = wave.one_of_many;
-        let mut wanted = vec![meanings.whole; meanings.ids.len()];
-        let words = wave.owned.values().flat_map(|owned| &owned.sample.words);
-        words.filter_map(|word| meanings.ids.get(word)).for_each(|id| wanted[id.at()] = true);
-        out.broadcast(Arc::new((0..).zip(wanted).filter(|id| id.1).map(|id| id.0).collect()));
-    }
+/// The entries that any worker wants, in order.
+fn union(wanted: Vec<Arc<Flat<u16>>>) -> Vec<u16> {
+    let mut all: Vec<u16> = wanted.iter().flat_map(|ids| ids.iter().copied()).collect();
+    all.sort();
+    all.dedup();
+    all
 }
 
-/// For each entry of the lexicon: its worker, and one more than the greatest draw that it takes.
-type Routes = Vec<(u16, u64)>;
-
-fn plan(local: &mut Local, wanted: Vec<Arc<Flat<u16>>>) -> Result<Vec<(usize, Rc<Routes>)>> {
-    let Some(lexicon) = local.meanings.lexicon.as_ref().filter(|_| !wanted.is_empty()) else {
-        return Ok(Vec::new());
-    };
-    let thresholds = lexicon.thresholds();
-    let mut routes: Routes = vec![(0, 0); thresholds.len()];
-    for id in wanted.iter().flat_map(|ids| ids.iter()) {
-        routes[id.at()] = ((id.at() % local.peers) as u16, u64::from(thresholds[id.at()]) + 1);
-    }
-    local.meanings.wanted =
-        Some((0..).zip(&routes).filter(|(_, route)| route.1 > 0).map(|(id, _)| id).collect());
-    let routes = Rc::new(routes);
-    Ok((0..local.shard.held.len()).map(|segment| (segment, routes.clone())).collect())
+/// The worker that profiles an entry.
+fn owner(id: u16, peers: usize) -> usize {
+    id.at() % peers
 }
 
-fn route(local: &mut Local, (segment, routes): (usize, Rc<Routes>), out: &mut Outbox<Drawn>) -> Result<()> {
-    let held = &local.shard.held[segment];
-    let opened = held.segment.open()?;
+/// Sends each post to the workers whose wanted words it is drawn for.
+fn route<'s>(
+    context: &Context<'s>,
+    lexicons: Stream<'s, Rc<Numbered>>,
+    wanted: Stream<'s, Arc<Flat<u16>>>,
+) -> Stream<'s, Routed> {
+    let peers = context.peers;
+    let mut operator = Operator::new("profiles", context);
+    let (mut lexicons, mut wanted) = (operator.input(lexicons), operator.input(wanted));
+    let (mut output, routed) = operator.exchange();
+    operator.run(async move |epochs| {
+        loop {
+            epochs.next().await;
+            let numbered = lexicons.one().await;
+            let thresholds = numbered.lexicon.thresholds();
+            // For each entry: its worker, and one more than the greatest draw that it takes.
+            let mut routes = vec![(0, 0); thresholds.len()];
+            for id in union(wanted.all().await) {
+                routes[id.at()] = (owner(id, peers) as u16, u64::from(thresholds[id.at()]) + 1);
+            }
+            for segment in &numbered.query.live.shard.segments {
+                output.send_each(route_segment(segment, &numbered, &routes, peers)?, |routed| {
+                    routed.posts.is_empty()
+                });
+                epochs.pause().await;
+            }
+        }
+    });
+    routed
+}
+
+fn route_segment(
+    segment: &LiveSegment,
+    numbered: &Numbered,
+    routes: &[(u16, u64)],
+    peers: usize,
+) -> Result<Vec<Routed>> {
+    let opened = segment.segment.open()?;
     let view = opened.view();
-    let rows = census::pool(held, &view, halvings(local));
-    let translation = Translation::new(&view, rows.len(), |word| local.meanings.ids.get(&word).copied());
+    let rows = segment.counted_rows(&view, numbered.query.halvings);
     let mut posts = Lists::default();
-    translation.add_posts(&view, &rows, &mut posts);
+    Translation::new(&view, rows.len(), |word| numbered.ids.get(&word).copied())
+        .add_posts(&view, &rows, &mut posts);
     let draws: Vec<u32> = rows.iter().map(|row| (view.text_keys[*row as usize] >> 32) as u32).collect();
-    let mut drawn = vec![Drawn::default(); local.peers];
-    let (mut workers, mut last_sent) = (Vec::new(), vec![usize::MAX; local.peers]);
+    let mut routed = vec![Routed::default(); peers];
+    let (mut workers, mut last_sent) = (Vec::new(), vec![usize::MAX; peers]);
     for (row, (ids, draw)) in posts.iter().zip(draws).enumerate() {
+        // The list grows only where a word takes the post, with no branch on whether it does.
         workers.resize(workers.len().max(ids.len()), 0);
         let mut takers = 0;
         for id in ids {
@@ -140,11 +194,65 @@ fn route(local: &mut Local, (segment, routes): (usize, Rc<Routes>), out: &mut Ou
         }
         for worker in workers[..takers].iter().map(|worker| worker.at()) {
             if std::mem::replace(&mut last_sent[worker], row) != row {
-                drawn[worker].posts.push(ids);
-                drawn[worker].draws.push(draw);
+                routed[worker].posts.push(ids);
+                routed[worker].draws.push(draw);
             }
         }
     }
-    out.send_each(drawn, |drawn| drawn.posts.is_empty());
-    Ok(())
+    Ok(routed)
+}
+
+/// Tells every worker the profiles of the wanted words that this one owns.
+fn profile<'s>(
+    context: &Context<'s>,
+    lexicons: Stream<'s, Rc<Numbered>>,
+    wanted: Stream<'s, Arc<Flat<u16>>>,
+    routed: Stream<'s, Routed>,
+) -> Stream<'s, Arc<Profiles>> {
+    let (index, peers) = (context.index, context.peers);
+    let mut operator = Operator::new("profiles", context);
+    let (mut lexicons, mut wanted, mut routed) =
+        (operator.input(lexicons), operator.input(wanted), operator.input(routed));
+    let (mut output, profiles) = operator.exchange();
+    operator.run(async move |epochs| {
+        loop {
+            epochs.next().await;
+            let (numbered, mut ours) = (lexicons.one().await, union(wanted.all().await));
+            ours.retain(|id| owner(*id, peers) == index);
+            let mut all = Routed::default();
+            while let Some(Routed { posts, draws }) = routed.next().await {
+                all.posts.append(&posts);
+                all.draws.extend(draws.0);
+            }
+            output.broadcast(Arc::new(Profiles::count(&numbered.lexicon, &ours, &all.posts, &all.draws)));
+        }
+    });
+    profiles
+}
+
+fn attach<'s>(
+    context: &Context<'s>,
+    lexicons: Stream<'s, Rc<Numbered>>,
+    profiles: Stream<'s, Arc<Profiles>>,
+    evidence: Stream<'s, (usize, Gathered)>,
+) -> Stream<'s, (usize, Gathered)> {
+    let mut operator = Operator::new("thesaurus", context);
+    let (mut lexicons, mut profiles, mut evidence) =
+        (operator.input(lexicons), operator.input(profiles), operator.input(evidence));
+    let (mut output, complete) = operator.output();
+    operator.run(async move |epochs| {
+        let mut thesaurus = None;
+        loop {
+            epochs.next().await;
+            if let Some(numbered) = lexicons.next().await {
+                drop(thesaurus.take());
+                thesaurus =
+                    Some(Arc::new(Thesaurus::assemble(numbered.lexicon.clone(), profiles.all().await)));
+            }
+            while let Some((target, gathered)) = evidence.next().await {
+                output.give((target, Gathered { thesaurus: thesaurus.clone(), ..gathered }));
+            }
+        }
+    });
+    complete
 }

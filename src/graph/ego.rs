@@ -1,23 +1,23 @@
-//! A target's ego graph, kept current under changes to its nodes and edges.
+//! A target's ego graph: its context words, and the weights between them.
 
-use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::maintained::Maintained;
+use serde::{Deserialize, Serialize};
+
 use super::{Distances, Edges, Weights};
-use crate::columns::Strings;
+use crate::columns::{Flat, Strings};
 use crate::text::Word;
 
 /// The nodes of an ego graph, sorted by [`Word`].
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Nodes {
     /// The words.
-    pub words: Vec<Word>,
+    pub words: Flat<Word>,
     /// Their spellings, whose bytes break every tie.
     pub spellings: Strings,
     /// How many of the target's distinct posts have each.
-    pub counts: Vec<u64>,
+    pub counts: Flat<u64>,
 }
 
 impl Nodes {
@@ -47,103 +47,65 @@ impl Nodes {
         order
     }
 
-    /// Where each of these nodes stands among `next`, if it does.
-    fn places_in(&self, next: &Nodes) -> Vec<Option<u16>> {
-        self.words.iter().map(|word| next.words.binary_search(word).ok().map(|node| node as u16)).collect()
+    /// Where each of these nodes stands among `next`, if it does. None if the words are the same.
+    pub(super) fn places_in(&self, next: &Nodes) -> Option<Vec<Option<u16>>> {
+        if self.words == next.words {
+            return None;
+        }
+        let place = |word| next.words.binary_search(word).ok().map(|node| node as u16);
+        Some(self.words.iter().map(place).collect())
     }
 }
 
-/// How a graph holds its weights.
-#[derive(Clone)]
-enum Held {
-    /// Compactly; distances are computed afresh.
-    Counted(Weights),
-    /// Beside their intersections, which small changes adjust.
-    Maintained(Maintained),
-}
-
-/// A weighted graph over a target's context words.
-#[derive(Clone)]
+/// A weighted graph over a target's context words. It never changes, and its copies share their data.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct EgoGraph {
-    nodes: Nodes,
-    held: Held,
-    resident: bool,
-    /// A resident graph's distances, until the next update.
-    distances: Option<Arc<Distances>>,
+    nodes: Arc<Nodes>,
+    weights: Arc<Weights>,
+    #[serde(skip)]
+    distances: OnceLock<Arc<Distances>>,
 }
 
 impl EgoGraph {
     /// The most nodes that a user may ask for. Their distances take 400 MB.
     pub const MAX_NODES: usize = 20_000;
 
-    /// An empty graph. A `resident` one keeps its intersections, so that small changes are cheap.
-    pub fn new(resident: bool) -> Self {
-        let held = Held::Counted(Weights::default());
-        EgoGraph { nodes: Nodes::default(), held, resident, distances: None }
-    }
-
-    /// A copy that is resident, and so computes its distances once however often they are asked for.
-    pub fn to_resident(&self) -> Self {
-        EgoGraph { resident: true, ..self.clone() }
-    }
-
-    /// Moves to `nodes`, then adds `edges`, which are indexed by the new nodes.
+    /// The graph after moving to `nodes` and adding `edges`, which are indexed by the new nodes.
     ///
-    /// Nodes that stay keep their edges with each other; new nodes start with none.
-    pub fn update(&mut self, nodes: Nodes, mut edges: Vec<Edges>) {
-        let places = (nodes.words != self.nodes.words).then(|| self.nodes.places_in(&nodes));
+    /// Nodes that stay keep their edges with each other, and new nodes start with none.
+    #[must_use]
+    pub fn updated(self, nodes: Arc<Nodes>, mut edges: Edges) -> EgoGraph {
         let size = nodes.words.len();
-        self.nodes = nodes;
-        self.distances = None;
-        let weights = match &mut self.held {
-            Held::Counted(weights) => std::mem::take(weights),
-            Held::Maintained(maintained) => {
-                if maintained.absorb(size, places.as_deref(), &edges) {
-                    return;
-                }
-                maintained.weights()
-            }
-        };
-        edges.push(match places {
-            Some(places) => weights.renumbered(&places),
-            None => weights.into_edges(),
+        edges.add(match self.nodes.places_in(&nodes) {
+            Some(places) => self.weights.renumbered(size, &places),
+            None => Arc::unwrap_or_clone(self.weights).into_edges(),
         });
-        self.held = Held::Counted(Weights::sum(size, edges));
+        EgoGraph { nodes, weights: Arc::new(Weights::sum(size, edges)), distances: OnceLock::new() }
+    }
+
+    /// The same graph, whose distances are known to be these.
+    #[must_use]
+    pub fn with_distances(&self, distances: Arc<Distances>) -> EgoGraph {
+        EgoGraph { distances: distances.into(), ..self.clone() }
     }
 
     /// The nodes.
-    pub fn nodes(&self) -> &Nodes {
+    pub fn nodes(&self) -> &Arc<Nodes> {
         &self.nodes
     }
 
     /// The weights.
-    pub fn weights(&self) -> Cow<'_, Weights> {
-        match &self.held {
-            Held::Counted(weights) => Cow::Borrowed(weights),
-            Held::Maintained(maintained) => Cow::Owned(maintained.weights()),
-        }
+    pub fn weights(&self) -> &Weights {
+        &self.weights
     }
 
     /// Every edge of positive weight as `(row, column, weight)` with `column < row`, sorted.
     pub fn edges(&self) -> Vec<(u16, u16, u32)> {
-        self.weights().edges()
+        self.weights.edges()
     }
 
-    /// The current distances.
-    pub fn distances(&mut self) -> Arc<Distances> {
-        if let Some(distances) = &self.distances {
-            return distances.clone();
-        }
-        if let (true, Held::Counted(weights)) = (self.resident, &self.held)
-            && let Some(maintained) = Maintained::new(weights)
-        {
-            self.held = Held::Maintained(maintained);
-        }
-        let distances = Arc::new(match &self.held {
-            Held::Counted(weights) => Distances::of(weights),
-            Held::Maintained(maintained) => maintained.distances(),
-        });
-        self.distances = self.resident.then(|| distances.clone());
-        distances
+    /// The distances between the nodes. If they are not known yet, they are computed once.
+    pub fn distances(&self) -> Arc<Distances> {
+        self.distances.get_or_init(|| Arc::new(Distances::of(&self.weights))).clone()
     }
 }

@@ -4,25 +4,25 @@
 //! one sweep over column `k`. The two cells of an edge change one after the other: in between the
 //! matrix is not symmetric, but the intersections are always those of its rows.
 
+use std::sync::Arc;
+
 use multiversion::multiversion;
 
 use super::adjacency::{Adjacency, of_edges};
 use super::distances::Filling;
 use super::intersections::Intersections;
-use super::weights::{Totals, row_span, sum_sparse};
-use super::{Cell, Distances, Edges, Weights};
+use super::weights::{Moves, Totals, row_span, sum_sparse};
+use super::{Cell, Distances, EgoGraph, Nodes};
 use crate::columns::Lists;
 
-/// Larger graphs are recomputed: maintenance holds six bytes for each pair of nodes, in both orders.
-const MAX_NODES: usize = 2500;
-/// With more changed cells than this for each node, recomputing is quicker.
-const MAX_CELLS_PER_NODE: usize = 8;
+/// When more nodes than this leave at once, recomputing is quicker.
+const MAX_LEAVING: usize = 32;
 /// How many rows' changes are spread over the triangle together, as they share its cache lines.
 const BATCH: usize = 32;
 
 /// A graph whose neighbourhoods are all smaller than 2^32, with their intersections.
-#[derive(Clone)]
-pub(super) struct Maintained {
+pub struct Maintained {
+    nodes: Arc<Nodes>,
     /// The matrix, a column after another, with self-multiplicities on the diagonal.
     matrix: Vec<u32>,
     /// The intersections, as a lower triangle.
@@ -31,9 +31,17 @@ pub(super) struct Maintained {
 }
 
 impl Maintained {
-    /// Starts to maintain `weights`, unless they are too many or too heavy.
-    pub fn new(weights: &Weights) -> Option<Maintained> {
-        let nodes = Some(weights.nodes()).filter(|&nodes| nodes <= MAX_NODES)?;
+    /// With more changed cells than this for each node, recomputing is quicker.
+    pub const MAX_CELLS_PER_NODE: usize = 8;
+
+    /// The memory that a graph of this many nodes takes to maintain.
+    pub fn bytes(nodes: usize) -> usize {
+        6 * nodes * nodes
+    }
+
+    /// Starts to maintain a graph, unless its weights are too heavy.
+    pub fn new(graph: &EgoGraph) -> Option<Maintained> {
+        let (weights, nodes) = (graph.weights(), graph.weights().nodes());
         let totals = weights.totals();
         let mut shared = Vec::with_capacity(row_span(nodes).start);
         Intersections::new(weights, &totals)?.for_each_row(|row| shared.extend_from_slice(row));
@@ -43,10 +51,11 @@ impl Maintained {
             (matrix[row * nodes + column], matrix[column * nodes + row]) = (weight, weight);
         });
         totals.peaks.iter().enumerate().for_each(|(node, &peak)| matrix[node * nodes + node] = peak);
-        Some(Maintained { matrix, shared, totals })
+        Some(Maintained { nodes: graph.nodes().clone(), matrix, shared, totals })
     }
 
-    fn nodes(&self) -> usize {
+    /// The number of nodes.
+    pub fn nodes(&self) -> usize {
         self.totals.peaks.len()
     }
 
@@ -54,39 +63,32 @@ impl Maintained {
         &self.matrix[node * self.nodes()..][..self.nodes()]
     }
 
-    pub fn weights(&self) -> Weights {
-        Weights::of_rows(self.nodes(), |node| self.column(node))
-    }
-
+    /// The distances, from the intersections as they stand.
     pub fn distances(&self) -> Distances {
         let mut distances = Filling::new(&self.totals);
         (0..self.nodes()).for_each(|node| distances.push(&self.shared[row_span(node)]));
         distances.finish(self.totals.degrees.clone())
     }
 
-    /// Moves each node to its place among `nodes` new ones and adds `edges`; or, if it is better to
-    /// recompute, does nothing and returns false.
-    pub fn absorb(&mut self, nodes: usize, places: Option<&[Option<u16>]>, edges: &[Edges]) -> bool {
-        let mut cells: Vec<Cell> = Vec::new();
-        for part in edges {
-            match part {
-                Edges::Sparse(part) if cells.len() + part.len() <= MAX_CELLS_PER_NODE * nodes => {
-                    cells.extend(&**part)
-                }
-                _ => return false,
-            }
-        }
-        let leaving = places.map_or(0, |places| places.iter().filter(|place| place.is_none()).count());
+    /// Moves to `next` and adds `cells`, and returns how many nodes' neighbourhoods that changed.
+    /// If it is better to recompute, it does nothing and returns none.
+    pub fn update(&mut self, next: &Arc<Nodes>, cells: &[Cell]) -> Option<usize> {
+        let (nodes, places) = (next.words.len(), self.nodes.places_in(next));
+        let leaving = places.iter().flatten().filter(|place| place.is_none()).count();
         // A size grows by its new weights, and its self-multiplicity by no more.
         let growth = 2 * cells.iter().map(|cell| cell.change.max(0) as u64).sum::<u64>();
         let largest = self.totals.sizes.iter().max().unwrap_or(&1) + growth;
-        if nodes > MAX_NODES || leaving > 4 * MAX_CELLS_PER_NODE || largest > u32::MAX.into() {
-            return false;
+        if leaving > MAX_LEAVING || largest > u32::MAX.into() {
+            return None;
         }
         let net = sum_sparse(&Lists::grouped(nodes, cells.iter().map(|cell| (usize::from(cell.row), *cell))));
         let changes = of_edges(nodes, net.iter().map(|cell| (cell.row, cell.column, cell.change)));
-        self.change_nodes_and_edges(nodes, places, &changes);
-        true
+        self.change_nodes_and_edges(nodes, places.as_deref(), &changes);
+        self.nodes = next.clone();
+        if leaving > 0 {
+            return Some(nodes);
+        }
+        Some(changes.iter().filter(|links| !links.is_empty()).count())
     }
 
     fn change_nodes_and_edges(
@@ -147,28 +149,18 @@ impl Maintained {
                 self.totals.degrees[node] -= u16::from(weight > 0);
             }
         }
-        let staying: Vec<(usize, usize)> = places
-            .iter()
-            .enumerate()
-            .filter_map(|(node, place)| Some((node, usize::from((*place)?))))
-            .collect();
-        let runs: Vec<(usize, usize, usize)> = staying
-            .chunk_by(|a, b| (a.0 + 1, a.1 + 1) == *b)
-            .map(|run| (run[0].0, run[0].1, run.len()))
-            .collect();
-        let copy = |from: &[u32], to: &mut [u32]| {
-            for &(old, new, length) in runs.iter().take_while(|run| run.0 < from.len()) {
-                let length = length.min(from.len() - old);
-                to[new..new + length].copy_from_slice(&from[old..old + length]);
-            }
-        };
+        let moves = Moves::new(places);
         let totals = Totals { degrees: vec![0; nodes], peaks: vec![1; nodes], sizes: vec![1; nodes] };
-        let mut next =
-            Maintained { matrix: vec![0; nodes * nodes], shared: vec![0; row_span(nodes).start], totals };
+        let mut next = Maintained {
+            nodes: self.nodes.clone(),
+            matrix: vec![0; nodes * nodes],
+            shared: vec![0; row_span(nodes).start],
+            totals,
+        };
         (0..nodes).for_each(|node| next.matrix[node * nodes + node] = 1);
-        for &(old, new) in &staying {
-            copy(self.column(old), &mut next.matrix[new * nodes..]);
-            copy(&self.shared[row_span(old)], &mut next.shared[row_span(new)]);
+        for &(old, new) in &moves.staying {
+            moves.copy(self.column(old), &mut next.matrix[new * nodes..]);
+            moves.copy(&self.shared[row_span(old)], &mut next.shared[row_span(new)]);
             next.totals.degrees[new] = self.totals.degrees[old];
             next.totals.peaks[new] = self.totals.peaks[old];
             next.totals.sizes[new] = self.totals.sizes[old];

@@ -15,5 +15,6 @@ mod weights;
 
 pub use distances::Distances;
 pub use ego::{EgoGraph, Nodes};
+pub use maintained::Maintained;
 pub use sample::{Context, Sample};
 pub use weights::{Cell, Edges, Triangle, Weights};

@@ -26,7 +26,7 @@ impl Context<'_> {
 ///
 /// It depends only on the set of live posts: words are sorted by hash, and so are posts, which
 /// makes any prefix of the posts a uniform sample too.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Sample {
     /// The words of these posts, stop words included.
     pub words: Vec<Word>,

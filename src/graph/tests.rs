@@ -35,9 +35,7 @@ fn cell(a: usize, b: usize, change: i32) -> Cell {
 pub fn graph_of(words: &[(&str, u64)], edges: &[(&str, &str, i32)]) -> EgoGraph {
     let nodes = nodes_of(words.iter().copied());
     let cells = edges.iter().map(|&(a, b, weight)| cell(node(&nodes, a), node(&nodes, b), weight)).collect();
-    let mut graph = EgoGraph::new(false);
-    graph.update(nodes, vec![Edges::Sparse(cells)]);
-    graph
+    EgoGraph::default().updated(nodes.into(), Edges::sparse(cells))
 }
 
 /// Posts whose words are split by spaces, and all kept.
@@ -53,7 +51,7 @@ pub fn sample_of(posts: &[impl AsRef<str>]) -> Sample {
             &(0..words.len()).map(|at| Token::new(node(&nodes, words[at]), flags(at))).collect::<Vec<_>>(),
         );
     }
-    Sample { words: nodes.words, spellings: nodes.spellings, posts: lists }
+    Sample { words: nodes.words.0, spellings: nodes.spellings, posts: lists }
 }
 
 /// A symmetric matrix with zeros on its diagonal.
@@ -83,7 +81,7 @@ pub fn as_edges(matrix: &Matrix, dense: bool) -> Edges {
         heavy.map(|(a, b)| cell(a, b, (matrix[a][b] - floor) as i32)).collect()
     };
     let clamped = pairs(matrix.len()).map(|(a, b)| matrix[a][b].min(255) as u8).collect();
-    if dense { Edges::Dense(Triangle { clamped, excess: above(255) }) } else { Edges::Sparse(above(0)) }
+    if dense { Edges::dense(Triangle { clamped, excess: above(255) }) } else { Edges::sparse(above(0).0) }
 }
 
 /// The sizes of the intersection and the union of two nodes' neighbourhoods.
@@ -124,7 +122,7 @@ pub fn example_one() -> EgoGraph {
 
 #[test]
 fn the_papers_example_one() {
-    let mut graph = example_one();
+    let graph = example_one();
     let distances = graph.distances();
     let between = |a, b| f64::from(distances.get(node(graph.nodes(), a), node(graph.nodes(), b))) / 60_000.0;
     assert!((between("internet", "home") - 8.0 / 9.0).abs() < 1.0 / 60_000.0);
@@ -140,7 +138,7 @@ fn every_kernel_and_layout_gives_the_plain_intersections() {
         let matrix =
             random_matrix(&mut random, nodes, [0.05, 0.5, 1.0][round % 5 % 3], [2, 8, 12, 22][round / 12]);
         let expected: Vec<u32> = pairs(nodes).map(|(a, b)| overlap(&matrix, a, b).0 as u32).collect();
-        let weights = Weights::sum(nodes, vec![as_edges(&matrix, random.bool())]);
+        let weights = Weights::sum(nodes, as_edges(&matrix, random.bool()));
         for kernels in Kernels::available() {
             for (use_bytes, crowd) in
                 [false, true].into_iter().flat_map(|bytes| [0, nodes / 4, 999].map(|n| (bytes, n)))
@@ -177,7 +175,10 @@ fn distances_of_summed_parts_are_exact_at_any_weight() {
             let sum = |a: usize| (0..nodes).map(|b| parts.iter().map(|part| part[a][b]).sum()).collect();
             let weights = Weights::sum(
                 nodes,
-                parts.iter().zip(dense).map(|(part, dense)| as_edges(part, dense)).collect(),
+                parts.iter().zip(dense).fold(Edges::default(), |mut sum, (part, dense)| {
+                    sum.add(as_edges(part, dense));
+                    sum
+                }),
             );
             assert_describes(&(0..nodes).map(sum).collect(), &weights.edges(), &Distances::of(&weights));
         }
@@ -187,15 +188,15 @@ fn distances_of_summed_parts_are_exact_at_any_weight() {
 #[test]
 fn a_sparse_graph_holds_no_triangle() {
     let chain = (1..5000).map(|node| cell(node, node - 1, 1)).collect();
-    assert!(Weights::sum(5000, vec![Edges::Sparse(chain)]).clamped().is_none());
+    assert!(Weights::sum(5000, Edges::sparse(chain)).clamped().is_none());
 }
 
 #[test]
-fn graphs_follow_random_changes_resident_or_not() {
+fn graphs_and_maintained_distances_follow_random_changes() {
     let spellings: Vec<String> = (0..60).map(|number| format!("w{number}")).collect();
     for (seed, bits) in [1, 2, 9, 18, 28].into_iter().enumerate() {
         let mut random = Rng::with_seed(seed as u64);
-        let mut graphs = [EgoGraph::new(true), EgoGraph::new(false)];
+        let (mut graph, mut maintained) = (EgoGraph::default(), None::<Maintained>);
         let mut present: Vec<bool> = spellings.iter().map(|_| random.bool()).collect();
         let (mut before, mut matrix) = (Nodes::default(), Matrix::new());
         for _ in 0..60 {
@@ -219,14 +220,15 @@ fn graphs_follow_random_changes_resident_or_not() {
             }
             random.shuffle(&mut cells);
             let (first, second) = cells.split_at(cells.len() / 2);
-            for graph in &mut graphs {
-                graph.update(
-                    nodes.clone(),
-                    [first, second].map(|cells| Edges::Sparse(Flat(cells.to_vec()))).into(),
-                );
-                if random.u8(..8) > 0 {
-                    assert_describes(&matrix, &graph.edges(), &graph.distances());
-                }
+            let mut edges = Edges::sparse(first.to_vec());
+            edges.add(Edges::sparse(second.to_vec()));
+            graph = graph.updated(nodes.clone().into(), edges);
+            assert_describes(&matrix, &graph.edges(), &graph.distances());
+            if maintained.as_mut().and_then(|maintained| maintained.update(graph.nodes(), &cells)).is_none() {
+                maintained = Maintained::new(&graph);
+            }
+            if let Some(maintained) = &maintained {
+                assert_eq!(maintained.distances(), *graph.distances());
             }
             before = nodes;
         }

@@ -1,6 +1,7 @@
 //! A graph's edge weights: as workers send them, and summed.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use multiversion::multiversion;
@@ -30,13 +31,48 @@ pub struct Triangle {
     pub excess: Flat<Cell>,
 }
 
-/// What one worker adds to a graph's weights.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Edges {
+/// Changes to a graph's weights, as a sum of terms that is worked out only by [`Weights::sum`].
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Edges {
+    /// Terms with a count for every pair.
+    dense: Vec<Arc<Triangle>>,
+    /// Terms with changes to some pairs, in any order; a pair may occur more than once.
+    sparse: Vec<Arc<Flat<Cell>>>,
+}
+
+impl Edges {
     /// Counts for all pairs.
-    Dense(Triangle),
-    /// Changes to some pairs, in any order; a pair may occur more than once.
-    Sparse(Flat<Cell>),
+    pub fn dense(triangle: Triangle) -> Edges {
+        Edges { dense: vec![Arc::new(triangle)], sparse: Vec::new() }
+    }
+
+    /// Changes to some pairs.
+    pub fn sparse(cells: Vec<Cell>) -> Edges {
+        if cells.is_empty() {
+            return Edges::default();
+        }
+        Edges { dense: Vec::new(), sparse: vec![Arc::new(Flat(cells))] }
+    }
+
+    /// Adds other changes to these.
+    pub fn add(&mut self, other: Edges) {
+        self.dense.extend(other.dense);
+        self.sparse.extend(other.sparse);
+    }
+
+    /// How many terms wait to be summed.
+    pub fn terms(&self) -> usize {
+        self.dense.len() + self.sparse.len()
+    }
+
+    /// The changes one by one, if they are all sparse and there are at most `most`.
+    pub fn cells(&self, most: usize) -> Option<Vec<Cell>> {
+        let count: usize = self.sparse.iter().map(|cells| cells.len()).sum();
+        if !self.dense.is_empty() || count > most {
+            return None;
+        }
+        Some(self.sparse.iter().flat_map(|cells| cells.iter().copied()).collect())
+    }
 }
 
 /// Where row `row` of a lower triangle lies. It starts at the size of a triangle of `row` nodes.
@@ -47,13 +83,13 @@ pub(super) fn row_span(row: usize) -> Range<usize> {
 }
 
 /// The weights of an undirected graph without loops. Each is below 2^32.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Weights {
     nodes: usize,
     /// A triangle of every weight clamped at 255, or nothing for a sparse graph.
-    clamped: Vec<u8>,
+    clamped: Flat<u8>,
     /// Whatever `clamped` leaves out, sorted, one cell a pair. `change` holds the bits of a `u32`.
-    rest: Vec<Cell>,
+    rest: Flat<Cell>,
 }
 
 /// What each node's edges come to.
@@ -68,33 +104,19 @@ pub(super) struct Totals {
 }
 
 impl Weights {
-    /// The sum of `parts`, over this many nodes.
-    pub fn sum(nodes: usize, parts: Vec<Edges>) -> Weights {
-        let (mut triangles, mut lists) = (Vec::new(), Vec::new());
-        for part in parts {
-            lists.push(match part {
-                Edges::Sparse(cells) => cells.0,
-                Edges::Dense(triangle) => {
-                    triangles.push(triangle.clamped.0);
-                    triangle.excess.0
-                }
-            });
-        }
-        let cells = Lists::grouped(nodes, lists.iter().flatten().map(|cell| (usize::from(cell.row), *cell)));
+    /// The sum of `edges`, over this many nodes.
+    pub fn sum(nodes: usize, edges: Edges) -> Weights {
+        let Edges { mut dense, sparse } = edges;
+        let excess = dense.iter().map(|triangle| &triangle.excess);
+        let cells = excess.chain(sparse.iter().map(Arc::as_ref)).flat_map(|cells| cells.iter());
+        let cells = Lists::grouped(nodes, cells.map(|cell| (usize::from(cell.row), *cell)));
         let pairs = row_span(nodes).start;
-        let mut clamped = match triangles.pop() {
-            Some(triangle) => triangle,
-            None if size_of_val(&**cells.values) > pairs => vec![0; pairs],
-            None => return Weights { nodes, clamped: Vec::new(), rest: sum_sparse(&cells) },
+        let mut clamped = match dense.pop() {
+            Some(triangle) => Arc::unwrap_or_clone(triangle).clamped,
+            None if size_of_val(&**cells.values) > pairs => Flat(vec![0; pairs]),
+            None => return Weights { nodes, clamped: Flat::default(), rest: Flat(sum_sparse(&cells)) },
         };
-        let rest = sum_dense(&mut clamped, &triangles, &cells);
-        Weights { nodes, clamped, rest }
-    }
-
-    /// The weights whose row `r` starts with `row(r)`'s first `r` values.
-    pub(super) fn of_rows<'a>(nodes: usize, row: impl Fn(usize) -> &'a [u32]) -> Weights {
-        let (mut clamped, mut rest) = (vec![0; row_span(nodes).start], Vec::new());
-        (0..nodes).for_each(|node| clamp(&row(node)[..node], &mut clamped[row_span(node)], &mut rest));
+        let rest = Flat(sum_dense(&mut clamped, &dense, &cells));
         Weights { nodes, clamped, rest }
     }
 
@@ -138,23 +160,28 @@ impl Weights {
         super::adjacency::of_edges(self.nodes, self.edges().iter().copied())
     }
 
-    /// These weights as a part of another sum.
+    /// These weights as a term of another sum.
     pub(super) fn into_edges(self) -> Edges {
-        match self.clamped.is_empty() {
-            true => Edges::Sparse(Flat(self.rest)),
-            false => Edges::Dense(Triangle { clamped: Flat(self.clamped), excess: Flat(self.rest) }),
+        if self.clamped.is_empty() {
+            return Edges::sparse(self.rest.0);
         }
+        Edges::dense(Triangle { clamped: self.clamped, excess: self.rest })
     }
 
-    /// The edges between nodes that have a place, under those places, which rise as the nodes do.
-    pub(super) fn renumbered(&self, places: &[Option<u16>]) -> Edges {
-        let mut cells = Flat::default();
-        self.for_each_edge(|row, column, weight| {
-            if let (Some(row), Some(column)) = (places[usize::from(row)], places[usize::from(column)]) {
-                cells.push(Cell { row, column, change: weight as i32 });
-            }
-        });
-        Edges::Sparse(cells)
+    /// The edges between nodes that have a place among `nodes` new ones, under those places.
+    /// The places rise as the nodes do.
+    pub(super) fn renumbered(&self, nodes: usize, places: &[Option<u16>]) -> Edges {
+        let place = |node: u16| places[usize::from(node)];
+        let moved = |cell: &Cell| Some(Cell { row: place(cell.row)?, column: place(cell.column)?, ..*cell });
+        let rest: Vec<Cell> = self.rest.iter().filter_map(moved).collect();
+        if self.clamped.is_empty() {
+            return Edges::sparse(rest);
+        }
+        let (moves, mut clamped) = (Moves::new(places), vec![0; row_span(nodes).start]);
+        for &(old, new) in &moves.staying {
+            moves.copy(&self.clamped[row_span(old)], &mut clamped[row_span(new)]);
+        }
+        Edges::dense(Triangle { clamped: Flat(clamped), excess: Flat(rest) })
     }
 
     /// The triangle of clamped weights, which a sparse graph lacks.
@@ -170,7 +197,9 @@ impl Weights {
     /// The same weights, with a triangle.
     pub(super) fn to_dense(&self) -> Weights {
         let zeros = Triangle { clamped: Flat(vec![0; row_span(self.nodes).start]), excess: Flat::default() };
-        Weights::sum(self.nodes, vec![self.clone().into_edges(), Edges::Dense(zeros)])
+        let mut edges = Edges::dense(zeros);
+        edges.add(self.clone().into_edges());
+        Weights::sum(self.nodes, edges)
     }
 
     pub(super) fn totals(&self) -> Totals {
@@ -191,6 +220,31 @@ impl Weights {
         }
         sizes.iter_mut().zip(&peaks).for_each(|(size, &peak)| *size += u64::from(peak));
         Totals { degrees, peaks, sizes }
+    }
+}
+
+/// Where the nodes that stay in a graph go when others leave or join.
+pub(super) struct Moves {
+    /// The old and the new number of each.
+    pub staying: Vec<(usize, usize)>,
+    /// The same as runs of consecutive nodes: an old number, a new number and a length.
+    runs: Vec<(usize, usize, usize)>,
+}
+
+impl Moves {
+    pub fn new(places: &[Option<u16>]) -> Moves {
+        let stays = |(node, place): (usize, &Option<u16>)| Some((node, usize::from((*place)?)));
+        let staying: Vec<(usize, usize)> = places.iter().enumerate().filter_map(stays).collect();
+        let runs = staying.chunk_by(|a, b| (a.0 + 1, a.1 + 1) == *b);
+        Moves { runs: runs.map(|run| (run[0].0, run[0].1, run.len())).collect(), staying }
+    }
+
+    /// Copies the values of the nodes that stay from a row under the old numbers to one under the new.
+    pub fn copy<T: Copy>(&self, from: &[T], to: &mut [T]) {
+        for &(old, new, length) in self.runs.iter().take_while(|run| run.0 < from.len()) {
+            let length = length.min(from.len() - old);
+            to[new..new + length].copy_from_slice(&from[old..old + length]);
+        }
     }
 }
 
@@ -231,15 +285,18 @@ pub(super) fn sum_sparse(cells: &Lists<Cell>) -> Vec<Cell> {
 
 /// Adds `others` and `cells` to `clamped`, a row at a time, and returns what passes 255.
 #[multiversion(targets = "simd")]
-fn sum_dense(clamped: &mut [u8], others: &[Vec<u8>], cells: &Lists<Cell>) -> Vec<Cell> {
+fn sum_dense(clamped: &mut [u8], others: &[Arc<Triangle>], cells: &Lists<Cell>) -> Vec<Cell> {
     let (mut sums, mut rest) = (vec![0_u32; cells.len()], Vec::new());
     for (row, cells) in cells.iter().enumerate() {
+        if cells.is_empty() && others.is_empty() {
+            continue;
+        }
         let (sums, clamped) = (&mut sums[..row], &mut clamped[row_span(row)]);
         for (sum, &byte) in sums.iter_mut().zip(&*clamped) {
             *sum = byte.into();
         }
         for other in others {
-            for (sum, &byte) in sums.iter_mut().zip(&other[row_span(row)]) {
+            for (sum, &byte) in sums.iter_mut().zip(&other.clamped[row_span(row)]) {
                 *sum += u32::from(byte);
             }
         }

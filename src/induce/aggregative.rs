@@ -6,7 +6,7 @@ use super::cloud::Cloud;
 use super::groups::{self, Group};
 use super::medoids::Space;
 use super::votes::Rule;
-use super::{Evidence, Induction, Method, Needs, Settings};
+use super::{Evidence, GraphNeeds, Induction, Method, Needs, Settings};
 
 /// Medoid clustering of a target's ego graph under the weighted Jaccard distance.
 pub struct Aggregative {
@@ -20,7 +20,8 @@ pub struct Aggregative {
 
 impl Method for Aggregative {
     fn needs(&self) -> Needs {
-        self.cloud.needs()
+        let needs = self.cloud.needs();
+        Needs { graph: needs.graph.map(|graph| GraphNeeds { distances: true, ..graph }), ..needs }
     }
 
     fn settings(&self) -> Settings {

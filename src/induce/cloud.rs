@@ -25,7 +25,8 @@ impl Cloud {
     /// What a method that works on this graph needs.
     pub fn needs(self) -> Needs {
         let Cloud { edges, max_nodes, pca, depth } = self;
-        let graph = GraphNeeds { edges, max_nodes, min_count: 1, min_context: 0, pca, depth };
+        let graph =
+            GraphNeeds { edges, max_nodes, min_count: 1, min_context: 0, pca, depth, distances: false };
         Needs { text: TEXT, graph: Some(graph), sample: None, thesaurus: false }
     }
 

@@ -42,7 +42,7 @@ pub struct Clusters {
 
 impl Space {
     /// The nodes of `graph` under the weighted Jaccard distance, ranked by their spellings.
-    pub fn new(graph: &mut EgoGraph, sigma: f64, maxiter: u32) -> Space {
+    pub fn new(graph: &EgoGraph, sigma: f64, maxiter: u32) -> Space {
         Space::over(graph.distances(), graph.nodes().ranks(), sigma, maxiter)
     }
 

@@ -35,6 +35,8 @@ pub struct GraphNeeds {
     pub pca: bool,
     /// How many steps from the target a node may be. Nearer words fill the cap first.
     pub depth: usize,
+    /// Whether the Jaccard distances between its nodes are wanted too.
+    pub distances: bool,
 }
 
 /// What a method must be given for each target.
@@ -50,14 +52,36 @@ pub struct Needs {
     pub thesaurus: bool,
 }
 
-/// What the dataflow has gathered for one target: exactly the parts that [`Needs`] asked for.
+/// What the dataflow has gathered for one target: at least the parts that [`Needs`] asked for.
 pub struct Evidence<'a> {
     /// The ego graph.
-    pub graph: Option<&'a mut EgoGraph>,
+    pub graph: Option<&'a EgoGraph>,
     /// The sample.
     pub sample: Option<Arc<Sample>>,
     /// The thesaurus.
     pub thesaurus: Option<Arc<Thesaurus>>,
+}
+
+/// One target's [`Evidence`], owned.
+#[derive(Clone)]
+pub struct Gathered {
+    /// The ego graph, if one was asked for.
+    pub graph: Option<EgoGraph>,
+    /// The sample. There is one even where none was asked for.
+    pub sample: Arc<Sample>,
+    /// The thesaurus, if it was asked for.
+    pub thesaurus: Option<Arc<Thesaurus>>,
+}
+
+impl Gathered {
+    /// As a method takes it.
+    pub fn evidence(&self) -> Evidence<'_> {
+        Evidence {
+            graph: self.graph.as_ref(),
+            sample: Some(self.sample.clone()),
+            thesaurus: self.thesaurus.clone(),
+        }
+    }
 }
 
 /// Makes the model from the loop's result for each space.

@@ -15,7 +15,7 @@ mod tests;
 mod votes;
 mod whispers;
 
-pub use method::{EdgeScope, Evidence, GraphNeeds, Induction, Method, Needs};
+pub use method::{EdgeScope, Evidence, Finish, Gathered, GraphNeeds, Induction, Method, Needs};
 pub(crate) use model::default_name;
 pub use model::{Label, Model, Scorer, Sense, Topic};
 pub(crate) use options::given;

@@ -16,7 +16,7 @@ fn options(arguments: &str) -> MethodOptions {
 }
 
 /// The model that a method, given by its command line, makes of a graph.
-pub fn induce(arguments: &str, graph: &mut EgoGraph) -> Model {
+pub fn induce(arguments: &str, graph: &EgoGraph) -> Model {
     let evidence = Evidence { graph: Some(graph), sample: None, thesaurus: None };
     options(arguments).build().unwrap().induce(evidence).complete()
 }
@@ -74,7 +74,7 @@ fn the_medoid_loop_equals_the_listing() {
         let nodes = random.usize(1..120);
         let matrix =
             random_matrix(&mut random, nodes, [0.02, 0.05, 0.2, 0.9][round % 4], [0, 3, 12][round % 3]);
-        let distances = Arc::new(Distances::of(&Weights::sum(nodes, vec![as_edges(&matrix, true)])));
+        let distances = Arc::new(Distances::of(&Weights::sum(nodes, as_edges(&matrix, true))));
         let mut ranks: Vec<u16> = (0..nodes as u16).collect();
         random.shuffle(&mut ranks);
         let (percent, maxiter) = (random.u16(60..=100), [1, 3, 50][random.usize(..3)]);
@@ -89,7 +89,7 @@ fn the_medoid_loop_equals_the_listing() {
 #[test]
 fn aggregative_on_the_papers_example() {
     // The hub, face, is 5/11 from food and from internet, 9/11 from italy and 4/5 from home.
-    let model = induce("--method aggregative --sigma 0.8", &mut example_one());
+    let model = induce("--method aggregative --sigma 0.8", &example_one());
     assert_eq!(senses(&model), ["face: face internet food", "italy: italy", "home: home"]);
     assert_eq!(label(&model, "food face home pasta"), (Some(0), vec![2.0 / 5.0, 0.0, 1.0 / 4.0]));
     assert_eq!(label(&model, "italy home").0, Some(2), "a tie goes by the medoid's spelling");
@@ -98,7 +98,7 @@ fn aggregative_on_the_papers_example() {
         model.explain(sample_of(&["food home face"]).contexts().next().unwrap(), 0),
         [(0, 1.0), (2, 1.0)]
     );
-    let whole = induce("--method aggregative", &mut example_one());
+    let whole = induce("--method aggregative", &example_one());
     assert!(whole.senses.len() == 1 && whole.note.unwrap().contains("--sigma"));
 }
 
@@ -122,7 +122,7 @@ fn two_triangles(to_car: i32, to_cat: i32) -> EgoGraph {
 #[test]
 fn chinese_whispers_parts_two_triangles_under_any_seed() {
     for seed in 0..20 {
-        let model = induce(&format!("--method chinese-whispers --seed {seed}"), &mut two_triangles(1, 2));
+        let model = induce(&format!("--method chinese-whispers --seed {seed}"), &two_triangles(1, 2));
         assert_eq!(senses(&model), ["car: car engine road", "cat: cat jungle prey fast"]);
     }
 }
@@ -130,16 +130,16 @@ fn chinese_whispers_parts_two_triangles_under_any_seed() {
 #[test]
 fn the_seed_settles_what_the_graph_leaves_open() {
     let run =
-        |seed| senses(&induce(&format!("--method chinese-whispers --seed {seed}"), &mut two_triangles(1, 1)));
+        |seed| senses(&induce(&format!("--method chinese-whispers --seed {seed}"), &two_triangles(1, 1)));
     assert_eq!(run(3), run(3));
     assert!((0..20).any(|seed| run(seed) != run(3)));
 }
 
 #[test]
 fn maxmax_shares_a_word_only_when_its_strongest_edges_tie() {
-    let hard = induce("--method maxmax", &mut two_triangles(1, 2));
+    let hard = induce("--method maxmax", &two_triangles(1, 2));
     assert_eq!(senses(&hard), ["car: car engine road", "cat: cat jungle prey fast"]);
-    let soft = induce("--method maxmax", &mut two_triangles(1, 1));
+    let soft = induce("--method maxmax", &two_triangles(1, 1));
     assert_eq!(senses(&soft), ["car: car engine road fast", "cat: cat jungle prey fast"]);
     assert_eq!(label(&soft, "fast prey"), (Some(1), vec![1.0 / 5.0, 2.0 / 4.0]));
     assert_eq!(bincode::deserialize::<Model>(&bincode::serialize(&soft).unwrap()).unwrap(), soft);
@@ -178,7 +178,7 @@ fn scores_are_the_sums_of_the_words_votes() {
 #[test]
 fn an_empty_graph_gives_no_senses_and_says_why() {
     for method in &MethodName::value_variants()[1..] {
-        let model = induce(&format!("--method {method}"), &mut EgoGraph::new(false));
+        let model = induce(&format!("--method {method}"), &EgoGraph::default());
         assert!(model.senses.is_empty() && model.note.is_some(), "{method}");
         assert_eq!(label(&model, "word"), (None, Vec::new()));
     }

@@ -1,21 +1,20 @@
 //! Writing the co-occurrence graph, or one target's ego graph.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::rc::Rc;
+use std::sync::Mutex;
 
-use super::driver::first_report;
-use super::ingest::Source;
 use super::plan::{agreement_on, hash_of};
-use super::posts::settled_report;
-use super::{Job, Report};
+use super::posts::read_and_settle;
+use super::run::{on_workers, run};
+use super::source::Source;
+use super::{Job, Progress, Report};
 use crate::columns::Lists;
 use crate::corpus::Shard;
-use crate::corpus::census::WordCounts;
-use crate::dataflow::{Engine, GraphPlan, Purpose};
+use crate::dataflow::{CorpusEdit, Engine, GraphPlan, GraphRequest, Intake, Workspace, program};
+use crate::graph::Context;
 use crate::graph::figures::Figures;
-use crate::graph::{Context, Nodes};
-use crate::induce::{Evidence, GraphNeeds, Induction, Method, MethodName, MethodOptions, Needs, Settings};
+use crate::induce::{GraphNeeds, MethodName, MethodOptions, Needs};
 use crate::output::graph::{GraphFormat, GraphWriter};
 use crate::senses::default_name;
 use crate::text::Token;
@@ -117,39 +116,43 @@ impl Job {
             source.agreement(),
             ("the graph".into(), format!("--min-weight {min_weight}, words {:x}", hash_of(&reading))),
         ]);
-        first_report(self, agreement, move |worker, abort| {
+        let progress = self.progress.clone();
+        let reports = on_workers(self, agreement, move |worker, abort| {
             let mut output =
                 if worker.index() == 0 { output.lock().expect("no holder panics").take() } else { None };
-            let mut engine = Engine::new(
-                worker,
-                abort,
-                Shard::new(memory.clone(), false),
-                window,
-                &Purpose::Graph(min_weight),
-            );
-            let account =
-                source.read(&engine, Some(&reading), &HashSet::new(), |sealed| sealed.keep(&engine))?;
-            source.show("counting edges".into());
-            let mut report = settled_report(&mut engine, &account)?;
-            let words = engine.local().commonest.replace(WordCounts::default()).unwrap_or_default();
+            let workspace = Workspace { memory: memory.clone(), resident: false };
+            let intake = Intake { reading: Some(reading.clone()), window, ..Intake::default() };
+            let (mut engine, outputs) = Engine::new(worker, abort, workspace, |context, inputs| {
+                program::graph(context, inputs, intake)
+            });
+            let mut report = read_and_settle(&mut engine, &source, GraphRequest::Idle)?;
+            if let (0, Some(progress)) = (engine.index(), &progress) {
+                progress(Progress::Counting);
+            }
+            engine.epoch(CorpusEdit::default(), GraphRequest::Words(min_weight))?;
+            let words = outputs.words.take().pop().unwrap_or_default();
             if let Some(output) = &mut output {
                 words.iter().try_for_each(|(_, posts, word)| output.node(word, posts as u64, None))?;
             }
             let room = engine.share(&memory.scratch())?.into_iter().min().unwrap_or_default();
-            let plan = GraphPlan::new(&engine.local(), &words, min_weight, room);
-            let passes = plan.passes();
-            engine.local().graph_plan = Some(plan);
-            for _ in 0..passes {
-                engine.epoch(None)?;
-                let mut stripes = std::mem::take(&mut engine.local().graph_rows);
+            let plan =
+                Rc::new(GraphPlan::new(&words, engine.live().distinct, min_weight, room, memory.workers()));
+            engine.epoch(CorpusEdit::default(), GraphRequest::Deal(plan.clone()))?;
+            for pass in 0..plan.passes() {
+                let no_posts = CorpusEdit { replacement: Some(Shard::default()), ..CorpusEdit::default() };
+                engine.epoch(no_posts, GraphRequest::Pass(plan.clone(), pass))?;
+                let mut stripes = outputs.edges.take();
                 stripes.sort_by_key(|stripe| stripe.0);
-                output
-                    .iter_mut()
-                    .try_for_each(|output| stripes.iter().try_for_each(|stripe| output.edges(&stripe.1)))?;
+                if let Some(output) = &mut output {
+                    stripes.iter().try_for_each(|stripe| output.edges(&stripe.1))?;
+                }
             }
-            output.map(|output| output.finish(&mut report)).transpose()?;
+            if let Some(output) = output {
+                output.finish(&mut report)?;
+            }
             Ok(report)
-        })
+        });
+        Ok(reports?.swap_remove(0))
     }
 
     fn ego_graph(&self, options: &GraphOptions, output: Option<Output>) -> Result<Report> {
@@ -169,13 +172,18 @@ impl Job {
             };
         }
         let graph = shape.build()?.needs().graph.expect("the papers' methods all have one");
-        let recorder = Arc::new(Recorder { method: given.build()?, graph, seen: Mutex::default() });
-        let mut report = Job { method: Some(recorder.clone()), out: None, ..self.clone() }.run()?;
+        let method = given.build()?;
+        let distances = method.needs().graph.is_some_and(|own| own.distances);
+        let needs = Needs { graph: Some(GraphNeeds { distances, ..graph }), ..method.needs() };
+        let (mut report, evidence) =
+            run(&Job { method: Some(method), out: None, ..self.clone() }, None, Some(needs))?;
         let Some((mut output, found)) = output.zip(report.targets.first()) else { return Ok(report) };
         if found.posts == 0 {
             return Err(Error::Failed(report.table.trim().to_owned()));
         }
-        let (nodes, edges) = std::mem::take(&mut *recorder.seen.lock().expect("no holder panics"));
+        // The one target is worker 0's.
+        let graph = evidence[0].1.graph.as_ref().expect("a graph was asked for");
+        let (nodes, edges) = (graph.nodes(), graph.edges());
         let (senses, mut scores) = (&found.senses, Vec::new());
         for (node, word) in nodes.spellings.iter().enumerate() {
             let alone = Context { tokens: &[Token::new(node, Token::KEPT)], words: &nodes.words };
@@ -190,31 +198,5 @@ impl Job {
         )?;
         output.finish(&mut report)?;
         Ok(report)
-    }
-}
-
-type Seen = (Nodes, Vec<(u16, u16, u32)>);
-
-/// A method that also keeps a copy of its ego graph.
-struct Recorder {
-    method: Arc<dyn Method>,
-    graph: GraphNeeds,
-    seen: Mutex<Seen>,
-}
-
-impl Method for Recorder {
-    fn needs(&self) -> Needs {
-        Needs { graph: Some(self.graph), ..self.method.needs() }
-    }
-
-    fn settings(&self) -> Settings {
-        self.method.settings()
-    }
-
-    fn induce(&self, evidence: Evidence<'_>) -> Induction {
-        if let Some(graph) = &evidence.graph {
-            *self.seen.lock().expect("no holder panics") = (graph.nodes().clone(), graph.edges());
-        }
-        self.method.induce(evidence)
     }
 }

@@ -1,32 +1,42 @@
 //! The library's front door: describe a [`Job`], then run it.
 //!
 //! Every command drives the same dataflow. Each worker of each process runs the same driver, which
-//! feeds it segments and epochs; worker 0 writes the results.
+//! feeds it chunks and asks for epochs; worker 0 writes the results.
 
+mod commit;
+mod control;
 mod driver;
+mod folder;
 mod graph;
-mod ingest;
+mod known;
+mod labels;
 mod plan;
 mod posts;
 mod publish;
 mod removal;
 mod resources;
+mod run;
 mod settings;
+mod source;
+mod spellings;
+mod summary;
 mod watch;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use control::{Cancel, Progress, ProgressHook};
 pub use graph::GraphOptions;
 pub use resources::Resources;
+pub(crate) use run::gather;
 pub use settings::{Settings, TargetOptions};
 pub use watch::{Latencies, WatchOptions};
 
 use crate::Result;
 use crate::dataflow::Meter;
 use crate::induce::Method;
-use crate::input::Account;
-use crate::label::TargetFindings;
+use crate::input::{Account, Table};
+use crate::label::{LabelColumns, TargetFindings};
 
 /// Input, and what to do with it.
 ///
@@ -45,6 +55,8 @@ use crate::label::TargetFindings;
 pub struct Job {
     /// Files, folders, or `-` for standard input.
     pub inputs: Vec<PathBuf>,
+    /// Posts in memory, in place of `inputs`.
+    pub table: Option<Arc<dyn Table>>,
     /// What decides the results.
     pub settings: Settings,
     /// The threads, machines and memory to use, which never change the results.
@@ -53,8 +65,12 @@ pub struct Job {
     pub out: Option<PathBuf>,
     /// A method of your own, in place of the one that the settings name.
     pub method: Option<Arc<dyn Method>>,
-    /// Whether to show a progress bar, if standard error is a terminal.
-    pub progress: bool,
+    /// Whether the [`Report`] is to have the labels.
+    pub keep_labels: bool,
+    /// What to tell of the job's progress.
+    pub progress: Option<ProgressHook>,
+    /// Stops the job from another thread.
+    pub cancel: Cancel,
 }
 
 /// What only a job with a state folder can be asked.
@@ -83,6 +99,8 @@ pub struct StateOptions {
 pub struct Report {
     /// Each target's findings, sorted by name.
     pub targets: Vec<TargetFindings>,
+    /// The labels, if the job was to keep them.
+    pub labels: LabelColumns,
     /// What became of every record.
     pub account: Account,
     /// How many deletions or posts were refused after they were read.
@@ -103,9 +121,23 @@ impl Job {
         Job { inputs: inputs.into_iter().map(|input| input.as_ref().to_owned()).collect(), ..Job::default() }
     }
 
+    /// A job on posts in memory, whose report has the labels.
+    ///
+    /// ```
+    /// let posts = ["a jaguar hunts by the river", "nothing here", "my Jaguar needs new tyres"];
+    /// let mut job = senseflow::Job::on_table(posts.map(String::from).to_vec());
+    /// job.settings.targets.target = vec!["jaguar".into()];
+    /// let labels = job.run()?.labels;
+    /// assert_eq!(labels.ids.iter().collect::<Vec<_>>(), ["0", "2"]);
+    /// # Ok::<(), senseflow::Error>(())
+    /// ```
+    pub fn on_table(table: impl Table + 'static) -> Job {
+        Job { table: Some(Arc::new(table)), keep_labels: true, ..Job::default() }
+    }
+
     /// Finds each target's senses and labels every post that has it.
     pub fn run(&self) -> Result<Report> {
-        driver::run(self, None)
+        Ok(run::run(self, None, None)?.0)
     }
 
     /// Adds the input to a stored corpus, and then gives what [`Job::run`] would on all its live posts.
@@ -124,6 +156,6 @@ impl Job {
     /// # Ok::<(), senseflow::Error>(())
     /// ```
     pub fn update(&self, state: &StateOptions) -> Result<Report> {
-        driver::run(self, Some(state))
+        Ok(run::run(self, Some(state), None)?.0)
     }
 }

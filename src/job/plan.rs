@@ -7,18 +7,24 @@ use std::time::Instant;
 
 use serde_json::{Map, Value};
 
-use super::{Job, Settings, StateOptions, removal};
+use super::labels::CHANGES;
+use super::{Job, ProgressHook, Settings, StateOptions, removal};
 use crate::cluster::Shape;
 use crate::corpus::Memory;
-use crate::dataflow::Analysis;
+use crate::dataflow::{Analysis, Intake};
 use crate::disk::resolved;
 use crate::induce::MethodName;
 use crate::output::Staged;
 use crate::senses::{Names, Senses};
-use crate::store::{Manifest, Store};
+use crate::store::{Checkpoint, Manifest, Store};
 use crate::target::Target;
 use crate::text::{Reading, TextOptions};
 use crate::{Error, Result};
+
+/// The memory that the results of a target take until they are written, however few posts it has.
+const LEAST_RESULT_BYTES: u64 = 6 << 10;
+/// How many times their serialised size the results take in memory while they are written.
+const RESULT_COPIES: u64 = 3;
 
 /// What all the workers of a process know of a job that finds senses.
 pub struct Plan {
@@ -32,6 +38,8 @@ pub struct Plan {
     pub memory: Arc<Memory>,
     pub out: Option<PathBuf>,
     pub parts: bool,
+    pub keeps_labels: bool,
+    pub progress: Option<ProgressHook>,
     /// The senses whose ids are to carry over, by target.
     pub previous: BTreeMap<String, Arc<Senses>>,
     /// At process 0: the names in the user's file, or else those that the state remembers.
@@ -39,6 +47,8 @@ pub struct Plan {
     /// What the user should be told of the options.
     pub notes: Vec<String>,
     pub state: Option<State>,
+    /// A hash of the settings that decide the evidence and the senses.
+    evidence_settings: u64,
     /// Proves that `out` can be written, and keeps the folder there for temporary files.
     _reserved: Option<Staged>,
 }
@@ -46,6 +56,8 @@ pub struct Plan {
 /// The state folder of an `update` or `watch`.
 pub struct State {
     store: Mutex<Store<Settings>>,
+    /// What the state had of each target when it was opened.
+    pub checkpoint: Checkpoint,
     /// The ids of `--remove`.
     pub removed: Vec<String>,
     pub force: bool,
@@ -125,12 +137,14 @@ impl Plan {
             .flat_map(|state| &state.remove)
             .map(|path| removal::read_ids(path))
             .collect::<Result<Vec<_>>>()?;
-        let memory = job.resources.memory(shape, job.out.as_deref())?;
+        let memory = job
+            .resources
+            .memory(shape, state.map(|state| &state.state).or(job.out.as_ref()).map(PathBuf::as_path))?;
         if let Some(out) = &job.out
             && (shape.process == 0 || job.resources.parts)
         {
             let mut further = Vec::new();
-            further.extend(state.map(|_| "events.jsonl"));
+            further.extend(state.into_iter().flat_map(|_| ["events.jsonl", CHANGES]));
             further.extend(settings.targets.top.map(|_| "ambiguity.csv"));
             let part = job.resources.parts.then_some(shape.process);
             Staged::require_room(out, &settings.output, part, &further, &paths_read(job, state))?;
@@ -143,6 +157,7 @@ impl Plan {
         {
             return Err(Error::Usage("--out must not be the --state folder, or lie inside it".into()));
         }
+        let checkpoint = store.as_ref().map(Store::checkpoint).transpose()?;
         if let Some(store) = &mut store {
             store.events()?;
             store.begin()?;
@@ -161,13 +176,13 @@ impl Plan {
                     .collect();
             }
         }
+        let in_column = settings.read.target_column.is_some();
+        let what =
+            (env!("CARGO_PKG_VERSION"), &reading, in_column, settings.method.name(), method.settings());
+        let evidence_settings = hash_of(&(what, format!("{:?}", method.needs())));
         let plan = Plan {
             started,
-            analysis: Analysis {
-                method,
-                in_column: settings.read.target_column.is_some(),
-                top: settings.targets.top.map(|top| top as usize),
-            },
+            analysis: Analysis::new(method),
             settings,
             reading,
             named,
@@ -176,16 +191,59 @@ impl Plan {
             _reserved: job.out.as_deref().map(Staged::begin).transpose()?,
             out: job.out.clone(),
             parts: job.resources.parts,
+            keeps_labels: job.keep_labels,
+            progress: job.progress.clone(),
+            evidence_settings,
             previous,
             names,
             notes,
-            state: state.zip(store).map(|(options, store)| State {
+            state: state.zip(store).zip(checkpoint).map(|((options, store), checkpoint)| State {
+                checkpoint,
                 store: store.into(),
                 removed: removed.concat(),
                 force: options.force,
             }),
         };
+        plan.require_room_for(plan.named.len())?;
         Ok((plan, prepared))
+    }
+
+    /// How chunks become posts, where all come at once.
+    pub fn intake(&self) -> Intake {
+        Intake { reading: Some(self.reading.clone()), window: self.settings.window, ..Intake::default() }
+    }
+
+    /// A hash of all that decides a target's evidence but the posts.
+    pub fn evidence_key(&self, target: &Target) -> u64 {
+        hash_of(&(self.evidence_settings, target))
+    }
+
+    /// The settings that later calls on the state need not repeat.
+    pub fn settings_to_remember(&self) -> Settings {
+        let mut settings = self.settings.clone();
+        settings.output.names = None;
+        settings
+    }
+
+    /// Fails if the results of this many targets cannot fit in memory, whatever their posts.
+    pub fn require_room_for(&self, targets: usize) -> Result<()> {
+        self.require_room_for_results(0, targets, targets)
+    }
+
+    /// Fails if the results of all `total` targets will not fit in memory, given the size of the first `done`.
+    /// They may have half of it.
+    pub fn require_room_for_results(&self, serialised: u64, done: usize, total: usize) -> Result<()> {
+        let each = LEAST_RESULT_BYTES + RESULT_COPIES * serialised / done.max(1) as u64;
+        let needed = 2 * each * total as u64;
+        if needed <= self.memory.limit() as u64 {
+            return Ok(());
+        }
+        let at_least = if serialised == 0 { "at least" } else { "about" };
+        Err(Error::Failed(format!(
+            "the results of {total} targets are held in memory, and need --memory of {at_least} {}; \
+             raise it, or share the targets out among several runs",
+            bytesize::ByteSize(needed)
+        )))
     }
 
     /// The error for input that must not enter the state, which then keeps none of it for another try.

@@ -6,13 +6,13 @@ use std::sync::Mutex;
 
 use serde::Serialize;
 
-use super::driver::first_report;
-use super::ingest::{Source, total_account};
 use super::plan::agreement_on;
-use super::publish::note_ledger;
+use super::run::on_workers;
+use super::source::{Source, total_account};
+use super::summary::note_ledger;
 use super::{Job, Report};
 use crate::corpus::{LIVE, Row, Shard};
-use crate::dataflow::{Engine, Ledger, Purpose};
+use crate::dataflow::{CorpusEdit, Engine, Intake, Ledger, Workspace, program};
 use crate::error::Doing;
 use crate::{Error, Result};
 
@@ -39,35 +39,42 @@ impl Job {
         }
         let (memory, out) = (self.resources.memory(shape, None)?, Mutex::new(out));
         let (source, window) = (Source::open(self, &self.settings.read, shape, None)?, self.settings.window);
-        first_report(self, agreement_on(&self.settings), move |worker, abort| {
-            let mut engine =
-                Engine::new(worker, abort, Shard::new(memory.clone(), false), window, &Purpose::Posts);
-            let account = source.read(&engine, None, &HashSet::new(), |sealed| sealed.keep(&engine))?;
-            let report = settled_report(&mut engine, &account)?;
-            print(&engine.local().shard, |lines| {
+        let reports = on_workers(self, agreement_on(&self.settings), move |worker, abort| {
+            let (workspace, intake) = (
+                Workspace { memory: memory.clone(), resident: false },
+                Intake { window, ..Intake::default() },
+            );
+            let (mut engine, ()) = Engine::new(worker, abort, workspace, |context, inputs| {
+                program::posts(context, inputs, intake)
+            });
+            let report = read_and_settle(&mut engine, &source, ())?;
+            print(&engine.live().shard, |lines| {
                 let mut out = out.lock().expect("no writer panics");
                 out.write_all(lines).and_then(|()| out.flush()).doing("write", "the posts")
             })?;
             Ok(report)
-        })
+        });
+        Ok(reports?.swap_remove(0))
     }
 }
 
-/// Settles what was read, and returns the report on it at worker 0.
-pub fn settled_report(engine: &mut Engine<'_>, account: &crate::input::Account) -> Result<Report> {
-    let mut report = Report { account: total_account(engine, account)?, ..Report::default() };
-    engine.epoch(None)?;
-    let ledger = engine.local().ledger.clone();
+/// Reads the input and settles it, in epochs that make the `idle` request. Returns the report on it at worker 0.
+pub fn read_and_settle<R: Clone>(engine: &mut Engine<'_, R>, source: &Source, idle: R) -> Result<Report> {
+    source.feed(engine, &HashSet::new())?;
+    engine.close_batch();
+    let ledger = engine.settle(CorpusEdit::default(), || idle.clone())?;
+    let ours = engine.take_account();
+    let mut report = Report { account: total_account(engine, &ours)?, ..Report::default() };
     note_ledger(&Ledger::sum(engine.report(&ledger)?), &mut report);
     Ok(report)
 }
 
 fn print(shard: &Shard, mut write: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
     let mut lines = Vec::new();
-    for held in &shard.held {
-        let opened = held.segment.open()?;
+    for live in &shard.segments {
+        let opened = live.segment.open()?;
         let view = opened.view();
-        for row in held.rows(LIVE).filter(|row| view.flags[*row] & Row::NOTICE == 0) {
+        for row in live.rows(LIVE).filter(|row| view.flags[*row] & Row::NOTICE == 0) {
             let row = view.row(row)?;
             let unnamed = row.flags & Row::UNNAMED != 0;
             let line = Line {

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
-use crate::corpus::{Held, LIVE, Row, SegmentBuilder, Shard};
+use crate::corpus::{Columns, LIVE, LiveSegment, Row};
 use crate::dataflow::Engine;
-use crate::input::{Record, read_lines};
+use crate::input::read_lines;
 use crate::{Error, Result};
 
 /// The ids in a file, one a line, without the quotes and separators that a spreadsheet leaves.
@@ -26,9 +26,13 @@ pub fn read_ids(path: &Path) -> Result<Vec<String>> {
     read_lines(path)?.into_iter().map(id_in).filter(|id| !id.as_ref().is_ok_and(String::is_empty)).collect()
 }
 
-/// Adds a notice for each id to worker 0's shard. A stored post with no id may be named as `FILE:RECORD`.
-pub fn add_notices(engine: &mut Engine<'_>, ids: &[String]) -> Result<()> {
-    let named = unnamed_posts(&engine.local().shard, ids)?;
+/// At worker 0, segments with a notice for each id. A post of `stored` that has no id may be named as `FILE:RECORD`.
+pub fn notices<'a, R: Clone>(
+    engine: &mut Engine<'_, R>,
+    stored: impl Iterator<Item = &'a LiveSegment>,
+    ids: &[String],
+) -> Result<Vec<LiveSegment>> {
+    let named = unnamed_posts(stored, ids)?;
     let mut keys = BTreeMap::<String, BTreeSet<u64>>::new();
     engine
         .report(&named)?
@@ -41,33 +45,32 @@ pub fn add_notices(engine: &mut Engine<'_>, ids: &[String]) -> Result<()> {
             keys.len()
         )));
     }
-    let local = &mut *engine.local();
-    let mut builder = SegmentBuilder::new(None, local.shard.memory.scratch());
-    for (at, id) in ids.iter().enumerate().filter(|_| local.index == 0) {
-        let mut unused = String::new();
-        let notice = Row::of(Record::Deleted(id), &mut unused);
-        builder.push(Row {
-            id_key: keys.get(id).and_then(BTreeSet::first).map_or(notice.id_key, |key| *key),
-            ..notice
-        });
-        if builder.is_full() || at + 1 == ids.len() {
-            local.shard.add(Held::fresh(builder.seal())?)?;
-        }
+    if engine.index() > 0 {
+        return Ok(Vec::new());
     }
-    Ok(())
+    engine.segments_of(ids.iter().map(|id| {
+        let notice = Row::notice(Row::DELETED, id);
+        Row { id_key: keys.get(id).and_then(BTreeSet::first).map_or(notice.id_key, |key| *key), ..notice }
+    }))
 }
 
-/// The shard's live posts with no id that go by one of `names`, with their keys.
-fn unnamed_posts(shard: &Shard, names: &[String]) -> Result<Vec<(String, u64)>> {
+/// The live posts with no id that go by one of `names`, with their keys.
+fn unnamed_posts<'a>(
+    segments: impl Iterator<Item = &'a LiveSegment>,
+    names: &[String],
+) -> Result<Vec<(String, u64)>> {
     let names: HashSet<&str> = names.iter().map(String::as_str).filter(|name| name.contains(':')).collect();
     let mut found = Vec::new();
-    for held in shard.held.iter().filter(|_| !names.is_empty()) {
-        let opened = held.segment.open()?;
+    if names.is_empty() {
+        return Ok(found);
+    }
+    for live in segments {
+        let opened = live.segment.open_only(Columns::Rows)?;
         let view = opened.view();
         let is_named =
             |row: &usize| view.flags[*row] & Row::UNNAMED != 0 && names.contains(view.ids.get(*row));
         found.extend(
-            held.rows(LIVE).filter(is_named).map(|row| (view.ids.get(row).to_owned(), view.id_keys[row])),
+            live.rows(LIVE).filter(is_named).map(|row| (view.ids.get(row).to_owned(), view.id_keys[row])),
         );
     }
     Ok(found)

@@ -21,7 +21,7 @@ pub struct Resources {
     /// A bound on this process's memory, such as 2GiB; the rest goes to disk [default: half of what the machine or its cgroup allows]
     #[arg(long, value_name = "SIZE")]
     pub memory: Option<ByteSize>,
-    /// Where data beyond --memory goes [default: the folder of --out, or the system's]
+    /// Where data beyond --memory goes [default: the folder of --state or --out, or the system's]
     #[arg(long, value_name = "DIR")]
     pub temp_dir: Option<PathBuf>,
     /// Threads and processes.
@@ -51,14 +51,14 @@ impl Resources {
         }
     }
 
-    /// This process's memory, with temporary files in `out` unless the user chose a folder.
-    pub(super) fn memory(&self, shape: Shape, out: Option<&Path>) -> Result<Arc<Memory>> {
+    /// This process's memory, with temporary files in `near` unless the user chose a folder.
+    pub(super) fn memory(&self, shape: Shape, near: Option<&Path>) -> Result<Arc<Memory>> {
         let limit = self.limit(shape)?;
         if let Some(folder) = self.temp_dir.as_ref().filter(|folder| !folder.is_dir()) {
             return Err(Error::Usage(format!("--temp-dir {} is not a folder", folder.display())));
         }
         // The system's folder comes last, as it is often held in memory.
-        let folder = self.temp_dir.as_deref().or(out).map_or_else(std::env::temp_dir, Path::to_owned);
+        let folder = self.temp_dir.as_deref().or(near).map_or_else(std::env::temp_dir, Path::to_owned);
         Ok(Memory::new(usize::try_from(limit).unwrap_or(usize::MAX), shape.workers, folder))
     }
 }

@@ -1,32 +1,33 @@
 //! The resident dataflow.
 //!
-//! One thread, the feeder, reads posts, prints their labels from the current senses, and gathers
-//! them into segments. At its cadence it hands those to the workers, which refresh the senses while
-//! it goes on. If a whole segment fills before they are through, it waits, and so does the source.
+//! At process 0 one thread, the feeder, reads the stream and hands its chunks to the workers, which
+//! parse, label and tokenise them. Another prints the labels in the order of the input. At its cadence
+//! the feeder orders a refresh or a commit, and the workers carry that out while more chunks come.
 
 mod feeder;
 mod latencies;
+mod printer;
+mod server;
 
 use std::io::Write;
-use std::sync::atomic::AtomicBool;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::channel;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub use latencies::Latencies;
 
 use self::feeder::Feeder;
-use super::driver::{Driver, first_report};
+use self::server::Desk;
+use super::driver::Driver;
 use super::plan::Plan;
-use super::publish::{Occasion, publish};
+use super::run::on_workers;
 use super::{Job, Report, StateOptions};
 use crate::corpus::window::Span;
-use crate::corpus::{Held, Segment};
+use crate::dataflow::{Arrivals, FirstLabels};
 use crate::error::Doing;
 use crate::input::Follower;
-use crate::label::Labeller;
-use crate::senses::Names;
-use crate::store::Stager;
+use crate::output::{LabelEncoder, LabelFormat, LabelWriter};
 use crate::{Error, Result};
 
 /// The cadence of `watch`.
@@ -41,29 +42,11 @@ pub struct WatchOptions {
     pub commit_every: Span,
 }
 
-/// What the feeder tells each worker: to take these segments and refresh the senses.
-struct Order {
-    segments: Vec<Segment>,
-    /// Whether to publish too; only worker 0's has content.
-    commit: Option<Occasion>,
-}
-
-/// What worker 0 tells the feeder when an order is carried out.
-struct Refreshed {
-    labeller: Labeller,
-    /// How long it took until all medoids were found.
-    medoids_took: Duration,
-    /// How long it took until all senses were.
-    refresh_took: Duration,
-    /// How long the commit took, if there was one.
-    commit_took: Option<Duration>,
-    /// What went wrong without stopping anything.
-    complaints: Vec<String>,
-}
-
 impl Job {
     /// Follows the one input, a folder or `-`, and writes each new post's labels to `labels` at once.
     /// It commits and returns when standard input ends or `stop` is set. It hands `tell` each kind of trouble once, as it comes.
+    ///
+    /// In a cluster, process 0 reads the input and writes the labels, and `stop` at any process stops them all.
     pub fn watch(
         &self,
         state: &StateOptions,
@@ -72,33 +55,37 @@ impl Job {
         stop: &AtomicBool,
         tell: &(dyn Fn(&str) + Sync),
     ) -> Result<(Report, Latencies)> {
-        let ([source], 1) = (&self.inputs[..], self.resources.cluster.shape()?.processes) else {
-            return Err(Error::Usage("`watch` follows one source, in one process".into()));
+        let ([source], false) = (&self.inputs[..], self.resources.local_input) else {
+            return Err(Error::Usage("`watch` follows one source, which process 0 reads for all".into()));
         };
-        if source.as_os_str() != "-" {
+        let reads = self.resources.cluster.shape()?.process == 0;
+        if reads && source.as_os_str() != "-" {
             source.metadata().doing("read", source)?;
         }
         let plan = Arc::new(Plan::new(self, Some(state), |_, _| Ok(()))?.0);
+        if !reads {
+            return Ok((self.serve_for_process_0(plan, stop)?, Latencies::default()));
+        }
         let positions = plan.state.as_ref().expect("it was given one").store().manifest.positions.clone();
         let exclude: Vec<_> = self.out.iter().chain([&state.state]).cloned().collect();
         let follower = Follower::open(source, &plan.settings.read, &exclude, positions)?;
-        let (senders, receivers): (Vec<_>, Vec<_>) = (0..plan.shape.workers).map(|_| channel()).unzip();
-        let (done, refreshed) = channel();
-        let ends = Mutex::new((receivers.into_iter().map(Some).collect::<Vec<_>>(), Some(done)));
-        let feeder = Feeder::new(&plan, options, follower, labels, (senders, refreshed), tell)?;
+        let (printer, printed) =
+            printer::start(LabelWriter::new(live_encoder(&plan), labels, "standard output".into())?)?;
+        let ((order_sender, orders), (answers, answer_receiver)) = (channel(), channel());
+        let arrivals = Arc::new(Arrivals::default());
+        let feeder = Feeder::new(
+            &plan,
+            options,
+            follower,
+            arrivals.clone(),
+            (order_sender, answer_receiver),
+            printed,
+            tell,
+        );
         std::thread::scope(|scope| {
             let feeding = scope.spawn(|| feeder.run(stop));
-            let plan = plan.clone();
-            let report = first_report(self, Vec::new(), move |worker, abort| {
-                let (orders, done) = {
-                    let (receivers, done) = &mut *ends.lock().expect("no holder panics");
-                    (
-                        receivers[worker.index()].take().expect("one each"),
-                        done.take_if(|_| worker.index() == 0),
-                    )
-                };
-                serve(Driver::start(&plan, worker, abort, true)?, &orders, done)
-            });
+            let report =
+                self.serve(plan.clone(), Some(Desk { orders, answers, printer }), arrivals, Arc::default());
             let fed = feeding.join().expect("the feeder does not panic");
             let mut report =
                 report.map_err(|error| error.and("the posts since the last commit were not stored"))?;
@@ -109,66 +96,64 @@ impl Job {
                     "{cause}; the state is committed, and `senseflow update` writes its results"
                 )));
             }
-            report.refused += undated;
-            report.notes.extend((undated > 0).then(|| {
-                format!("{undated} posts were refused, as they have no time for --window to go by; see --time-column")
-            }));
+            if undated > 0 {
+                report.refused += undated;
+                report.notes.push(format!("{undated} posts were refused, as they have no time for --window to go by; see --time-column"));
+            }
             Ok((report, latencies))
         })
     }
+
+    /// The whole of `watch` at a process that does not read.
+    fn serve_for_process_0(&self, plan: Arc<Plan>, stop: &AtomicBool) -> Result<Report> {
+        // The workers may outlive this call if they fail, so they get a flag of their own.
+        let (stopping, (served, until_served)) = (Arc::new(AtomicBool::new(false)), channel::<()>());
+        let copy = stopping.clone();
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                while until_served.recv_timeout(Duration::from_millis(50)).is_err() {
+                    copy.store(stop.load(Ordering::Relaxed), Ordering::Relaxed);
+                }
+            });
+            let report = self.serve(plan, None, Arc::default(), stopping);
+            let _ = served.send(());
+            report
+        })
+    }
+
+    /// Runs this process's workers until the last commit.
+    fn serve(
+        &self,
+        plan: Arc<Plan>,
+        desk: Option<Desk>,
+        arrivals: Arc<Arrivals>,
+        stopping: Arc<AtomicBool>,
+    ) -> Result<Report> {
+        let mut agreement = plan.agreement();
+        agreement.push(("the command".into(), "watch".into()));
+        let desk = Arc::new(Mutex::new(desk));
+        let unclaimed = desk.clone();
+        let reports = on_workers(self, agreement, move |worker, abort| {
+            let desk = if worker.index() == 0 { desk.lock().expect("no holder panics").take() } else { None };
+            let printer = desk.as_ref().map(|desk| desk.printer.clone());
+            let first_labels =
+                FirstLabels { encoder: live_encoder(&plan), scores: plan.settings.output.scores, printer };
+            let mut driver = Driver::for_stream(&plan, worker, abort, first_labels)?;
+            driver.engine.follow(arrivals.clone());
+            server::serve(driver, desk, &stopping)
+        });
+        // If no worker has started, this is what tells the feeder.
+        unclaimed.lock().expect("no holder panics").take();
+        Ok(reports?.swap_remove(0))
+    }
 }
 
-/// Carries out orders until the feeder hangs up, and returns the report of the last commit.
-fn serve(
-    mut driver: Driver<'_>,
-    orders: &Receiver<Order>,
-    done: Option<Sender<Refreshed>>,
-) -> Result<Report> {
-    let (mut report, mut first) = (Report::default(), true);
-    loop {
-        let Order { segments, commit } = match orders.recv_timeout(Duration::from_millis(200)) {
-            Ok(order) => order,
-            Err(RecvTimeoutError::Timeout) => {
-                driver.engine.check()?;
-                continue;
-            }
-            Err(RecvTimeoutError::Disconnected) => return Ok(report),
-        };
-        let started = Instant::now();
-        segments
-            .into_iter()
-            .try_for_each(|segment| driver.engine.local().shard.add(Held::fresh(segment)?))?;
-        // Only changed options can take most of the state at once; a stream moves the window as it must.
-        driver.settle(std::mem::take(&mut first))?;
-        let targets = driver.targets()?;
-        driver.analyse(&targets, None, |_, _| Ok(()))?;
-        let clustered = driver.engine.local().clustered_at.unwrap_or(started);
-        let (medoids_took, refresh_took) = (clustered - started, started.elapsed());
-        // A slip in the names file must not cost the posts since the last commit.
-        let reread = driver
-            .plan
-            .out
-            .as_ref()
-            .filter(|_| done.is_some())
-            .map(|out| Names::find(driver.plan.settings.output.names.as_deref(), out));
-        let mut complaints = Vec::new();
-        match reread {
-            Some(Ok(Some(names))) => driver.names = names,
-            Some(Err(error)) => complaints.push(format!("the earlier names are kept: {error}")),
-            _ => {}
-        }
-        let mut commit_took = None;
-        if let Some(occasion) = commit {
-            report = publish(&mut driver, occasion, &mut Stager::new(None), &|_, _| ())?;
-            complaints.extend(report.unwritten.clone());
-            commit_took = Some(started.elapsed() - refresh_took);
-        }
-        driver.engine.local().shard.build_indexes()?;
-        if let Some(done) = &done {
-            let labeller =
-                Labeller::new(driver.senses_of(&targets), &driver.plan.reading, driver.names.clone());
-            // A feeder that has gone has hung up its orders too.
-            let _ = done.send(Refreshed { labeller, medoids_took, refresh_took, commit_took, complaints });
-        }
+/// What encodes the rows that are printed at once.
+fn live_encoder(plan: &Plan) -> LabelEncoder {
+    let mut output = plan.settings.output.clone();
+    if output.labels_format == Some(LabelFormat::Parquet) {
+        // Parquet cannot be read until it ends.
+        output.labels_format = Some(LabelFormat::Jsonl);
     }
+    LabelEncoder::new(&output, &plan.names)
 }

@@ -82,7 +82,7 @@ pub struct TargetFindings {
 }
 
 /// One row of the labels.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct LabelRow<'a> {
     /// The post's id, or `FILE:RECORD`.
     pub id: &'a str,

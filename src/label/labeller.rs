@@ -196,11 +196,19 @@ pub struct Labelled<'a> {
 }
 
 impl<'a> Labelled<'a> {
-    /// Its row of the labels, for `post` under the name `id`, with no scores.
-    pub fn row(&self, id: &'a str, post: &Post<'a>) -> LabelRow<'a> {
-        let (target, sense, confidence) = (self.target, self.sense.unwrap_or(0), self.confidence);
-        let topic = self.topic.unwrap_or(0);
-        LabelRow { id, target, sense, topic, confidence, time: post.time, scores: &[], text: post.text }
+    /// Its row of the labels, with no scores, for the post with this id, time and text.
+    pub fn row(&self, id: &'a str, time: Option<i64>, text: &'a str) -> LabelRow<'a> {
+        let (sense, topic) = (self.sense.unwrap_or(0), self.topic.unwrap_or(0));
+        LabelRow {
+            id,
+            target: self.target,
+            sense,
+            topic,
+            confidence: self.confidence,
+            time,
+            scores: &[],
+            text,
+        }
     }
 
     /// Leaves in `pairs` the senses with a positive score, by id. Merged senses add up.

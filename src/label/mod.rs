@@ -1,15 +1,23 @@
 //! Senses and posts to labels, and what the labels add up to.
 
+mod block;
+mod columns;
 mod findings;
 mod keep;
 mod labeller;
 mod picture;
+mod rows;
 mod runs;
+mod table;
 mod tally;
 
+pub use block::{Block, Extras};
+pub use columns::LabelColumns;
 pub use findings::{DayCount, Example, LabelRow, Level, SenseScore, TargetFindings};
 pub use keep::Keep;
 pub use labeller::{Labelled, Labeller, Labelling, merge_scores};
 pub use picture::Picture;
-pub use runs::{Block, Labels};
-pub use tally::Tally;
+pub use rows::RowLabeller;
+pub use runs::{Merge, Run, Runs};
+pub use table::{TableSink, TableUpdate};
+pub use tally::{Tally, TallyChange};

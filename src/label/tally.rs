@@ -115,6 +115,20 @@ pub struct Tally {
     least_certain: Shortlist,
 }
 
+/// What some posts add to a tally, and what others take away.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct TallyChange {
+    pub(super) added: Tally,
+    pub(super) removed: Tally,
+}
+
+impl TallyChange {
+    /// Whether it has counted no post.
+    pub fn is_empty(&self) -> bool {
+        self.added.is_empty() && self.removed.is_empty()
+    }
+}
+
 impl Tally {
     /// Counts a row that got `label`, whose sense and topic go by these ids.
     #[inline]
@@ -157,12 +171,34 @@ impl Tally {
     }
 
     /// Whether it has counted no post.
-    pub fn is_empty(&self) -> bool {
+    fn is_empty(&self) -> bool {
         self.senses.is_empty() && self.unlabelled == 0
     }
 
-    /// Adds another worker's.
-    pub fn merge(&mut self, other: Tally) {
+    /// Whether a post with one of these text keys is among those to show.
+    pub fn shows_any(&self, text_keys: &[u64]) -> bool {
+        let lists = self.senses.iter().map(|sense| &sense.examples).chain([&self.least_certain]);
+        let shown: HashSet<u64> = lists.flat_map(|list| &list.0).map(|post| post.text_key).collect();
+        text_keys.iter().any(|key| shown.contains(key))
+    }
+
+    /// Applies a change. The posts that it takes away for good must not be among those [to show](Tally::shows_any).
+    pub fn apply(&mut self, TallyChange { added, removed }: TallyChange) {
+        self.merge(added);
+        self.distinct -= removed.distinct;
+        self.confidence -= removed.confidence;
+        self.unlabelled -= removed.unlabelled;
+        self.senses.iter_mut().zip(removed.senses).for_each(|(ours, theirs)| ours.posts -= theirs.posts);
+        self.topics.iter_mut().zip(removed.topics).for_each(|(ours, theirs)| *ours -= theirs);
+        for (key, theirs) in removed.days {
+            let ours = self.days.remove(&key).unwrap_or(theirs);
+            if ours != theirs {
+                self.days.insert(key, [ours[0] - theirs[0], ours[1] - theirs[1]]);
+            }
+        }
+    }
+
+    fn merge(&mut self, other: Tally) {
         self.distinct += other.distinct;
         self.confidence += other.confidence;
         self.unlabelled += other.unlabelled;

@@ -10,7 +10,6 @@ mod options;
 mod ranking;
 mod report;
 mod results;
-mod rows;
 pub mod senses_file;
 mod shift;
 mod staged;
@@ -22,7 +21,6 @@ pub use destination::Destination;
 pub use labels::{LabelEncoder, LabelWriter};
 pub use options::{LabelFormat, OutputOptions, Period};
 pub use results::Results;
-pub use rows::RowLabeller;
 pub use staged::Staged;
 pub use stream::{LabelStream, Streamed};
 

@@ -124,7 +124,7 @@ impl<'a> Worker<'a> {
                     write!(because, "{word}:{share:.2} ").expect("memory takes any write");
                 }
             }
-            let row = LabelRow { scores: &self.scores, ..label.row(id, post) };
+            let row = LabelRow { scores: &self.scores, ..label.row(id, post.time, post.text) };
             self.encoder.encode_explained(&row, because.trim_end(), rows);
             self.streamed.rows += 1;
         });

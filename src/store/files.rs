@@ -9,14 +9,14 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{SegmentEntry, manifest};
-use crate::corpus::{Memory, Segment};
+use crate::corpus::{Memory, Segment, SegmentFile};
 use crate::disk::{Access, check_close, sync_file};
 use crate::error::Doing;
 use crate::{Error, Result};
 
 pub(super) const MISMATCH: &str = "it does not match its checksum";
 const DATA: &str = "data";
-const KINDS: [&str; 5] = ["segment", "marks", "senses", "events", "staged"];
+const KINDS: [&str; 8] = ["segment", "marks", "instances", "pack", "targets", "senses", "events", "staged"];
 
 /// A file that is read whole.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,7 +27,7 @@ pub struct FileEntry {
 
 /// A file that has been written, but may not have reached the disk.
 #[must_use]
-pub(super) struct Unsynced(File);
+pub(super) struct Unsynced(pub File);
 
 impl Unsynced {
     /// Waits until it has, and reports any write error that the file system has held back.
@@ -62,7 +62,7 @@ impl Data {
     }
 
     pub(super) fn damaged(&self, name: &str, cause: &str) -> Error {
-        damaged(&self.path(name), cause)
+        Error::damaged_state(&self.path(name), cause)
     }
 
     /// The names of all files of our kinds.
@@ -114,58 +114,42 @@ impl Data {
         whole.then_some(bytes).ok_or_else(|| self.damaged(&entry.name, MISMATCH))
     }
 
-    fn present<T>(&self, name: &str, result: io::Result<T>) -> Result<T> {
+    pub(super) fn present<T>(&self, name: &str, result: io::Result<T>) -> Result<T> {
         match result {
             Err(error) if error.kind() == ErrorKind::NotFound => Err(self.damaged(name, "it is missing")),
             result => result.doing("read", self.path(name)),
         }
     }
 
-    /// Writes a segment, which is then read from its file. The caller must sync the file.
+    /// Writes a segment, and returns it as read from its file. The caller must sync the file.
     pub(super) fn write_segment(
         &self,
-        segment: &mut Segment,
+        segment: &Segment,
         memory: &Arc<Memory>,
-    ) -> Result<(SegmentEntry, Unsynced)> {
+    ) -> Result<(Segment, Unsynced)> {
         let (name, file, checksum) = self.create("segment", |file| segment.write(file))?;
-        let (rows, bytes) = (segment.rows(), segment.bytes());
         let modified = file.0.metadata().and_then(|metadata| metadata.modified()).ok();
-        *segment = Segment::in_file(self.path(&name), rows, bytes, memory);
-        Ok((
-            SegmentEntry {
-                name,
-                rows,
-                bytes,
-                checksum,
-                modified,
-                arrived: None,
-                marks: None,
-                instances: None,
-            },
-            file,
-        ))
+        Ok((segment.moved_to(SegmentFile { path: self.path(&name), checksum, modified }, memory), file))
     }
 
-    /// Opens a segment and checks it.
+    /// Opens a segment. All of it is checked at once if its file has been touched since it was written.
     pub(super) fn read_segment(&self, entry: &SegmentEntry, memory: &Arc<Memory>) -> Result<Segment> {
         let path = self.path(&entry.name);
         let metadata = self.present(&entry.name, fs::metadata(&path))?;
         if metadata.len() != entry.bytes as u64 {
-            return Err(damaged(
-                &path,
+            return Err(self.damaged(
+                &entry.name,
                 &format!("it has {} bytes instead of {}", metadata.len(), entry.bytes),
             ));
         }
-        let segment = Segment::in_file(path, entry.rows, entry.bytes, memory);
-        let touched = entry.modified.is_none() || metadata.modified().ok() != entry.modified;
-        let whole = segment.verify(entry.checksum, touched)?;
-        whole.then_some(segment).ok_or_else(|| self.damaged(&entry.name, MISMATCH))
+        let modified = metadata.modified().ok();
+        let touched = modified.is_none() || modified != entry.modified;
+        Segment::read(
+            SegmentFile { path, checksum: entry.checksum, modified },
+            entry.rows,
+            entry.bytes,
+            touched,
+            memory,
+        )
     }
-}
-
-pub(super) fn damaged(path: &Path, cause: &str) -> Error {
-    Error::Failed(format!(
-        "the state is damaged: {}: {cause}; nothing was changed; restore the folder from a backup, or start a new one",
-        path.display()
-    ))
 }

@@ -89,9 +89,9 @@ pub(super) fn busy(folder: &Path) -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::corpus::{Memory, SegmentBuilder, Shard};
-    use crate::input::{Account, Record};
-    use crate::store::{Keeper, Stager, Store};
+    use crate::corpus::{Memory, Row, Rows, SegmentBuilder};
+    use crate::input::Account;
+    use crate::store::{Stager, StagingArea, Store};
 
     /// How many data files there are after a call that stages a segment and ends without a commit.
     fn files_after(folder: &Path, job: Option<u64>, refused: bool) -> usize {
@@ -99,9 +99,10 @@ mod tests {
         store.begin().unwrap();
         let (data, memory) = (store.data.clone(), Memory::new(1 << 28, 1, folder.into()));
         let mut builder = SegmentBuilder::new(None, memory.scratch());
-        builder.add(Record::Deleted("1"), &mut Vec::new());
-        let (keeper, shard) = (&mut Keeper::new(data.clone()), &mut Shard::new(memory, false));
-        Stager::new(job).stage(builder.seal(), vec![1], Account::default(), keeper, shard).unwrap();
+        builder.add(&Rows::next_batch(&mut [Row::keyed_notice(Row::DELETED, 1, 0)].into_iter()));
+        let mut stager = Stager::new(StagingArea { data: data.clone(), job });
+        stager.stage(&builder.seal(), vec![1], Account::default(), &memory).unwrap();
+        drop(stager);
         if refused {
             store.forget_staged();
         }

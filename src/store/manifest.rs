@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::files::{self, FileEntry};
+use crate::corpus::Segment;
 use crate::disk::{Access, sync_file, sync_folder};
 use crate::error::Doing;
 use crate::input::Positions;
@@ -29,6 +30,9 @@ pub struct Manifest<S> {
     pub format: u32,
     /// How many commits there have been.
     pub commit: u64,
+    /// The last commit that had results, from which changes.csv goes on. One that only stores posts has none.
+    #[serde(default)]
+    pub labels_commit: u64,
     /// The options that later calls need not repeat; none before the first commit.
     pub settings: Option<S>,
     /// How the segments were tokenised.
@@ -43,6 +47,15 @@ pub struct Manifest<S> {
     pub positions: Positions,
     /// The segments, by name.
     pub segments: Vec<SegmentEntry>,
+    /// Segments whose rows are stored, but have yet to be settled and counted.
+    #[serde(default)]
+    pub unsettled: Vec<SegmentEntry>,
+    /// Where each target's evidence and labels lie in the packs.
+    #[serde(default)]
+    pub targets: Option<FileEntry>,
+    /// The names of the packs.
+    #[serde(default)]
+    pub packs: Vec<String>,
     /// The senses.
     pub senses: Option<FileEntry>,
     /// The events.
@@ -65,6 +78,23 @@ pub struct SegmentEntry {
     /// Where its targets are, which spares the next call a search.
     #[serde(default)]
     pub(super) instances: Option<FileEntry>,
+}
+
+impl SegmentEntry {
+    /// The entry for a segment that lies in the state folder, with no marks or instances.
+    pub(super) fn of(segment: &Segment) -> SegmentEntry {
+        let file = segment.file().expect("the segment has been written");
+        SegmentEntry {
+            name: file.path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            rows: segment.rows(),
+            bytes: segment.bytes(),
+            checksum: file.checksum,
+            modified: file.modified,
+            arrived: None,
+            marks: None,
+            instances: None,
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -91,7 +121,7 @@ impl<S> Manifest<S> {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             bytes => bytes.doing("read", &path)?,
         };
-        let damaged = |cause: serde_json::Error| files::damaged(&path, &cause.to_string());
+        let damaged = |cause: serde_json::Error| Error::damaged_state(&path, &cause.to_string());
         let Version { format } = serde_json::from_slice(&bytes).map_err(damaged)?;
         if !(1..=FORMAT).contains(&format) {
             return Err(Error::Failed(format!(
@@ -101,7 +131,7 @@ impl<S> Manifest<S> {
         }
         let Envelope { checksum, state, .. } = serde_json::from_slice(&bytes).map_err(damaged)?;
         if crc32fast::hash(state.get().as_bytes()) != checksum {
-            return Err(files::damaged(&path, files::MISMATCH));
+            return Err(Error::damaged_state(&path, files::MISMATCH));
         }
         let manifest = serde_json::from_str(state.get()).map_err(damaged)?;
         Ok(Some(Manifest { format, ..manifest }))
@@ -140,7 +170,12 @@ impl<S> Manifest<S> {
     /// The name of every data file that it needs.
     pub(super) fn files(&self) -> impl Iterator<Item = &str> {
         let notes = self.segments.iter().flat_map(|segment| segment.marks.iter().chain(&segment.instances));
-        let small = notes.chain(&self.senses).chain(&self.events).map(|entry| entry.name.as_str());
-        small.chain(self.segments.iter().map(|segment| segment.name.as_str()))
+        let small = notes
+            .chain(&self.senses)
+            .chain(&self.events)
+            .chain(&self.targets)
+            .map(|entry| entry.name.as_str());
+        let segments = self.segments.iter().chain(&self.unsettled).map(|segment| segment.name.as_str());
+        small.chain(segments).chain(self.packs.iter().map(String::as_str))
     }
 }

@@ -7,6 +7,8 @@
 //! data/*.segment   posts, tokens and vocabulary
 //! data/*.marks     which rows of a segment are live
 //! data/*.instances which of them have each target
+//! data/*.pack      the targets' evidence, and their labels
+//! data/*.targets   where in the packs each target has its own
 //! data/*.senses    every target's senses and ids
 //! data/*.events    their births, deaths, splits and merges
 //! data/*.staged    what an unfinished update has already read
@@ -16,10 +18,11 @@
 //! is the commit; only then are the files that it does not name removed. A commit first makes
 //! sure that the lease is still its own, and that the manifest is the one that it started from.
 
+mod checkpoint;
 mod files;
-mod keeper;
 mod lock;
 mod manifest;
+mod segments;
 mod staging;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -27,12 +30,13 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use checkpoint::{Checkpoint, Extent, Pack, PackFile, StoredTarget};
 pub use files::Data;
-pub use keeper::Keeper;
 pub use manifest::{Manifest, SegmentEntry};
+pub use segments::{Segments, share_of};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-pub use staging::{Stager, Staging};
+pub use staging::{Stager, Staging, StagingArea};
 
 use self::lock::{LEASE, LOCK, Lock, busy};
 use crate::disk::{Access, create_folder, sync_folder};
@@ -116,38 +120,77 @@ impl<S: Default + PartialEq + Serialize + DeserializeOwned> Store<S> {
             .map_err(|_| self.data.damaged(&entry.name, "it is not text"))
     }
 
-    /// Writes the senses and the events for `next`, and returns all the events.
+    /// What the last commit has of each target.
+    pub fn checkpoint(&self) -> Result<Checkpoint> {
+        let mut checkpoint = Checkpoint::new(self.data.clone(), BTreeMap::new());
+        if let Some(entry) = &self.manifest.targets {
+            let targets = bincode::deserialize(&self.data.read(entry)?);
+            checkpoint.targets =
+                targets.map_err(|_| self.data.damaged(&entry.name, "it lists no targets"))?;
+        }
+        let committed = fs::metadata(self.folder.join(manifest::NAME)).and_then(|file| file.modified());
+        checkpoint.check_touched(committed.ok())?;
+        Ok(checkpoint)
+    }
+
+    /// Writes the senses, the events and the list of stored targets for `next`, and returns all the events.
+    /// It also gives `next` its number, which is the last commit's if it says nothing new.
     pub fn prepare(
         &self,
         next: &mut Manifest<S>,
         senses: &BTreeMap<String, Arc<Senses>>,
+        senses_changed: bool,
         new: &[Event],
+        checkpoint: &Checkpoint,
     ) -> Result<String> {
+        let last = &self.manifest;
         let mut events = self.events()?;
-        events.extend(new.iter().map(|event| event.line(self.manifest.commit + 1)));
-        let senses = bincode::serialize(senses).expect("plain data");
-        next.senses = Some(self.data.write(&senses, "senses", self.manifest.senses.as_ref())?);
-        next.events = Some(self.data.write(events.as_bytes(), "events", self.manifest.events.as_ref())?);
+        events.extend(new.iter().map(|event| event.line(last.commit + 1)));
+        next.events = Some(self.data.write(events.as_bytes(), "events", last.events.as_ref())?);
+        next.senses.clone_from(&last.senses);
+        if senses_changed || last.senses.is_none() || last.format != manifest::FORMAT {
+            let senses = bincode::serialize(senses).expect("plain data");
+            next.senses = Some(self.data.write(&senses, "senses", last.senses.as_ref())?);
+        }
+        let targets = bincode::serialize(&checkpoint.targets).expect("plain data");
+        next.targets = Some(self.data.write(&targets, "targets", last.targets.as_ref())?);
+        next.packs = checkpoint.packs();
+        next.labels_commit = last.labels_commit;
+        self.number(next);
+        next.labels_commit = if next.commit == last.commit { last.labels_commit } else { next.commit };
         Ok(events)
     }
 
+    /// Gives `next` the number after the last commit's, or the same if it says nothing new.
+    fn number(&self, next: &mut Manifest<S>) {
+        next.segments.sort_by(|a, b| a.name.cmp(&b.name));
+        (next.format, next.commit) = (manifest::FORMAT, self.manifest.commit);
+        next.commit += u64::from(*next != self.manifest);
+    }
+
     /// Makes `next` the state, unless it says nothing new, and removes the files that it does not need.
-    pub fn commit(&mut self, mut next: Manifest<S>) -> Result<()> {
+    pub fn commit(&mut self, next: Manifest<S>) -> Result<()> {
         self.require_unchanged()?;
         // Listed now, so that nothing that a later writer adds can be among them.
         let present = self.data.names()?;
-        next.segments.sort_by(|a, b| a.name.cmp(&b.name));
-        let needed: BTreeSet<String> = next.files().map(str::to_owned).collect();
-        if let Some(missing) = needed.iter().find(|name| !self.data.path(name).exists()) {
+        self.commit_without_tidying(next)?;
+        let needed: BTreeSet<String> = self.manifest.files().map(str::to_owned).collect();
+        for name in present.difference(&needed) {
+            fs::remove_file(self.data.path(name)).doing("remove", self.data.path(name))?;
+        }
+        Ok(())
+    }
+
+    /// Makes `next` the state, unless it says nothing new, and leaves the files that a later commit may need.
+    pub fn commit_without_tidying(&mut self, mut next: Manifest<S>) -> Result<()> {
+        if let Some(missing) = next.files().find(|name| !self.data.path(name).exists()) {
             return Err(Error::Failed(format!(
                 "{} is missing: every process of a cluster must see the same --state folder",
                 self.data.path(missing).display()
             )));
         }
-        next.format = manifest::FORMAT;
-        next.commit = self.manifest.commit;
-        if next != self.manifest {
-            next.commit += 1;
+        self.number(&mut next);
+        if next.commit > self.manifest.commit {
             // The user may have made files private since the state was opened, as under `watch`.
             let old: BTreeSet<&str> = self.manifest.files().collect();
             let access = old.iter().map(|name| self.data.path(name)).fold(self.data.access(), Access::and);
@@ -159,9 +202,6 @@ impl<S: Default + PartialEq + Serialize + DeserializeOwned> Store<S> {
             next.write(&self.folder, access)?;
             self.stamp = Manifest::<S>::stamp(&self.folder)?;
             self.manifest = next;
-        }
-        for name in present.difference(&needed) {
-            fs::remove_file(self.data.path(name)).doing("remove", self.data.path(name))?;
         }
         Ok(())
     }

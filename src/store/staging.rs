@@ -6,13 +6,14 @@
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::io::Write;
+use std::sync::Arc;
 use std::thread::JoinHandle;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Data, Keeper, SegmentEntry};
+use super::{Data, SegmentEntry};
 use crate::Result;
-use crate::corpus::{Held, Segment, Shard};
+use crate::corpus::{Memory, Segment};
 use crate::error::Doing;
 use crate::input::Account;
 
@@ -21,7 +22,8 @@ use crate::input::Account;
 pub struct Staging {
     /// A hash of the input, the settings and the commit that the update started from.
     job: u64,
-    segment: SegmentEntry,
+    /// The segment.
+    pub segment: SegmentEntry,
     /// The earlier segments that hold the start of these chunks.
     needs: Vec<String>,
     /// The keys of the chunks.
@@ -59,51 +61,46 @@ impl Staging {
         };
         Ok(data.names()?.into_iter().filter(|name| name.ends_with(".staged")).filter_map(read).collect())
     }
+}
 
-    /// Adds this worker's share of the staged segments to its shard, as if it had just read them.
-    pub fn adopt(
-        notes: &[Staging],
-        (worker, workers): (usize, usize),
-        keeper: &mut Keeper,
-        shard: &mut Shard,
-    ) -> Result<()> {
-        let entries: Vec<_> = notes.iter().map(|note| note.segment.clone()).collect();
-        Keeper::share_of(&entries, worker, workers).into_iter().try_for_each(|entry| {
-            let held = Held::fresh(keeper.data().read_segment(&entry, &shard.memory)?)?;
-            keeper.take(entry, held, shard)
-        })
-    }
+/// Where an update's segments are staged.
+#[derive(Clone)]
+pub struct StagingArea {
+    /// The state's folder of data files.
+    pub data: Data,
+    /// A hash of the input, the settings and the last commit. None where the input cannot be read again,
+    /// and notes would be of no use.
+    pub job: Option<u64>,
 }
 
 /// Stages one worker's segments. Each is synced in the background while the next is read.
 pub struct Stager {
-    /// None where the input cannot be read again, and notes would be of no use.
-    job: Option<u64>,
+    area: StagingArea,
     written: Vec<String>,
     syncing: Option<JoinHandle<Result<()>>>,
 }
 
 impl Stager {
-    /// A stager for the job with this hash.
-    pub fn new(job: Option<u64>) -> Stager {
-        Stager { job, written: Vec::new(), syncing: None }
+    /// A stager that has written nothing yet.
+    pub fn new(area: StagingArea) -> Stager {
+        Stager { area, written: Vec::new(), syncing: None }
     }
 
-    /// Writes `segment`, which completes `chunks`, and adds it to the shard.
+    /// Writes `segment`, which completes `chunks`, and returns it as read from its file.
     pub fn stage(
         &mut self,
-        mut segment: Segment,
+        segment: &Segment,
         chunks: Vec<u64>,
         account: Account,
-        keeper: &mut Keeper,
-        shard: &mut Shard,
-    ) -> Result<()> {
-        let data = keeper.data().clone();
-        let (entry, file) = data.write_segment(&mut segment, &shard.memory)?;
+        memory: &Arc<Memory>,
+    ) -> Result<Segment> {
+        let data = self.area.data.clone();
+        let (segment, file) = data.write_segment(segment, memory)?;
+        let entry = SegmentEntry::of(&segment);
         self.finish()?;
         let needs = self.written.clone();
         self.written.push(entry.name.clone());
-        let note = self.job.map(|job| Staging { job, segment: entry.clone(), needs, chunks, account });
+        let note = self.area.job.map(|job| Staging { job, segment: entry.clone(), needs, chunks, account });
         let path = data.path(&entry.name);
         self.syncing = Some(std::thread::spawn(move || {
             file.sync_all().doing("write", path)?;
@@ -114,7 +111,7 @@ impl Stager {
             })
             .map(drop)
         }));
-        keeper.take(entry, Held::fresh(segment)?, shard)
+        Ok(segment)
     }
 
     /// Waits until all that was staged is on disk.

@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering::Relaxed};
 use hashbrown::HashMap;
 
 use super::Criterion;
-use super::gather::{Corpus, Gathered};
+use super::gather::Corpus;
 use super::trial::{Contexts, Trial};
 use crate::induce::hubs::{Hubs, Ties};
-use crate::induce::{Method, MethodOptions};
+use crate::induce::{Gathered, Method, MethodOptions};
 use crate::text::Analyzer;
 use crate::{Error, Result};
 
@@ -43,7 +43,7 @@ pub fn search(
     for family in families.into_values() {
         let batches: Vec<Vec<Candidate>> = family.into_values().collect();
         let needs = batches[0][0].method.needs();
-        let gathered = corpus.gather(needs)?;
+        let gathered = corpus.gather(&batches[0][0].method)?;
         if let Some(trial) = trials.iter().find(|trial| !gathered.contains_key(&trial.target.name)) {
             let (file, name) = (corpus.inputs[0].display(), &trial.target.name);
             return Err(Error::Failed(format!(
@@ -94,7 +94,8 @@ fn score_batch(
         };
         return choices.map(&mut score_once).collect();
     }
-    let mut own = gathered.clone();
+    // A copy, so that the distances that it computes once go when the batch is through.
+    let own = gathered.clone();
     batch.iter().map(|candidate| score(candidate.method.induce(own.evidence()).complete())).collect()
 }
 

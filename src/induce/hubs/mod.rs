@@ -67,6 +67,7 @@ impl Hubs {
 impl Method for Hubs {
     fn needs(&self) -> Needs {
         let graph = GraphNeeds {
+            distances: false,
             edges: EdgeScope::Local,
             max_nodes: self.max_nodes,
             min_count: self.min_word_count,

@@ -27,7 +27,7 @@ fn bank() -> EgoGraph {
 }
 
 fn heads(method: &str, arguments: &str) -> Vec<String> {
-    let model = induce(&format!("--method {method} --min-edge-count 1 {arguments}"), &mut bank());
+    let model = induce(&format!("--method {method} --min-edge-count 1 {arguments}"), &bank());
     let mut heads: Vec<String> = model.senses.into_iter().flat_map(|sense| sense.medoids).collect();
     heads.sort();
     heads
@@ -37,7 +37,7 @@ fn heads(method: &str, arguments: &str) -> Vec<String> {
 fn hyperlex_hangs_each_word_under_one_hub() {
     let arguments = "--method hyperlex --min-edge-count 1 --max-edge-weight 0.8 --min-hub-neighbours 1 \
                      --max-hub-weight 1 --min-hub-frequency 0.1";
-    let model = induce(arguments, &mut bank());
+    let model = induce(arguments, &bank());
     assert_eq!(senses(&model), ["river: river water fish", "money: money loan rate debt"]);
     // water is 0.25 from its hub and fish 0.75; rate is 0 from the other.
     assert_eq!(label(&model, "water fish rate"), (Some(0), vec![1.0 / 1.25 + 1.0 / 1.75, 1.0]));
@@ -67,9 +67,9 @@ fn pagerank_prefers_the_well_connected_to_the_common() {
 /// A graph in which every word is in eight posts, so that weights are eighths.
 fn random_ties(random: &mut fastrand::Rng) -> Ties {
     let spellings: Vec<String> = (0..random.usize(2..40)).map(|number| number.to_string()).collect();
-    let mut graph = EgoGraph::new(false);
     let edges = as_edges(&random_matrix(random, spellings.len(), 0.15, 3), false);
-    graph.update(nodes_of(spellings.iter().map(|spelling| (&**spelling, 8))), vec![edges]);
+    let nodes = nodes_of(spellings.iter().map(|spelling| (&**spelling, 8)));
+    let graph = EgoGraph::default().updated(nodes.into(), edges);
     Ties::new(&graph, Thinning { min_count: 1, max_weight: 1.0 })
 }
 

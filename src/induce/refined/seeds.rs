@@ -69,7 +69,7 @@ impl Ego {
             let change = (STEPS * libm::logf(run.len() as f32 / chance)) as i32;
             (change > 0).then_some(Cell { row, column, change })
         });
-        Arc::new(Distances::of(&Weights::sum(self.terms.len(), vec![Edges::Sparse(cells.collect())])))
+        Arc::new(Distances::of(&Weights::sum(self.terms.len(), Edges::sparse(cells.collect()))))
     }
 
     /// Lets each post's words vote for the clusters that the medoid loop put them in.

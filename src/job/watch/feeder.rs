@@ -1,41 +1,50 @@
-//! The thread of `watch` that reads, labels at once, and sets the workers' cadence.
+//! The thread of `watch` that reads the stream and sets the workers' cadence.
 
-use std::collections::HashSet;
-use std::io::Write;
+use std::collections::{HashSet, VecDeque};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
+use super::WatchOptions;
 use super::latencies::{Latencies, record};
-use super::{Order, Refreshed, WatchOptions};
+use super::printer::Printed;
+use super::server::{Answer, Order, Step};
 use crate::Result;
-use crate::corpus::{Row, Segment, SegmentBuilder};
-use crate::input::{Account, Follower, Polled, Record};
+use crate::dataflow::Arrivals;
+use crate::input::{Account, Follower, Polled};
 use crate::job::plan::Plan;
-use crate::job::publish::Occasion;
-use crate::label::{LabelRow, Labeller, Labelling};
-use crate::output::{LabelEncoder, LabelFormat, LabelWriter};
+use crate::job::publish::Streamed;
 
 /// How long the feeder waits for input before it looks at the clock and for a signal.
 const PATIENCE: Duration = Duration::from_millis(10);
 /// A commit merges the small segments that refreshes leave, so one is due after this many.
 const MOST_REFRESHES: usize = 256;
+/// For each worker, this many chunks may have been read and not yet printed. Then reading waits, and so does the source.
+const CHUNKS_AHEAD: usize = 8;
+/// How often an idle cluster is asked whether any of its processes has been told to stop.
+const POLL_PEERS: Duration = Duration::from_millis(250);
 
 pub struct Feeder<'a> {
     plan: &'a Plan,
     options: &'a WatchOptions,
     follower: Follower,
-    labels: LabelWriter,
-    builder: SegmentBuilder,
-    full: Vec<Segment>,
-    orders: Vec<Sender<Order>>,
-    refreshed: Receiver<Refreshed>,
-    /// Whether the workers have an order that they have not answered.
-    busy: bool,
-    orders_given: usize,
+    arrivals: Arc<Arrivals>,
+    orders: Sender<Order>,
+    answers: Receiver<Answer>,
+    printed: Receiver<Printed>,
+    /// When each chunk arrived that is not printed yet, oldest first.
+    unprinted: VecDeque<Instant>,
+    chunks_read: u64,
+    /// The batch that chunks go into. Every refresh closes one.
+    batch: u64,
+    has_news: bool,
+    workers: Workers,
+    peer_is_stopping: bool,
     refreshes_since_commit: usize,
-    refresh_ordered: Instant,
-    commit_ordered: Instant,
+    last_order: Instant,
+    last_refresh: Instant,
+    last_commit: Instant,
     account: Account,
     undated: u64,
     latencies: Latencies,
@@ -45,13 +54,13 @@ pub struct Feeder<'a> {
     last_told: Instant,
 }
 
-/// Why the feeder stopped labelling with one set of senses.
-enum Turn {
-    NewSenses(Box<Labeller>),
-    /// The source has ended, or a signal came.
-    Finished,
-    /// The workers have failed, and will say why.
-    Abandoned,
+#[derive(Clone, Copy, PartialEq)]
+enum Workers {
+    Idle,
+    /// They have an order that they have not answered.
+    Busy,
+    /// They have failed, and will say why.
+    Gone,
 }
 
 impl<'a> Feeder<'a> {
@@ -59,120 +68,161 @@ impl<'a> Feeder<'a> {
         plan: &'a Plan,
         options: &'a WatchOptions,
         follower: Follower,
-        labels: Box<dyn Write + Send>,
-        (orders, refreshed): (Vec<Sender<Order>>, Receiver<Refreshed>),
+        arrivals: Arc<Arrivals>,
+        (orders, answers): (Sender<Order>, Receiver<Answer>),
+        printed: Receiver<Printed>,
         tell: &'a (dyn Fn(&str) + Sync),
-    ) -> Result<Feeder<'a>> {
-        let mut output = plan.settings.output.clone();
-        // Parquet cannot be read until it ends.
-        output.labels_format = output
-            .labels_format
-            .map(|format| if format == LabelFormat::Parquet { LabelFormat::Jsonl } else { format });
-        let labels =
-            LabelWriter::new(LabelEncoder::new(&output, &plan.names), labels, "standard output".into())?;
-        Ok(Feeder {
+    ) -> Feeder<'a> {
+        let now = Instant::now();
+        Feeder {
             plan,
             options,
             follower,
-            labels,
-            builder: SegmentBuilder::new(Some(&plan.reading), plan.memory.scratch()),
-            full: Vec::new(),
+            arrivals,
             orders,
-            refreshed,
-            busy: false,
-            orders_given: 0,
+            answers,
+            printed,
+            unprinted: VecDeque::new(),
+            chunks_read: 0,
+            batch: 0,
+            has_news: false,
+            workers: Workers::Idle,
+            peer_is_stopping: false,
             refreshes_since_commit: 0,
-            refresh_ordered: Instant::now(),
-            commit_ordered: Instant::now(),
+            last_order: now,
+            last_refresh: now,
+            last_commit: now,
             account: Account::default(),
             undated: 0,
             latencies: Latencies::default(),
             tell,
             told: HashSet::new(),
-            last_told: Instant::now(),
-        })
+            last_told: now,
+        }
     }
 
     /// Feeds until the end, and has everything that was read committed, after an error of its own too.
     /// Returns the latencies, and how many posts a window refused for having no time.
     pub fn run(mut self, stop: &AtomicBool) -> Result<(Latencies, u64)> {
-        self.order(false);
-        let mut turn = Ok(self.answer(None).unwrap_or(Turn::Abandoned));
-        while let Ok(Turn::NewSenses(labeller)) = turn {
-            self.labels.rename(labeller.names());
-            turn = self.feed(&mut labeller.worker(), stop);
+        self.order(Step::Refresh);
+        self.hear_answer(Duration::MAX);
+        let mut outcome = self.feed(stop);
+        self.hear_answer(Duration::MAX);
+        self.order(if self.is_stopping(stop) { Step::CommitInHaste } else { Step::Commit });
+        self.hear_answer(Duration::MAX);
+        while outcome.is_ok() && self.workers != Workers::Gone && !self.unprinted.is_empty() {
+            outcome = self.hear_printer(PATIENCE);
         }
-        if self.busy {
-            self.answer(None);
-        }
-        self.order(true);
-        self.answer(None);
-        turn.map(|_| (self.latencies, self.undated))
+        self.order(Step::End);
+        outcome.map(|()| (self.latencies, self.undated))
     }
 
-    fn feed(&mut self, labelling: &mut Labelling<'_>, stop: &AtomicBool) -> Result<Turn> {
-        loop {
-            if stop.load(Ordering::Relaxed) || self.poll(labelling)? {
-                return Ok(Turn::Finished);
+    fn is_stopping(&self, stop: &AtomicBool) -> bool {
+        stop.load(Ordering::Relaxed) || self.peer_is_stopping
+    }
+
+    fn feed(&mut self, stop: &AtomicBool) -> Result<()> {
+        let most_unprinted = CHUNKS_AHEAD * self.plan.shape.workers * self.plan.shape.processes;
+        while self.workers != Workers::Gone && !self.is_stopping(stop) {
+            if self.unprinted.len() >= most_unprinted {
+                self.hear_printer(PATIENCE)?;
+            } else {
+                match self.follower.poll(PATIENCE)? {
+                    Polled::Arrived(chunk, moment) => {
+                        self.arrivals.push(self.batch, self.chunks_read, chunk);
+                        self.unprinted.push_back(moment);
+                        (self.chunks_read, self.has_news) = (self.chunks_read + 1, true);
+                    }
+                    Polled::Nothing => {}
+                    Polled::Ended => break,
+                }
+                self.hear_printer(Duration::ZERO)?;
+            }
+            self.hear_answer(Duration::ZERO);
+            if let (Workers::Idle, Some(step)) = (self.workers, self.due()) {
+                self.order(step);
             }
             if self.last_told.elapsed() > Duration::from_secs(1) {
-                let undated = (self.undated > 0).then(|| {
-                    "posts with no time are being refused, as --window cannot place them".to_owned()
-                });
-                self.tell_once(self.account.messages().into_iter().chain(undated));
-            }
-            if !self.busy {
-                let has_news = self.builder.rows() > 0 || !self.full.is_empty();
-                let commit = self.refreshes_since_commit >= MOST_REFRESHES
-                    || ((has_news || self.refreshes_since_commit > 0)
-                        && self.commit_ordered.elapsed() >= self.options.commit_every.duration());
-                if commit
-                    || !self.full.is_empty()
-                    || (has_news && self.refresh_ordered.elapsed() >= self.options.refresh.duration())
-                {
-                    self.order(commit);
+                let mut messages = self.account.messages();
+                if self.undated > 0 {
+                    messages
+                        .push("posts with no time are being refused, as --window cannot place them".into());
                 }
+                self.tell_once(messages);
             }
-            // With a full segment waiting, nothing more is read until the workers can take it.
-            if let Some(turn) = self.answer(self.full.is_empty().then_some(Duration::ZERO)) {
-                return Ok(turn);
-            }
+        }
+        Ok(())
+    }
+
+    /// The step that the cadence calls for.
+    fn due(&self) -> Option<Step> {
+        let is_uncommitted = self.has_news || self.refreshes_since_commit > 0;
+        if self.refreshes_since_commit >= MOST_REFRESHES
+            || (is_uncommitted && self.last_commit.elapsed() >= self.options.commit_every.duration())
+        {
+            Some(Step::Commit)
+        } else if self.has_news && self.last_refresh.elapsed() >= self.options.refresh.duration() {
+            Some(Step::Refresh)
+        } else if self.plan.shape.processes > 1 && self.last_order.elapsed() >= POLL_PEERS {
+            Some(Step::Poll)
+        } else {
+            None
         }
     }
 
-    /// Takes in a chunk if one arrives. Returns whether the input has ended.
-    fn poll(&mut self, labelling: &mut Labelling<'_>) -> Result<bool> {
-        let Feeder { plan, follower, labels, builder, full, account, undated, .. } = self;
-        let (mut posts, mut written, mut name, mut pairs) = (0, Ok(()), String::new(), Vec::new());
-        let (chunk, moment) = match follower.poll(PATIENCE)? {
-            Polled::Arrived(chunk, moment) => (chunk, moment),
-            other => return labels.flush().map(|()| matches!(other, Polled::Ended)),
-        };
-        chunk.parse(account, &mut |record| {
-            if let Record::Post(post) = &record {
-                if plan.settings.window.is_some() && post.time.is_none() {
-                    *undated += 1;
-                    return;
-                }
-                posts += 1;
-                let id = Row::of(record, &mut name).id;
-                labelling.label_post(post, |labelled| {
-                    if plan.settings.output.scores {
-                        labelled.scores(&mut pairs);
-                    }
-                    if written.is_ok() {
-                        written = labels.write(&LabelRow { scores: &pairs, ..labelled.row(id, post) });
-                    }
-                });
-            }
-            builder.add(record, full);
-        })?;
-        written.and_then(|()| labels.flush())?;
-        record(&mut self.latencies.label, moment.elapsed(), posts);
-        Ok(false)
+    fn order(&mut self, step: Step) {
+        if self.workers == Workers::Gone {
+            return;
+        }
+        let (now, mut streamed) = (Instant::now(), None);
+        if step != Step::Poll {
+            (self.batch, self.has_news, self.last_refresh) = (self.batch + 1, false, now);
+            self.refreshes_since_commit += 1;
+        }
+        if matches!(step, Step::Commit | Step::CommitInHaste) {
+            let summary = [("latencies".to_owned(), self.latencies.summary())].into_iter().collect();
+            streamed = Some(Streamed { positions: self.follower.positions(), summary });
+            (self.refreshes_since_commit, self.last_commit) = (0, now);
+        }
+        // Workers that have failed are noticed when no answer comes.
+        let _ = self.orders.send(Order { step, streamed });
+        self.arrivals.wake();
+        (self.workers, self.last_order) = (Workers::Busy, now);
     }
 
-    fn tell_once(&mut self, messages: impl IntoIterator<Item = String>) {
+    /// Takes the answer to the last order, if it comes within `patience`.
+    fn hear_answer(&mut self, patience: Duration) {
+        let patience = if self.workers == Workers::Busy { patience } else { Duration::ZERO };
+        let answer = match self.answers.recv_timeout(patience) {
+            Ok(answer) => answer,
+            Err(RecvTimeoutError::Timeout) => return,
+            Err(RecvTimeoutError::Disconnected) => return self.workers = Workers::Gone,
+        };
+        self.workers = Workers::Idle;
+        self.peer_is_stopping |= answer.peer_is_stopping;
+        self.tell_once(answer.complaints);
+        if let Some([medoids, senses]) = answer.refresh_took {
+            record(&mut self.latencies.medoids, medoids, 1);
+            record(&mut self.latencies.refresh, senses, 1);
+        }
+        if let Some(took) = answer.commit_took {
+            record(&mut self.latencies.commit, took, 1);
+        }
+    }
+
+    /// Takes note of the chunks that have been printed, waiting up to `patience` for the first.
+    fn hear_printer(&mut self, mut patience: Duration) -> Result<()> {
+        while let Ok(printed) = self.printed.recv_timeout(std::mem::take(&mut patience)) {
+            let (chunk, moment) = printed?;
+            let arrived = self.unprinted.pop_front().expect("only what was read is printed");
+            record(&mut self.latencies.label, moment - arrived, chunk.posts);
+            self.undated += chunk.undated;
+            self.account.merge(chunk.account);
+        }
+        Ok(())
+    }
+
+    fn tell_once(&mut self, messages: Vec<String>) {
         self.last_told = Instant::now();
         for message in messages {
             if self.told.insert(message.replace(|letter: char| letter.is_ascii_digit() || letter == ',', ""))
@@ -180,46 +230,5 @@ impl<'a> Feeder<'a> {
                 (self.tell)(&message);
             }
         }
-    }
-
-    fn order(&mut self, commit: bool) {
-        self.full.extend((self.builder.rows() > 0).then(|| self.builder.seal()));
-        let mut orders: Vec<Order> = self
-            .orders
-            .iter()
-            .map(|_| Order { segments: Vec::new(), commit: commit.then(Occasion::default) })
-            .collect();
-        for (turn, segment) in (self.orders_given..).zip(self.full.drain(..)) {
-            orders[turn % self.orders.len()].segments.push(segment);
-        }
-        if let Some(occasion) = &mut orders[0].commit {
-            occasion.account = self.account.clone();
-            occasion.positions = Some(self.follower.positions());
-            occasion.summary.insert("latencies".into(), self.latencies.summary());
-            self.commit_ordered = Instant::now();
-        }
-        // Workers that have failed are noticed when no answer comes.
-        self.orders.iter().zip(orders).for_each(|(worker, order)| drop(worker.send(order)));
-        self.orders_given += 1;
-        self.refreshes_since_commit = if commit { 0 } else { self.refreshes_since_commit + 1 };
-        (self.busy, self.refresh_ordered) = (true, Instant::now());
-    }
-
-    /// The workers' answer, if it comes within `patience`.
-    fn answer(&mut self, patience: Option<Duration>) -> Option<Turn> {
-        let Refreshed { labeller, medoids_took, refresh_took, commit_took, complaints } =
-            match self.refreshed.recv_timeout(patience.unwrap_or(Duration::MAX)) {
-                Ok(refreshed) => refreshed,
-                Err(RecvTimeoutError::Timeout) => return None,
-                Err(RecvTimeoutError::Disconnected) => return Some(Turn::Abandoned),
-            };
-        self.busy = false;
-        self.tell_once(complaints);
-        // The first refresh counts the whole stored corpus, and is no measure of an update.
-        let times = u64::from(self.orders_given > 1);
-        record(&mut self.latencies.medoids, medoids_took, times);
-        record(&mut self.latencies.refresh, refresh_took, times);
-        commit_took.into_iter().for_each(|took| record(&mut self.latencies.commit, took, 1));
-        Some(Turn::NewSenses(Box::new(labeller)))
     }
 }

@@ -39,6 +39,18 @@ impl LabelEncoder {
         LabelEncoder { because: true, ..self }
     }
 
+    /// The same columns, with these names for the senses.
+    #[must_use]
+    pub fn renamed(&self, names: &Names) -> LabelEncoder {
+        LabelEncoder { names: names.clone(), ..self.clone() }
+    }
+
+    /// The same columns, as CSV.
+    #[must_use]
+    pub fn in_csv(&self) -> LabelEncoder {
+        LabelEncoder { format: LabelFormat::Csv, ..self.clone() }
+    }
+
     pub(super) fn columns(&self) -> Vec<&'static str> {
         let mut columns = vec!["id", "target", "sense", "confidence"];
         columns.extend(self.named.then_some("name"));
@@ -51,7 +63,8 @@ impl LabelEncoder {
         columns
     }
 
-    pub(super) fn header(&self) -> String {
+    /// The line before the rows, in a format that has one.
+    pub fn header(&self) -> String {
         if self.format == LabelFormat::Csv { self.columns().join(",") + "\n" } else { String::new() }
     }
 

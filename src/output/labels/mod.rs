@@ -15,7 +15,6 @@ use super::LabelFormat;
 use crate::Result;
 use crate::error::Doing;
 use crate::label::LabelRow;
-use crate::senses::Names;
 
 /// Writes one file of labels.
 pub struct LabelWriter {
@@ -56,11 +55,6 @@ impl LabelWriter {
     /// What encodes rows for [`LabelWriter::write_encoded`], in any format.
     pub fn encoder(&self) -> LabelEncoder {
         self.encoder.clone()
-    }
-
-    /// Gives later rows these names. The columns stay as they began.
-    pub fn rename(&mut self, names: &Names) {
-        self.encoder.names.clone_from(names);
     }
 
     /// Writes one row.

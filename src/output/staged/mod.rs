@@ -111,7 +111,8 @@ impl Staged {
         self.sync()
     }
 
-    fn create(&mut self, name: &str) -> Result<SyncingWriter> {
+    /// Starts a file that the caller writes.
+    pub fn create(&mut self, name: &str) -> Result<SyncingWriter> {
         require_replaceable(&self.out, name)?;
         let path = self.out.join(name);
         let access = if path.exists() { Access::of([&path]) } else { self.access };

@@ -1,0 +1,143 @@
+//! What the driver asks of the dataflow.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use crate::corpus::Since;
+use crate::corpus::instances::Targets;
+use crate::corpus::sampling::Draw;
+use crate::induce::{EdgeScope, Method, Needs};
+use crate::label::RowLabeller;
+use crate::senses::Senses;
+use crate::store::{Checkpoint, StoredTarget};
+
+/// The PCA filter looks at this many of a target's posts at most.
+const PCA_SAMPLE: usize = 50_000;
+/// A method that wants no sample still gets one, to match its senses with earlier ones and to draw them.
+const MATCHING_SAMPLE: usize = 1000;
+
+/// How senses are found. It is the same in every epoch.
+#[derive(Clone)]
+pub struct Analysis {
+    /// The method.
+    pub method: Arc<dyn Method>,
+    /// The evidence to gather: at least what the method needs.
+    pub needs: Needs,
+    /// Whether the driver gets that evidence too.
+    pub shows_evidence: bool,
+}
+
+impl Analysis {
+    /// The analysis that gathers just what `method` needs.
+    pub fn new(method: Arc<dyn Method>) -> Analysis {
+        Analysis { needs: method.needs(), method, shows_evidence: false }
+    }
+
+    pub(super) fn draw(&self) -> Draw {
+        match self.needs {
+            Needs { sample: Some(size), .. } => Draw { size, by_word_set: true },
+            Needs { graph: Some(graph), .. } if graph.pca => Draw { size: PCA_SAMPLE, by_word_set: false },
+            _ => Draw { size: MATCHING_SAMPLE, by_word_set: false },
+        }
+    }
+
+    /// About how much memory one target takes while it is worked on.
+    pub fn bytes_per_target(&self) -> usize {
+        let graph = self.needs.graph.map_or(0, |graph| {
+            let cells = (graph.max_nodes / if graph.pca { 2 } else { 1 }).pow(2);
+            // Distances take a byte a cell, and so do the workers' counts of global edges.
+            if graph.edges == EdgeScope::Global { 2 * cells } else { cells }
+        });
+        graph + self.draw().size.min(10_000) * 150 + (1 << 20)
+    }
+}
+
+/// Targets that are worked on together, numbered from 0. As many make a wave as fit in memory.
+#[derive(Default)]
+pub struct Wave {
+    /// The targets.
+    pub targets: Targets,
+    /// For each, a hash of all that decides its evidence but the posts. Stored evidence counts only under the same.
+    pub evidence_keys: Vec<u64>,
+    /// Whether it is kept current through later epochs. If not, operators need keep nothing of it.
+    pub standing: bool,
+    /// Whether other waves come before or after it.
+    pub one_of_many: bool,
+}
+
+/// How far an epoch is to go.
+#[derive(Clone, Default)]
+pub enum Goal {
+    /// As far as the evidence.
+    Evidence,
+    /// As far as the senses.
+    #[default]
+    Senses,
+    /// As far as the labels.
+    Labels(Labelling),
+}
+
+/// How posts are to be labelled.
+#[derive(Clone)]
+pub struct Labelling {
+    /// What labels the rows.
+    pub rows: Arc<RowLabeller>,
+    /// The worker that gets this worker's rows.
+    pub writer: usize,
+    /// Whether the writer has the labels of the last commit, and so needs only what has changed since.
+    pub amends_stored: bool,
+}
+
+/// What one epoch is to do. All workers get equal requests, but for [`Labelling::writer`].
+#[derive(Default)]
+pub struct Request {
+    /// The targets.
+    pub wave: Rc<Wave>,
+    /// Whether the last epoch had another wave, all of whose evidence is now to be retracted.
+    pub opens_wave: bool,
+    /// Each target's senses so far, whose ids carry over.
+    pub senses: Vec<Option<Arc<Senses>>>,
+    /// For each target, whether to find its senses afresh even if its evidence has not changed.
+    pub refit: Vec<bool>,
+    /// How far to go.
+    pub goal: Goal,
+    /// With a state: what its last commit has of each target. An epoch that labels saves the evidence anew.
+    pub checkpoint: Option<Rc<Checkpoint>>,
+    /// How many of the corpus's commonest words the driver wants to know.
+    pub top: Option<usize>,
+}
+
+impl Request {
+    /// How many targets there are.
+    pub(super) fn targets(&self) -> usize {
+        self.wave.targets.list.len()
+    }
+
+    /// What the last commit has of a target, if its evidence was gathered as it is now.
+    pub(super) fn stored(&self, target: usize) -> Option<&StoredTarget> {
+        let stored = self.checkpoint.as_ref()?.targets.get(&self.wave.targets.list[target].name)?;
+        if stored.evidence_key == self.wave.evidence_keys[target] { Some(stored) } else { None }
+    }
+
+    /// The moment up to which the operators have a target's evidence when the epoch starts.
+    pub(super) fn since(&self, target: usize) -> Since {
+        match (self.opens_wave, self.stored(target)) {
+            (false, _) => Since::LastEpoch,
+            (true, Some(_)) => Since::Commit,
+            (true, None) => Since::Start,
+        }
+    }
+
+    /// How to label, in an epoch that does.
+    pub(super) fn labelling(&self) -> Option<&Labelling> {
+        match &self.goal {
+            Goal::Labels(labelling) => Some(labelling),
+            _ => None,
+        }
+    }
+
+    /// Whether the evidence is to be saved.
+    pub(super) fn saves(&self) -> bool {
+        self.checkpoint.is_some() && self.labelling().is_some()
+    }
+}

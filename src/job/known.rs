@@ -1,0 +1,77 @@
+//! What a driver knows of the targets between epochs, and the requests that it makes of that.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::plan::Plan;
+use crate::dataflow::program::Outputs;
+use crate::dataflow::{Goal, Request, Wave};
+use crate::senses::Senses;
+use crate::senses::matching::Event;
+use crate::store::Checkpoint;
+
+/// It is the same at every worker.
+pub struct Known {
+    /// The targets that the dataflow has evidence of.
+    pub wave: Rc<Wave>,
+    /// The latest senses of every target that there has been, by name.
+    pub senses: BTreeMap<String, Arc<Senses>>,
+    /// The targets whose senses are not those of the last commit.
+    pub uncommitted: BTreeSet<String>,
+    /// What has happened to the senses since the last commit.
+    pub events: Vec<Event>,
+    /// With a state, what the last commit has of each target.
+    pub checkpoint: Option<Rc<Checkpoint>>,
+    /// When this worker last had a target's medoids.
+    pub clustered_at: Option<Instant>,
+}
+
+impl Known {
+    pub fn new(plan: &Plan) -> Known {
+        Known {
+            wave: Rc::default(),
+            senses: plan.previous.clone(),
+            uncommitted: BTreeSet::new(),
+            events: Vec::new(),
+            checkpoint: plan.state.as_ref().map(|state| Rc::new(state.checkpoint.clone())),
+            clustered_at: None,
+        }
+    }
+
+    /// The request that takes the current wave as far as `goal`.
+    pub fn request(&self, goal: Goal) -> Request {
+        let targets = &self.wave.targets.list;
+        Request {
+            wave: self.wave.clone(),
+            opens_wave: false,
+            senses: targets.iter().map(|target| self.senses.get(&target.name).cloned()).collect(),
+            refit: vec![false; targets.len()],
+            goal,
+            checkpoint: self.checkpoint.clone(),
+            top: None,
+        }
+    }
+
+    /// Makes `wave` the current one, and returns the request that starts on it.
+    pub fn open(&mut self, wave: Wave, goal: Goal) -> Request {
+        self.wave = Rc::new(wave);
+        // The evidence starts from the last commit, so senses that were found after it may not go with it.
+        let refit =
+            self.wave.targets.list.iter().map(|target| self.uncommitted.contains(&target.name)).collect();
+        Request { opens_wave: true, refit, ..self.request(goal) }
+    }
+
+    /// Takes the senses that the last epoch has found.
+    pub fn learn(&mut self, outputs: &Outputs) {
+        let mut news = outputs.senses.take();
+        news.sort_by_key(|found| found.target);
+        for found in news {
+            self.uncommitted.insert(found.senses.target.name.clone());
+            self.senses.insert(found.senses.target.name.clone(), found.senses.clone());
+            self.events.extend(found.events.iter().cloned());
+        }
+        self.clustered_at = outputs.clustered.take().pop().or(self.clustered_at);
+    }
+}

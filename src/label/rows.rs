@@ -1,0 +1,117 @@
+//! Labelling a segment's instances.
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Block, Extras, LabelRow, Run, Tally, TallyChange, merge_scores};
+use crate::Result;
+use crate::columns::list;
+use crate::corpus::{LEADS, LIVE, NO_TIME, View};
+use crate::graph::Context;
+use crate::senses::{Names, Senses};
+use crate::text::Token;
+
+/// Fewer rows than this do not repay reading a whole model into the cache first.
+const ROWS_TO_WARM: usize = 200;
+
+/// Labels the rows of segments.
+pub struct RowLabeller {
+    extras: Extras,
+    names: Names,
+}
+
+impl RowLabeller {
+    /// A labeller whose rows have these optional columns, and whose senses are merged as `names` say.
+    pub fn new(extras: Extras, names: &Names) -> RowLabeller {
+        RowLabeller { extras, names: names.clone() }
+    }
+
+    /// A hash of all that a target's labels depend on but its posts.
+    pub fn key(&self, senses: &Senses) -> u64 {
+        let names: Vec<_> = senses.ids.iter().map(|id| self.names.name(&senses.target.name, *id)).collect();
+        let what = (senses, self.extras, names, self.merged_ids(senses));
+        xxh3_64(&bincode::serialize(&what).expect("plain data"))
+    }
+
+    fn merged_ids(&self, senses: &Senses) -> Vec<u32> {
+        senses.ids.iter().map(|id| self.names.merged(&senses.target.name, *id)).collect()
+    }
+
+    /// Labels those of a target's `rows` whose marks differ between then and now, and notes the difference in `tally`.
+    /// With no earlier marks, that is all its live rows.
+    pub fn label(
+        &self,
+        senses: &Senses,
+        view: &View<'_>,
+        (then, now): (Option<&[u8]>, &[u8]),
+        rows: &[u32],
+        tally: &mut TallyChange,
+    ) -> Result<Run> {
+        let live = |marks: &[u8], rows: &[u32]| {
+            rows.iter().copied().filter(|row| marks[*row as usize] & LIVE != 0).collect::<Vec<_>>()
+        };
+        let Some(then) = then else {
+            return Ok(Run {
+                added: self.label_rows(senses, view, now, &live(now, rows), &mut tally.added)?,
+                removed: Vec::new(),
+            });
+        };
+        // A row that only took over from a copy, or gave way to one, is removed and added again, as it now counts otherwise.
+        let differs = |row: &u32| (then[*row as usize] ^ now[*row as usize]) & (LIVE | LEADS) != 0;
+        let changed: Vec<u32> = rows.iter().copied().filter(differs).collect();
+        Ok(Run {
+            added: self.label_rows(senses, view, now, &live(now, &changed), &mut tally.added)?,
+            removed: self.label_rows(senses, view, then, &live(then, &changed), &mut tally.removed)?,
+        })
+    }
+
+    fn label_rows(
+        &self,
+        senses: &Senses,
+        view: &View<'_>,
+        marks: &[u8],
+        rows: &[u32],
+        tally: &mut Tally,
+    ) -> Result<Vec<Block>> {
+        let Some(last) = rows.last() else { return Ok(Vec::new()) };
+        let (Senses { target, model, .. }, ids) = (senses, self.merged_ids(senses));
+        let (mut scores, mut pairs) = (Vec::new(), Vec::new());
+        let mut block = Block::with_capacity(rows.len(), view.ids.bytes_of(*last as usize).len() + 1);
+        let mut label_row = |row: usize, tokens: &[Token]| {
+            let label = model.label(Context { tokens, words: view.words }, &mut scores);
+            let (sense, topic) = (label.map_or(0, |label| ids[label.sense]), senses.topic_id(label));
+            tally.add(view, row, marks[row] & LEADS != 0, (sense, topic), label)?;
+            pairs.clear();
+            if self.extras.scores && label.is_some() {
+                merge_scores(&ids, &scores, &mut pairs);
+            }
+            let labelled = LabelRow {
+                id: view.ids.get(row),
+                target: &target.name,
+                sense,
+                topic,
+                confidence: label.map_or(0.0, |label| label.confidence),
+                time: Some(view.times[row]).filter(|time| *time != NO_TIME),
+                scores: &pairs,
+                text: if self.extras.text { view.text(row)? } else { "" },
+            };
+            block.push(&labelled, self.extras);
+            Ok(())
+        };
+        if rows.len() > ROWS_TO_WARM {
+            model.warm();
+        }
+        (0..View::LEAD.min(rows.len())).for_each(|next| view.look_ahead(rows, next));
+        let (mut outcome, mut next) = (Ok(()), View::LEAD);
+        view.in_batches(rows, |batch, tokens, ends| {
+            target.mark(tokens, ends, view);
+            if outcome.is_ok() {
+                outcome = batch.iter().enumerate().try_for_each(|(at, row)| {
+                    view.look_ahead(rows, next + at);
+                    label_row(*row as usize, list(tokens, ends, at))
+                });
+            }
+            next += batch.len();
+        });
+        outcome.map(|()| block.into_sorted())
+    }
+}

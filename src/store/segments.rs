@@ -1,0 +1,201 @@
+//! Moves one worker's segments between the state folder and its shard, and compacts them.
+
+use std::sync::Arc;
+
+use super::{Data, SegmentEntry};
+use crate::Result;
+use crate::corpus::{
+    COUNTED, LEADS, LIVE, LiveSegment, Memory, NO_TIME, Row, Rows, Segment, SegmentBuilder, Shard, Since,
+};
+use crate::error::Doing;
+use crate::text::Reading;
+
+const ALL_MARKS: u8 = LIVE | COUNTED | LEADS;
+/// A worker may have this many segments of about one size before they are merged.
+const FAN_IN: usize = 4;
+/// A segment with fewer rows is searched for targets in less time than a file of them takes to sync.
+const SEARCHED_ROWS: usize = 1 << 14;
+
+/// One worker's share of `entries`: each goes, largest first, to whoever has least.
+pub fn share_of(entries: &[SegmentEntry], worker: usize, workers: usize) -> Vec<SegmentEntry> {
+    let mut entries = entries.to_vec();
+    entries.sort_by_key(|entry| std::cmp::Reverse(entry.bytes));
+    let mut loads = vec![0; workers];
+    entries.retain(|entry| {
+        let lightest = (0..workers).min_by_key(|at| loads[*at]).expect("there are workers");
+        loads[lightest] += entry.bytes;
+        lightest == worker
+    });
+    entries
+}
+
+/// One worker's segments in the state folder.
+pub struct Segments {
+    data: Data,
+    memory: Arc<Memory>,
+    reading: Reading,
+    /// Its entries in the last commit, each with the key of the instances in its file.
+    committed: Vec<(SegmentEntry, Option<u64>)>,
+}
+
+impl Segments {
+    /// No segments yet. Those that it writes anew are tokenised by `reading`.
+    pub fn new(data: Data, memory: Arc<Memory>, reading: Reading) -> Segments {
+        Segments { data, memory, reading, committed: Vec::new() }
+    }
+
+    /// Opens a committed segment.
+    pub fn load(&mut self, entry: SegmentEntry) -> Result<LiveSegment> {
+        let segment = self.data.read_segment(&entry, &self.memory)?;
+        let mut marks = vec![ALL_MARKS; entry.rows];
+        if let Some(file) = &entry.marks {
+            marks = zstd::bulk::decompress(&self.data.read(file)?, entry.rows)
+                .doing("read", self.data.path(&file.name))?;
+            if marks.len() != entry.rows || marks.iter().fold(0, |all, marks| all | marks) > ALL_MARKS {
+                return Err(self.data.damaged(&file.name, "it does not hold the marks of its segment"));
+            }
+        }
+        let mut live = LiveSegment::committed(segment, marks);
+        live.arrived = entry.arrived.unwrap_or(NO_TIME);
+        if let Some(file) = &entry.instances {
+            let instances = bincode::deserialize(&self.data.read(file)?);
+            live.remember_instances(
+                instances.map_err(|_| self.data.damaged(&file.name, "it holds no rows"))?,
+            );
+        }
+        self.committed.push((entry, live.known_instances().map(|instances| instances.key)));
+        Ok(live)
+    }
+
+    /// Opens a segment whose rows have yet to be settled, and tokenises it again if it is `stale`.
+    pub fn load_unsettled(&self, entry: &SegmentEntry, stale: bool) -> Result<Vec<LiveSegment>> {
+        let fresh = LiveSegment::fresh(self.data.read_segment(entry, &self.memory)?)?;
+        if !stale {
+            return Ok(vec![fresh]);
+        }
+        self.rewrite(vec![fresh])?.into_iter().map(|(segment, _)| LiveSegment::fresh(segment)).collect()
+    }
+
+    /// Writes a segment whose rows have yet to be settled.
+    pub fn save_unsettled(&self, segment: &Segment) -> Result<SegmentEntry> {
+        Ok(SegmentEntry::of(&self.write(segment)?))
+    }
+
+    /// New segments with the live rows of `old`, tokenised again.
+    pub fn retokenise(&self, old: Vec<LiveSegment>) -> Result<Vec<LiveSegment>> {
+        Ok(self
+            .rewrite(old)?
+            .into_iter()
+            .map(|(segment, marks)| LiveSegment::committed(segment, marks))
+            .collect())
+    }
+
+    /// Compacts a shard and writes what the folder lacks. Returns it as the next commit has it, with its entries.
+    pub fn save(&mut self, mut shard: Shard) -> Result<(Shard, Vec<SegmentEntry>)> {
+        shard.segments.retain(|live| live.count(LIVE) > 0);
+        let small = self.size_to_merge(&shard);
+        let is_due = |live: &mut LiveSegment| {
+            live.holds_withdrawn_text
+                || live.count(LIVE) * 4 < live.segment.rows() * 3
+                || live.segment.bytes() <= small
+        };
+        let due = shard.segments.extract_if(.., is_due).collect();
+        self.retokenise(due)?.into_iter().try_for_each(|live| shard.add(live))?;
+        let mut committed = Vec::new();
+        for live in &mut shard.segments {
+            if live.segment.file().is_none() {
+                live.segment = Arc::new(self.write(&live.segment)?);
+            }
+            committed.push(self.save_beside(live)?);
+            live.commit();
+        }
+        let entries = committed.iter().map(|(entry, _)| entry.clone()).collect();
+        self.committed = committed;
+        Ok((shard, entries))
+    }
+
+    /// Writes a segment's marks and instances, unless the last commit has the same.
+    fn save_beside(&self, live: &LiveSegment) -> Result<(SegmentEntry, Option<u64>)> {
+        let mut entry = SegmentEntry::of(&live.segment);
+        let last = self.committed.iter().find(|(last, _)| last.name == entry.name);
+        entry.arrived = Some(live.arrived).filter(|time| *time != NO_TIME);
+        if let Some((last, _)) = last
+            && !live.changed(Since::Commit)
+        {
+            entry.marks.clone_from(&last.marks);
+        } else if live.count(COUNTED).min(live.count(LEADS)) < entry.rows {
+            let packed = zstd::bulk::compress(live.marks(), 1).doing("compress the marks of", &entry.name)?;
+            entry.marks = Some(self.data.write(&packed, "marks", None)?);
+        }
+        let instances = live.known_instances();
+        let key = instances.as_ref().map(|instances| instances.key);
+        if let Some((last, _)) = last.filter(|(_, last_key)| *last_key == key) {
+            entry.instances.clone_from(&last.instances);
+        } else if let Some(instances) = instances
+            && entry.rows >= SEARCHED_ROWS
+        {
+            entry.instances = Some(self.data.write(
+                &bincode::serialize(&instances).expect("plain data"),
+                "instances",
+                None,
+            )?);
+        }
+        Ok((entry, key))
+    }
+
+    fn write(&self, segment: &Segment) -> Result<Segment> {
+        let (written, file) = self.data.write_segment(segment, &self.memory)?;
+        file.sync_all().doing("write", self.data.path(&SegmentEntry::of(&written).name))?;
+        Ok(written)
+    }
+
+    /// Writes the live rows of `old` as new segments, and returns those with their marks.
+    /// No trace of a dead row is left, in the vocabulary either.
+    fn rewrite(&self, old: Vec<LiveSegment>) -> Result<Vec<(Segment, Vec<u8>)>> {
+        if old.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut builder = SegmentBuilder::new(Some(&self.reading), self.memory.scratch());
+        let (mut new, mut marks) = (Vec::new(), Vec::new());
+        for live in old {
+            let opened = live.segment.open()?;
+            let (view, mut rows) = (opened.view(), live.rows(LIVE).peekable());
+            while rows.peek().is_some() {
+                let (mut batch, mut batch_marks) = (Rows::default(), Vec::new());
+                while let Some(at) = rows.next_if(|_| !batch.is_full_batch()) {
+                    let mut row = view.row(at)?;
+                    if row.flags & Row::NOTICE != 0 && row.time == NO_TIME {
+                        row.time = live.arrived;
+                    }
+                    batch.push(row);
+                    batch_marks.push(live.marks()[at]);
+                }
+                if !builder.has_room_for(&batch) {
+                    new.push((self.write(&builder.seal())?, std::mem::take(&mut marks)));
+                }
+                builder.add(&batch);
+                marks.extend(batch_marks);
+            }
+        }
+        if !builder.is_empty() {
+            new.push((self.write(&builder.seal())?, marks));
+        }
+        Ok(new)
+    }
+
+    /// The size up to which segments are to be merged. A row is merged again only into a segment half as large again.
+    fn size_to_merge(&self, shard: &Shard) -> usize {
+        let full = SegmentBuilder::largest(self.memory.scratch());
+        let mut sizes: Vec<usize> = shard.segments.iter().map(|live| live.segment.bytes()).collect();
+        sizes.retain(|bytes| *bytes < full / 3);
+        sizes.sort_unstable();
+        let (mut smaller, mut to_merge) = (0, 0);
+        for (at, bytes) in sizes.into_iter().enumerate() {
+            if at >= FAN_IN && bytes <= 2 * smaller {
+                to_merge = bytes;
+            }
+            smaller += bytes;
+        }
+        to_merge
+    }
+}
