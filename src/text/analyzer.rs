@@ -17,8 +17,7 @@ const ENTRY_BYTES: usize = 128;
 /// Turns texts into tokens over a growing [`Vocabulary`].
 pub struct Analyzer {
     cutter: Cutter,
-    /// The current post's pieces, and what they came to.
-    pieces: Vec<Piece>,
+    /// What the current post's pieces came to.
     post: Vec<Found>,
     known: Known,
     inflections: Option<Stemmer>,
@@ -49,13 +48,7 @@ impl Analyzer {
     pub fn new(reading: &Reading) -> Self {
         let tagging = reading.tags.map(|kept| Tagging::new(reading.tagger(), kept));
         let known = Known { entries: Entries::new(reading), tagging, normal: String::new() };
-        Analyzer {
-            cutter: Cutter::default(),
-            pieces: Vec::new(),
-            post: Vec::new(),
-            known,
-            inflections: reading.inflections,
-        }
+        Analyzer { cutter: Cutter::default(), post: Vec::new(), known, inflections: reading.inflections }
     }
 
     /// What finds the inflected forms of targets, if its reading asks for them.
@@ -93,13 +86,13 @@ impl Analyzer {
     /// Finds the pieces, and returns whether the text may have markup.
     #[inline(always)]
     fn cut<const TAGGING: bool>(&mut self, text: &[u8]) -> bool {
-        self.cutter.cut::<TAGGING>(text, self.known.memo::<TAGGING>(), &mut self.pieces)
+        self.cutter.cut::<TAGGING>(text, self.known.memo::<TAGGING>())
     }
 
     #[inline(never)]
     fn look_up<const TAGGING: bool>(&mut self, text: &str) {
-        let Analyzer { pieces, post, known, .. } = self;
-        let (mut rest, mut length) = (&pieces[..], 0);
+        let Analyzer { cutter, post, known, .. } = self;
+        let (mut rest, mut length) = (cutter.pieces(), 0);
         // The flag that the last piece leaves to the next token. Under the tagger, it is passed on later.
         let mut pending = 0;
         while !rest.is_empty() {

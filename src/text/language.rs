@@ -68,3 +68,40 @@ fn words_of(text: &str) -> Vec<String> {
     words.retain(|word| is_foreign(word) == is_mostly_foreign);
     words.iter().map(|word| [word.stem, word.clitic].concat().to_lowercase()).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_posts_get_their_language() {
+        let cases = [
+            ("@ann can't wait for the weekend #TGIF https://t.co/x", "en"),
+            ("Police arrest suspect after downtown shooting", "en"),
+            ("no puedo creer que ya sea lunes otra vez #MondayMotivation", "es"),
+            ("não acredito que já é segunda-feira de novo", "pt"),
+            ("je n'arrive pas à croire qu'on est déjà lundi", "fr"),
+            ("aku tidak percaya sekarang sudah hari senin lagi", "id"),
+            ("nie mogę uwierzyć, że znowu jest poniedziałek", "pl"),
+            ("Купил новый iPhone и очень доволен", "ru"),
+            ("Не можу повірити, що знову понеділок і треба їхати", "uk"),
+            ("لا أصدق أن اليوم هو الاثنين مرة أخرى", "ar"),
+            ("新しいiPhone Proを買った", "ja"),
+            ("我不敢相信又是星期一了", "zh"),
+            ("또 월요일이라니", "ko"),
+            ("วันจันทร์อีกแล้ว", "th"),
+            ("ຂ້ອຍມັກກິນເຂົ້າ", "lo"),
+        ];
+        for (text, language) in cases {
+            assert_eq!(detect_language(text), Some(language), "{text}");
+        }
+        assert_eq!(detect_language("@ann 123 😂 https://t.co/x"), None);
+    }
+
+    #[test]
+    fn every_language_has_a_code_of_two_letters() {
+        for language in Lang::all() {
+            assert!(CODES.contains(&format!("{}:", language.code())), "{language}");
+        }
+    }
+}

@@ -340,6 +340,9 @@ fn with_clitics<'a>(text: &'a str, emit: &mut impl FnMut(Lexeme<'a>)) {
 #[inline]
 pub fn spells_itself(normal: &str) -> bool {
     let is_plain = |letter| matches!(letter, 'a'..='z' | '0'..='9' | 'à'..='ö' | 'ø'..='ÿ' | 'а'..='џ');
+    if normal.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return !is_emoticon(normal);
+    }
     normal.chars().all(is_plain) && kind_of(normal) == Kind::Word
 }
 

@@ -116,7 +116,7 @@ impl Key {
 }
 
 /// An odd number with no pattern in its bits.
-const SCATTER: u64 = 0x9e37_79b9_7f4a_7c15;
+pub const SCATTER: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// A hash that differs with the salt. XXH3's own seed will not do: on short input, a near seed undoes a near byte.
 #[inline]

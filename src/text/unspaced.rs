@@ -4,6 +4,7 @@
 //! as 和服 ("kimono") and a leftover. Its time is also quadratic in the length of a run. This takes
 //! the cheapest sequence of words in the same dictionaries, in linear time.
 
+use std::cell::RefCell;
 use std::sync::LazyLock;
 
 use icu_collections::char16trie::{Char16TrieIterator, TrieResult};
@@ -13,6 +14,7 @@ use icu_segmenter::provider::{
 };
 
 use super::letters::{Class, class};
+use super::memo::SCATTER;
 
 type Dictionary = &'static UCharDictionaryBreakData<'static>;
 
@@ -53,13 +55,57 @@ fn dictionary(letter: char) -> (Dictionary, Option<u32>) {
     (SOUTHEAST_ASIAN[script], Some(WORD_COST))
 }
 
+/// Where the first letters of a word lead in its dictionary.
+#[derive(Clone)]
+struct Step {
+    /// A hash of those letters, or 0 for none.
+    key: u64,
+    trie: Char16TrieIterator<'static>,
+    result: TrieResult,
+}
+
+/// The steps that were taken last, each in the slot that its key names. Searching a dictionary's
+/// node for a letter would take most of the time, and text keeps asking for the same few thousand.
+struct Steps(Vec<Step>);
+
+thread_local! {
+    static STEPS: RefCell<Steps> = RefCell::new(Steps::new());
+}
+
+impl Steps {
+    const BITS: u32 = 15;
+
+    fn new() -> Steps {
+        let trie = Char16TrieIterator::new(&CHINESE_AND_JAPANESE.trie_data);
+        Steps(vec![Step { key: 0, trie, result: TrieResult::NoMatch }; 1 << Self::BITS])
+    }
+
+    /// Follows `letter` from the step in slot `from`, or else from the start of a dictionary. Returns the new step's slot.
+    #[inline]
+    fn take(&mut self, from: Option<usize>, dictionary: Dictionary, letter: char) -> usize {
+        let before = from.map_or(0, |slot| self.0[slot].key);
+        let key = (before.rotate_left(32) ^ u64::from(letter)).wrapping_mul(SCATTER);
+        let slot = (key >> (64 - Self::BITS)) as usize;
+        if self.0[slot].key != key {
+            let mut trie = match from {
+                Some(slot) => self.0[slot].trie.clone(),
+                None => Char16TrieIterator::new(&dictionary.trie_data),
+            };
+            let result = trie.next(letter);
+            self.0[slot] = Step { key, trie, result };
+        }
+        slot
+    }
+}
+
 /// Whether a word may end between two characters: not before a mark, and not inside a written syllable.
 #[inline]
 fn may_cut(before: char, after: char) -> bool {
     // The vowels that Thai and Lao write before their consonant, and the signs that stack the next one.
     let leads = matches!(before, '\u{e40}'..='\u{e44}' | '\u{ec0}'..='\u{ec4}' | '\u{1039}' | '\u{17d2}');
     let follows = matches!(after, '\u{e30}' | '\u{e32}' | '\u{e33}' | '\u{eb0}' | '\u{eb2}' | '\u{eb3}');
-    !leads && !follows && class(after) != Class::Mark
+    let is_common = matches!(after, '\u{4e00}'..='\u{9fff}' | '\u{e01}'..='\u{e2e}');
+    !leads && (is_common || !follows && class(after) != Class::Mark)
 }
 
 /// The place before a character of a run, or its end.
@@ -82,6 +128,18 @@ pub fn words<'a>(run: &'a str, mut emit: impl FnMut(&'a str)) {
     let last = places.len();
     places.push(Place { cost: Some(0), ..place((run.len(), ' ')) });
 
+    STEPS.with_borrow_mut(|steps| find_cheapest(&mut places, steps));
+    let mut start = 0;
+    while start < last {
+        let end = places[start].word_end as usize;
+        emit(&run[places[start].offset as usize..places[end].offset as usize]);
+        start = end;
+    }
+}
+
+/// Fills in the places of a run, from its end to its start.
+fn find_cheapest(places: &mut [Place], steps: &mut Steps) {
+    let last = places.len() - 1;
     let (mut next_cut, mut cost_from_there) = (last, 0);
     for start in (0..last).rev() {
         if start > 0 && !may_cut(places[start - 1].letter, places[start].letter) {
@@ -89,9 +147,11 @@ pub fn words<'a>(run: &'a str, mut emit: impl FnMut(&'a str)) {
         }
         let (mut least, mut word_end) = (UNKNOWN_COST + cost_from_there, next_cut);
         let (dictionary, fixed_cost) = dictionary(places[start].letter);
-        let mut trie = Char16TrieIterator::new(&dictionary.trie_data);
+        let mut step = None;
         for end in start + 1..=last {
-            let (cost, goes_on) = match trie.next(places[end - 1].letter) {
+            let slot = steps.take(step, dictionary, places[end - 1].letter);
+            step = Some(slot);
+            let (cost, goes_on) = match steps.0[slot].result {
                 TrieResult::NoMatch => break,
                 TrieResult::NoValue => continue,
                 TrieResult::Intermediate(cost) => (cost, true),
@@ -109,11 +169,5 @@ pub fn words<'a>(run: &'a str, mut emit: impl FnMut(&'a str)) {
         }
         (places[start].cost, places[start].word_end) = (Some(least), word_end as u32);
         (next_cut, cost_from_there) = (start, least);
-    }
-    let mut start = 0;
-    while start < last {
-        let end = places[start].word_end as usize;
-        emit(&run[places[start].offset as usize..places[end].offset as usize]);
-        start = end;
     }
 }

@@ -82,12 +82,15 @@ static CAPITALS: [u32; 256] = {
 
 /// A block, and room to read past its last byte.
 #[repr(align(64))]
-struct Window([u8; 3 * BLOCK]);
+struct Window([u8; 2 * BLOCK]);
 
 /// Cuts texts into pieces with the best kernel that this processor has.
 pub struct Cutter {
     kernel: Kernel,
     window: Window,
+    /// The pieces of the last text, and after them room that a block's pieces are written to with no checks.
+    room: Vec<Piece>,
+    count: usize,
 }
 
 impl Default for Cutter {
@@ -98,35 +101,61 @@ impl Default for Cutter {
 
 impl Cutter {
     fn new(kernel: Kernel) -> Cutter {
-        Cutter { kernel, window: Window([0; 3 * BLOCK]) }
+        Cutter { kernel, window: Window([0; 2 * BLOCK]), room: Vec::new(), count: 0 }
     }
 
-    /// Replaces `pieces` with those of a text, in order: all of them, or only [`Sort::Letters`].
-    /// Returns false only if the text has none of the signs of markup.
+    /// Finds the pieces of a text: all of them, or only [`Sort::Letters`]. Returns false only if the
+    /// text has none of the signs of markup.
     ///
     /// Rare words miss the cache. Asking `memo` for each slot here, before any is read, lets those waits overlap.
     #[inline]
-    pub fn cut<const ALL: bool>(&mut self, text: &[u8], memo: &Memo, pieces: &mut Vec<Piece>) -> bool {
-        pieces.clear();
-        cut_blocks::<ALL>(self, text, memo, pieces)
+    pub fn cut<const ALL: bool>(&mut self, text: &[u8], memo: &Memo) -> bool {
+        cut_blocks::<ALL>(self, text, memo)
+    }
+
+    /// The pieces of the last text, in order.
+    #[inline]
+    pub fn pieces(&self) -> &[Piece] {
+        &self.room[..self.count]
+    }
+
+    /// Makes room for as many more pieces as a block can have.
+    #[inline(always)]
+    fn reserve(&mut self) {
+        if self.room.len() < self.count + BLOCK {
+            let blank = Piece { key: Key::LINK, start: 0, end: 0, flags: 0, sort: Sort::Link };
+            self.room.resize(self.count + BLOCK, blank);
+        }
+    }
+
+    /// Adds the pieces of a range a byte at a time. Takes and returns whether a break is pending.
+    #[inline(never)]
+    fn cut_slowly<const ALL: bool>(&mut self, text: &[u8], range: Range<usize>, mut broken: bool) -> bool {
+        for (sort, range) in plain::cut(text, range) {
+            let (is_letters, bytes) = (sort == Sort::Letters, &text[range.clone()]);
+            if ALL || is_letters {
+                let key_of = |bits| Key::of_piece(bytes, bits);
+                self.reserve();
+                self.room[self.count] =
+                    Piece::new::<ALL>(sort, range.clone(), bytes[0], is_letters && broken, key_of);
+                self.count += 1;
+            }
+            broken = !is_letters && (broken || !plain::is_hyphen(text, range.start));
+        }
+        broken
     }
 }
 
 #[multiversion(targets("x86_64+bmi1+bmi2+lzcnt+popcnt"))]
-fn cut_blocks<const ALL: bool>(
-    cutter: &mut Cutter,
-    text: &[u8],
-    memo: &Memo,
-    pieces: &mut Vec<Piece>,
-) -> bool {
-    let Cutter { kernel, window: Window(window) } = cutter;
+fn cut_blocks<const ALL: bool>(cutter: &mut Cutter, text: &[u8], memo: &Memo) -> bool {
     let (mut at, mut broken, mut may_have_markup) = (0, true, false);
+    cutter.count = 0;
     while at < text.len() {
-        let masks = kernel(&text[at..], window.first_chunk_mut().expect("it is wider"));
+        let masks = (cutter.kernel)(&text[at..], cutter.window.0.first_chunk_mut().expect("it is wider"));
         let length = BLOCK - masks.space.leading_zeros() as usize;
         if length == 0 || masks.has_path {
             let end = at + if length == 0 { plain::unspaced_length(&text[at..]) } else { length };
-            broken = cut_slowly::<ALL>(text, at..end, broken, pieces);
+            broken = cutter.cut_slowly::<ALL>(text, at..end, broken);
             (at, may_have_markup) = (end, true);
             continue;
         }
@@ -144,44 +173,24 @@ fn cut_blocks<const ALL: bool>(
             if ALL { [masks.letters, masks.link, masks.mention, marks] } else { [masks.letters, 0, 0, 0] };
         let mut firsts = sorts.iter().fold(0, |firsts, sort| firsts | sort & !(sort << 1)) & whole;
         let mut lasts = sorts.iter().fold(0, |lasts, sort| lasts | sort & !(sort >> 1));
-        // Extending by a known number takes one check of the capacity, and not one a piece.
-        let window = &*window;
-        pieces.extend((0..firsts.count_ones()).map(move |_| {
-            let (first, last) =
-                (firsts.trailing_zeros() as usize % BLOCK, lasts.trailing_zeros() as usize % BLOCK);
+        cutter.reserve();
+        let (count, window) = (firsts.count_ones() as usize, &cutter.window.0);
+        for piece in &mut cutter.room[cutter.count..cutter.count + count] {
+            let (first, last) = (firsts.trailing_zeros() as usize, lasts.trailing_zeros() as usize);
             let number = ((sorts[1] | sorts[3]) >> first & 1) + 2 * ((sorts[2] | sorts[3]) >> first & 1);
             let sort = [Sort::Letters, Sort::Link, Sort::Mention, Sort::Marks][number as usize];
             let (range, after_break) = (at + first..at + last + 1, after_break >> first & 1 != 0);
             let padded = window[first..].first_chunk().expect("it is wider");
-            let key_of = |bits| Key::of_padded(padded, last.wrapping_sub(first) % BLOCK, bits);
-            let piece = Piece::new::<ALL>(sort, range, window[first], after_break, key_of);
+            let key_of = |bits| Key::of_padded(padded, last - first, bits);
+            *piece = Piece::new::<ALL>(sort, range, padded[0], after_break, key_of);
             memo.prefetch(piece.key);
-            firsts &= firsts.wrapping_sub(1);
-            lasts &= lasts.wrapping_sub(1);
-            piece
-        }));
+            firsts &= firsts - 1;
+            lasts &= lasts - 1;
+        }
+        cutter.count += count;
         at += length;
     }
     may_have_markup
-}
-
-/// Appends the pieces of a range a byte at a time. Takes and returns whether a break is pending.
-#[inline(never)]
-fn cut_slowly<const ALL: bool>(
-    text: &[u8],
-    range: Range<usize>,
-    mut broken: bool,
-    pieces: &mut Vec<Piece>,
-) -> bool {
-    for (sort, range) in plain::cut(text, range) {
-        let (is_letters, bytes) = (sort == Sort::Letters, &text[range.clone()]);
-        if ALL || is_letters {
-            let key_of = |bits| Key::of_piece(bytes, bits);
-            pieces.push(Piece::new::<ALL>(sort, range.clone(), bytes[0], is_letters && broken, key_of));
-        }
-        broken = !is_letters && (broken || !plain::is_hyphen(text, range.start));
-    }
-    broken
 }
 
 /// The pieces of a text, found a byte at a time: what [`Cutter::cut`] must agree with.
@@ -200,16 +209,15 @@ mod tests {
         let (mut random, memo) = (fastrand::Rng::with_seed(1), Memo::default());
         for _ in 0..20_000 {
             let text = random_text(&mut random);
-            let (mut all, mut letters) = (Vec::new(), Vec::new());
-            cut_slowly::<true>(text.as_bytes(), 0..text.len(), true, &mut all);
-            cut_slowly::<false>(text.as_bytes(), 0..text.len(), true, &mut letters);
+            let [mut all, mut letters] = [Cutter::default(), Cutter::default()];
+            all.cut_slowly::<true>(text.as_bytes(), 0..text.len(), true);
+            letters.cut_slowly::<false>(text.as_bytes(), 0..text.len(), true);
             let is_clean = markup::starts_as_bytes(&text) || markup::clean(&text) == text;
-            for kernel in masks::kernels() {
-                let (mut cutter, mut pieces) = (Cutter::new(kernel), Vec::new());
-                cutter.cut::<true>(text.as_bytes(), &memo, &mut pieces);
-                assert_eq!(pieces, all, "{text:?}");
-                let may_have_markup = cutter.cut::<false>(text.as_bytes(), &memo, &mut pieces);
-                assert_eq!(pieces, letters, "{text:?}");
+            for mut cutter in masks::kernels().map(Cutter::new) {
+                cutter.cut::<true>(text.as_bytes(), &memo);
+                assert_eq!(cutter.pieces(), all.pieces(), "{text:?}");
+                let may_have_markup = cutter.cut::<false>(text.as_bytes(), &memo);
+                assert_eq!(cutter.pieces(), letters.pieces(), "{text:?}");
                 assert!(may_have_markup || is_clean, "{text:?}");
             }
         }
