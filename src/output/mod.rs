@@ -1,5 +1,6 @@
 //! Senses to files: labels, senses.json, trends and the report.
 
+mod advice;
 mod calendar;
 mod closing;
 mod destination;

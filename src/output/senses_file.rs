@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use super::Results;
+use super::{Results, advice};
 use crate::error::Doing;
 use crate::induce::Sense;
 use crate::label::{Example, TargetFindings};
@@ -42,7 +42,7 @@ pub struct TargetEntry {
     pub unlabelled: u64,
     /// The mean confidence of its labels.
     pub confidence: f32,
-    /// Why it has one sense or none, and what to try.
+    /// Why it has one sense or none, or what else may have gone wrong, and what to try.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     /// Its senses, by id.
@@ -191,15 +191,17 @@ impl TargetEntry {
             entry.examples = varied(examples, detail.examples);
             entry
         };
-        TargetEntry {
+        let mut entry = TargetEntry {
             target: target.clone(),
             posts: found.posts,
             distinct: found.distinct,
             unlabelled: found.posts.saturating_sub(labelled),
             confidence: rounded(found.confidence),
-            note: if found.posts == 0 { Some(absence(found)) } else { senses.model.note.clone() },
+            note: advice::note(found),
             senses: members.chunk_by(|a, b| a.goes_by == b.goes_by).map(describe).collect(),
-        }
+        };
+        advice::respell(&mut entry, found, |id| names.name(target, id).is_some());
+        entry
     }
 }
 
@@ -284,16 +286,6 @@ fn varied<'a>(posts: impl Iterator<Item = &'a Example>, most: usize) -> Vec<Post
         is_new
     };
     posts.filter(is_new).take(most).map(PostEntry::from).collect()
-}
-
-fn absence(found: &TargetFindings) -> String {
-    let near: Vec<String> =
-        found.near_spellings.iter().map(|(word, count)| format!("{word} ({count})")).collect();
-    if near.is_empty() {
-        "It never occurs in the input. A target matches whole words; `senseflow tokens` shows how text is read.".into()
-    } else {
-        format!("It never occurs in the input. These near spellings do: {}.", near.join(", "))
-    }
 }
 
 /// A fraction to four decimals.

@@ -1,0 +1,117 @@
+//! What a target's entry tells its reader beyond the method's findings: how its words are written,
+//! and what may have gone wrong, with the cure.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::senses_file::TargetEntry;
+use crate::label::TargetFindings;
+use crate::text::{Word, Written, detect_language, is_plainly_english};
+
+/// A sense's language is judged from this many of its typical posts or more.
+const LEAST_POSTS: usize = 3;
+/// The share of those posts that must be in one language.
+const MOST_POSTS: f32 = 0.7;
+/// Only the start of a long post is read.
+const MOST_BYTES: usize = 1000;
+
+/// The target's note: why it has no posts, or what the method and the checks here have to say.
+pub(super) fn note(found: &TargetFindings) -> Option<String> {
+    if found.posts == 0 {
+        return Some(absence(found));
+    }
+    let notes: Vec<String> =
+        [found.senses.model.note.clone(), languages(found)].into_iter().flatten().collect();
+    if notes.is_empty() { None } else { Some(notes.join(" ")) }
+}
+
+/// Words with their counts: `vaccine (120), vaccines (31)`.
+pub(super) fn counted(words: &[(String, u64)]) -> String {
+    words.iter().map(|(word, count)| format!("{word} ({count})")).collect::<Vec<_>>().join(", ")
+}
+
+fn absence(found: &TargetFindings) -> String {
+    match &found.near_spellings[..] {
+        [] => "It never occurs in the input. A target matches whole words; `senseflow tokens` shows how text is read."
+            .into(),
+        near => format!("It never occurs in the input. These near spellings do: {}.", counted(near)),
+    }
+}
+
+fn start(text: &str) -> &str {
+    &text[..text.floor_char_boundary(MOST_BYTES)]
+}
+
+/// Says so if the target's senses are in different languages. Words of two languages seldom meet in
+/// a post, so every method parts them, whatever the target means there.
+fn languages(found: &TargetFindings) -> Option<String> {
+    let mut senses = BTreeMap::<u32, Vec<&str>>::new();
+    found.examples.iter().for_each(|post| senses.entry(post.sense).or_default().push(start(&post.text)));
+    senses.retain(|_, texts| texts.len() >= LEAST_POSTS);
+    // Detection is slow, and most runs are in English alone.
+    let is_english =
+        |texts: &Vec<&str>| is_plainly_english(texts.iter().flat_map(|text| text.split(' ')).take(50));
+    if senses.len() < 2 || senses.values().all(is_english) {
+        return None;
+    }
+    let mut languages = BTreeMap::<&str, Vec<String>>::new();
+    for (id, texts) in &senses {
+        if let Some(language) = language_of(texts) {
+            languages.entry(language).or_default().push(id.to_string());
+        }
+    }
+    if languages.len() < 2 {
+        return None;
+    }
+    let (example, _) = languages.first_key_value()?;
+    let list: Vec<String> =
+        languages.iter().map(|(code, ids)| format!("{code}: {}", ids.join(", "))).collect();
+    Some(format!(
+        "Its senses follow the language of the posts ({}), so one meaning may be several senses. \
+         Run once for each language, as with --lang {example}.",
+        list.join("; ")
+    ))
+}
+
+/// The language of all the posts together, if most of them have it alone too.
+fn language_of(texts: &[&str]) -> Option<&'static str> {
+    let language = detect_language(&texts.join("\n"))?;
+    let agreeing = texts.iter().filter(|text| detect_language(text) == Some(language)).count();
+    (agreeing as f32 >= MOST_POSTS * texts.len() as f32).then_some(language)
+}
+
+/// Rewrites the words of an entry as the target's posts write them. A name that the user gave stays.
+pub(super) fn respell(entry: &mut TargetEntry, found: &TargetFindings, is_named: impl Fn(u32) -> bool) {
+    let texts: BTreeSet<&str> =
+        found.examples.iter().chain(&found.least_certain).map(|post| start(&post.text)).collect();
+    let written = Written::new(texts.into_iter());
+    if written.is_empty() {
+        return;
+    }
+    let is_target = |word: &str| found.senses.target.owns_spelling(Word::of(word), word);
+    let spell = |word: &str| written.spell(word, is_target).into_owned();
+    let spell_all = |words: &mut Vec<String>| {
+        let mut seen = BTreeSet::new();
+        words.iter_mut().for_each(|word| *word = spell(word));
+        // The parts of a compound all come to the same.
+        words.retain(|word| seen.insert(word.clone()));
+    };
+    let spell_name = |name: &mut String| {
+        let phrase = |phrase: &str| phrase.split(' ').map(spell).collect::<Vec<_>>().join(" ");
+        let mut phrases: Vec<String> = name.split(", ").map(phrase).collect();
+        spell_all(&mut phrases);
+        *name = phrases.join(", ");
+    };
+    for sense in &mut entry.senses {
+        let mut seen = BTreeSet::new();
+        sense.words.iter_mut().for_each(|(word, _)| *word = spell(word));
+        sense.words.retain(|(word, _)| seen.insert(word.clone()));
+        spell_all(&mut sense.medoids);
+        if !is_named(sense.id) {
+            spell_name(&mut sense.name);
+        }
+        for topic in &mut sense.topics {
+            spell_all(&mut topic.words);
+            spell_name(&mut topic.name);
+        }
+    }
+}
