@@ -6,34 +6,22 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use timely::dataflow::operators::vec::Map;
 
 use super::instances::Instances;
 use super::operator::Operator;
 use super::vocabulary::{self, Query};
 use super::{Analysis, Context, Stream};
-use crate::Result;
-use crate::columns::{Flat, Lists};
+use crate::columns::{Flat, Lists, list};
 use crate::corpus::census::WordCounts;
 use crate::corpus::pairs::{Id, Translation};
-use crate::corpus::{LiveSegment, Since};
+use crate::corpus::{LiveSegment, Since, View};
 use crate::induce::Gathered;
-use crate::induce::refined::{Lexicon, POOL, Profiles, Thesaurus};
-use crate::text::WordMap;
+use crate::induce::refined::{Classes, Lexicon, POOL, Profiles, Prose, StemVectors, Thesaurus};
 
-/// A call for a new thesaurus.
-#[derive(Clone)]
-struct Recount {
-    query: Query,
-    /// Whether it is to have every word of the lexicon, so that it serves later waves too.
-    whole: bool,
-}
-
-/// The lexicon, as one worker needs it to count.
-struct Numbered {
+/// The lexicon, and the posts that it was counted over.
+struct Pool {
     query: Query,
     lexicon: Arc<Lexicon>,
-    ids: WordMap<u16>,
 }
 
 /// Posts on their way to the worker that profiles some of their words.
@@ -43,7 +31,7 @@ struct Routed {
     draws: Flat<u32>,
 }
 
-/// The same evidence with a thesaurus that covers its sample, if the method needs one.
+/// The same evidence with a thesaurus, if the method needs one.
 pub fn add<'s>(
     context: &Context<'s>,
     instances: &Stream<'s, Rc<Instances>>,
@@ -55,131 +43,116 @@ pub fn add<'s>(
     }
     let demand = context.broadcast("thesaurus", evidence.clone(), |_| Ok(()));
     let recounts = decide(context, instances.clone(), demand);
-    let words = vocabulary::commonest(context, "lexicon", recounts.clone().map(|recount| recount.query));
-    let (lexicons, wanted) = number(context, recounts, words, evidence.clone());
-    let routed = route(context, lexicons.clone(), wanted.clone());
-    let profiles = profile(context, lexicons.clone(), wanted, routed);
-    attach(context, lexicons, profiles, evidence)
+    let words = vocabulary::commonest(context, "lexicon", recounts.clone());
+    let pools = number(context, recounts, words);
+    let (routed, prose) = route(context, pools.clone());
+    let vectors = embed(context, pools.clone(), profile(context, pools.clone(), routed));
+    attach(context, pools, vectors, classify(context, prose), evidence)
 }
 
-/// Calls for a recount if any worker has evidence that the last thesaurus may not serve.
+/// How often a corpus of `posts` must be halved to have at most `most`.
+fn halvings(posts: u64, most: u64) -> u32 {
+    (0..).find(|halvings| posts >> halvings <= most).expect("it ends at 0")
+}
+
+/// Calls for a recount if any worker has evidence, and the corpus has changed since the last one.
 fn decide<'s>(
     context: &Context<'s>,
     instances: Stream<'s, Rc<Instances>>,
     demand: Stream<'s, ()>,
-) -> Stream<'s, Recount> {
+) -> Stream<'s, Query> {
     let mut operator = Operator::new("thesaurus", context);
     let (mut instances, mut demand) = (operator.input(instances), operator.input(demand));
     let (mut output, recounts) = operator.output();
     operator.run(async move |epochs| {
-        let mut last_is_whole_and_current = false;
+        let mut is_current = false;
         loop {
             epochs.next().await;
-            let instances = instances.one().await;
-            let live = instances.live.clone();
-            last_is_whole_and_current &= !live.changed(Since::LastEpoch);
-            if demand.next().await.is_some() && !last_is_whole_and_current {
-                let halvings =
-                    (0..).find(|halvings| live.distinct >> halvings <= POOL).expect("it ends at 0");
-                let query =
-                    Query { live, halvings, most: Lexicon::SIZE, min_count: Lexicon::MIN_COUNT.into() };
-                last_is_whole_and_current = instances.request.wave.one_of_many;
-                output.give(Recount { query, whole: last_is_whole_and_current });
+            let live = instances.one().await.live.clone();
+            is_current &= !live.changed(Since::LastEpoch);
+            if demand.next().await.is_some() && !is_current {
+                is_current = true;
+                let halvings = halvings(live.distinct, POOL);
+                output.give(Query {
+                    live,
+                    halvings,
+                    most: Lexicon::SIZE,
+                    min_count: Lexicon::MIN_COUNT.into(),
+                });
             }
         }
     });
     recounts
 }
 
-/// Numbers the lexicon, and tells every worker which of its entries this worker's samples need profiles of.
+/// Makes the lexicon of the commonest words.
 fn number<'s>(
     context: &Context<'s>,
-    recounts: Stream<'s, Recount>,
+    recounts: Stream<'s, Query>,
     words: Stream<'s, Rc<WordCounts>>,
-    evidence: Stream<'s, (usize, Gathered)>,
-) -> (Stream<'s, Rc<Numbered>>, Stream<'s, Arc<Flat<u16>>>) {
+) -> Stream<'s, Rc<Pool>> {
     let mut operator = Operator::new("lexicon", context);
-    let (mut recounts, mut words, mut evidence) =
-        (operator.input(recounts), operator.input(words), operator.input(evidence));
-    let (mut lexicon_output, lexicons) = operator.output();
-    let (mut wanted_output, wanted) = operator.exchange();
+    let (mut recounts, mut words) = (operator.input(recounts), operator.input(words));
+    let (mut output, pools) = operator.output();
     operator.run(async move |epochs| {
         loop {
             epochs.next().await;
-            let Some(Recount { query, whole }) = recounts.next().await else { continue };
-            let WordCounts { words, counts, spellings } = Rc::unwrap_or_clone(words.one().await);
-            let ids: WordMap<u16> = words.iter().copied().zip(0..).collect();
-            let mut is_wanted = vec![whole; ids.len()];
-            while let Some((_, Gathered { sample, .. })) = evidence.next().await {
-                sample.words.iter().filter_map(|word| ids.get(word)).for_each(|id| is_wanted[id.at()] = true);
-            }
-            wanted_output
-                .broadcast(Arc::new((0..ids.len() as u16).filter(|id| is_wanted[id.at()]).collect()));
-            let counts = counts.iter().map(|count| *count as u32).collect();
-            let lexicon =
-                Arc::new(Lexicon { words, spellings, counts, posts: query.live.distinct >> query.halvings });
-            lexicon_output.give(Rc::new(Numbered { query, lexicon, ids }));
+            let Some(query) = recounts.next().await else { continue };
+            let WordCounts { words, counts, spellings } = &*words.one().await;
+            let lexicon = Lexicon::new(words, spellings, counts, query.live.distinct >> query.halvings);
+            output.give(Rc::new(Pool { query, lexicon: Arc::new(lexicon) }));
         }
     });
-    (lexicons, wanted)
+    pools
 }
 
-/// The entries that any worker wants, in order.
-fn union(wanted: Vec<Arc<Flat<u16>>>) -> Vec<u16> {
-    let mut all: Vec<u16> = wanted.iter().flat_map(|ids| ids.iter().copied()).collect();
-    all.sort();
-    all.dedup();
-    all
-}
-
-/// The worker that profiles an entry.
+/// The worker that profiles a stem.
 fn owner(id: u16, peers: usize) -> usize {
     id.at() % peers
 }
 
-/// Sends each post to the workers whose wanted words it is drawn for.
-fn route<'s>(
-    context: &Context<'s>,
-    lexicons: Stream<'s, Rc<Numbered>>,
-    wanted: Stream<'s, Arc<Flat<u16>>>,
-) -> Stream<'s, Routed> {
+/// Sends each post to the workers whose stems it is drawn for, and a sample of whole posts to the last worker.
+fn route<'s>(context: &Context<'s>, pools: Stream<'s, Rc<Pool>>) -> (Stream<'s, Routed>, Stream<'s, Prose>) {
     let peers = context.peers;
     let mut operator = Operator::new("profiles", context);
-    let (mut lexicons, mut wanted) = (operator.input(lexicons), operator.input(wanted));
+    let mut pools = operator.input(pools);
     let (mut output, routed) = operator.exchange();
+    let (mut prose_output, prose) = operator.exchange();
     operator.run(async move |epochs| {
         loop {
             epochs.next().await;
-            let numbered = lexicons.one().await;
-            let thresholds = numbered.lexicon.thresholds();
-            // For each entry: its worker, and one more than the greatest draw that it takes.
-            let mut routes = vec![(0, 0); thresholds.len()];
-            for id in union(wanted.all().await) {
-                routes[id.at()] = (owner(id, peers) as u16, u64::from(thresholds[id.at()]) + 1);
-            }
-            for segment in &numbered.query.live.shard.segments {
-                output.send_each(route_segment(segment, &numbered, &routes, peers)?, |routed| {
+            let pool = pools.one().await;
+            // For each stem: its worker, and one more than the greatest draw that it takes.
+            let route = |(threshold, id): (u32, u16)| (owner(id, peers) as u16, u64::from(threshold) + 1);
+            let routes: Vec<_> = pool.lexicon.thresholds().into_iter().zip(0..).map(route).collect();
+            // The classes are found anew even if there are no posts.
+            prose_output.send(peers - 1, Prose::default());
+            for segment in &pool.query.live.shard.segments {
+                let opened = segment.segment.open()?;
+                let view = opened.view();
+                output.send_each(route_segment(segment, &view, &pool, &routes, peers), |routed| {
                     routed.posts.is_empty()
                 });
+                let rows = segment.counted_rows(&view, halvings(pool.query.live.distinct, Prose::POSTS));
+                let posts = rows.iter().map(|&row| list(view.tokens, view.token_ends, row as usize));
+                prose_output.send(peers - 1, Prose::new(view.words, posts));
                 epochs.pause().await;
             }
         }
     });
-    routed
+    (routed, prose)
 }
 
 fn route_segment(
     segment: &LiveSegment,
-    numbered: &Numbered,
+    view: &View<'_>,
+    pool: &Pool,
     routes: &[(u16, u64)],
     peers: usize,
-) -> Result<Vec<Routed>> {
-    let opened = segment.segment.open()?;
-    let view = opened.view();
-    let rows = segment.counted_rows(&view, numbered.query.halvings);
+) -> Vec<Routed> {
+    let rows = segment.counted_rows(view, pool.query.halvings);
     let mut posts = Lists::default();
-    Translation::new(&view, rows.len(), |word| numbered.ids.get(&word).copied())
-        .add_posts(&view, &rows, &mut posts);
+    Translation::new(view, rows.len(), |word| pool.lexicon.id(word)).add_posts(view, &rows, &mut posts);
     let draws: Vec<u32> = rows.iter().map(|row| (view.text_keys[*row as usize] >> 32) as u32).collect();
     let mut routed = vec![Routed::default(); peers];
     let (mut workers, mut last_sent) = (Vec::new(), vec![usize::MAX; peers]);
@@ -199,55 +172,92 @@ fn route_segment(
             }
         }
     }
-    Ok(routed)
+    routed
 }
 
-/// Tells every worker the profiles of the wanted words that this one owns.
+/// Sends worker 0 the profiles of the stems that this worker owns.
 fn profile<'s>(
     context: &Context<'s>,
-    lexicons: Stream<'s, Rc<Numbered>>,
-    wanted: Stream<'s, Arc<Flat<u16>>>,
+    pools: Stream<'s, Rc<Pool>>,
     routed: Stream<'s, Routed>,
-) -> Stream<'s, Arc<Profiles>> {
+) -> Stream<'s, Profiles> {
     let (index, peers) = (context.index, context.peers);
     let mut operator = Operator::new("profiles", context);
-    let (mut lexicons, mut wanted, mut routed) =
-        (operator.input(lexicons), operator.input(wanted), operator.input(routed));
+    let (mut pools, mut routed) = (operator.input(pools), operator.input(routed));
     let (mut output, profiles) = operator.exchange();
     operator.run(async move |epochs| {
         loop {
             epochs.next().await;
-            let (numbered, mut ours) = (lexicons.one().await, union(wanted.all().await));
-            ours.retain(|id| owner(*id, peers) == index);
+            let lexicon = pools.one().await.lexicon.clone();
+            let ours: Vec<u16> =
+                (0..lexicon.stems() as u16).filter(|&id| owner(id, peers) == index).collect();
             let mut all = Routed::default();
             while let Some(Routed { posts, draws }) = routed.next().await {
                 all.posts.append(&posts);
                 all.draws.extend(draws.0);
             }
-            output.broadcast(Arc::new(Profiles::count(&numbered.lexicon, &ours, &all.posts, &all.draws)));
+            output.send(0, Profiles::count(&lexicon, &ours, &all.posts, &all.draws));
         }
     });
     profiles
 }
 
+/// Tells every worker the stems' vectors, from the worker that has the profiles.
+fn embed<'s>(
+    context: &Context<'s>,
+    pools: Stream<'s, Rc<Pool>>,
+    profiles: Stream<'s, Profiles>,
+) -> Stream<'s, Arc<StemVectors>> {
+    let mut operator = Operator::new("thesaurus", context);
+    let (mut pools, mut profiles) = (operator.input(pools), operator.input(profiles));
+    let (mut output, vectors) = operator.exchange();
+    operator.run(async move |epochs| {
+        loop {
+            epochs.next().await;
+            let (pool, parts) = (pools.one().await, profiles.all().await);
+            if !parts.is_empty() {
+                output.broadcast(Arc::new(StemVectors::new(&pool.lexicon, &parts)));
+            }
+        }
+    });
+    vectors
+}
+
+/// Tells every worker the words' classes, from the worker that has the prose.
+fn classify<'s>(context: &Context<'s>, prose: Stream<'s, Prose>) -> Stream<'s, Arc<Classes>> {
+    let mut operator = Operator::new("word classes", context);
+    let mut prose = operator.input(prose);
+    let (mut output, classes) = operator.exchange();
+    operator.run(async move |epochs| {
+        loop {
+            epochs.next().await;
+            let pieces = prose.all().await;
+            if !pieces.is_empty() {
+                output.broadcast(Arc::new(Classes::new(&pieces)));
+            }
+        }
+    });
+    classes
+}
+
 fn attach<'s>(
     context: &Context<'s>,
-    lexicons: Stream<'s, Rc<Numbered>>,
-    profiles: Stream<'s, Arc<Profiles>>,
+    pools: Stream<'s, Rc<Pool>>,
+    vectors: Stream<'s, Arc<StemVectors>>,
+    classes: Stream<'s, Arc<Classes>>,
     evidence: Stream<'s, (usize, Gathered)>,
 ) -> Stream<'s, (usize, Gathered)> {
     let mut operator = Operator::new("thesaurus", context);
-    let (mut lexicons, mut profiles, mut evidence) =
-        (operator.input(lexicons), operator.input(profiles), operator.input(evidence));
+    let (mut pools, mut evidence) = (operator.input(pools), operator.input(evidence));
+    let (mut vectors, mut classes) = (operator.input(vectors), operator.input(classes));
     let (mut output, complete) = operator.output();
     operator.run(async move |epochs| {
         let mut thesaurus = None;
         loop {
             epochs.next().await;
-            if let Some(numbered) = lexicons.next().await {
-                drop(thesaurus.take());
-                thesaurus =
-                    Some(Arc::new(Thesaurus::assemble(numbered.lexicon.clone(), profiles.all().await)));
+            if let Some(pool) = pools.next().await {
+                let (vectors, classes) = (vectors.one().await, classes.one().await);
+                thesaurus = Some(Arc::new(Thesaurus { lexicon: pool.lexicon.clone(), vectors, classes }));
             }
             while let Some((target, gathered)) = evidence.next().await {
                 output.give((target, Gathered { thesaurus: thesaurus.clone(), ..gathered }));

@@ -40,6 +40,12 @@ impl Distances {
         distances.finish(totals.degrees)
     }
 
+    /// Nodes with these `degrees`, whose `triangle` has each node's distances to the nodes before it, row by row.
+    pub fn from_triangle(triangle: Vec<u16>, degrees: Vec<u16>) -> Distances {
+        assert_eq!(triangle.len(), row_span(degrees.len()).start);
+        Distances { triangle, degrees }
+    }
+
     /// The number of nodes.
     pub fn nodes(&self) -> usize {
         self.degrees.len()

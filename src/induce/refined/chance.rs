@@ -12,24 +12,27 @@ const DEALS: usize = 16;
 /// How many standard deviations above chance the real posts must be.
 const SURPRISE: f32 = 3.0;
 
-/// The most words of a post that are counted.
+/// The most posts, and the most words of each, that are counted.
+const POSTS: usize = 400;
 const WORDS: usize = 32;
 
 /// Whether the panel's words keep company more than they would by chance.
 pub fn has_structure(terms: &Terms, panel: &Panel) -> bool {
     let (mut posts, mut owners) = (Lists::default(), Vec::new());
-    for (seat, &post) in panel.posts.iter().enumerate() {
+    for (seat, &post) in panel.posts.iter().take(POSTS).enumerate() {
         posts.values.extend(terms.stems.get(post).iter().take(WORDS).map(|used| used.term));
         posts.close();
         owners.resize(posts.values.len(), seat);
     }
-    let (seen, _) = repeats(&posts, &panel.counts);
+    let mut counts = vec![0; terms.terms.len()];
+    posts.values.iter().for_each(|&term| counts[term as usize] += 1);
+    let (seen, _) = repeats(&posts, &counts);
 
     // The variance starts at that of one repeat, so that deals without any prove nothing.
     let (mut random, mut sum, mut variances, mut surprise) = (fastrand::Rng::with_seed(0), 0.0, 1.0, 0.0);
     for deals in (1..=DEALS).map(|deals| deals as f32) {
         deal(&mut posts, &owners, &mut random);
-        let (repeats, variance) = repeats(&posts, &panel.counts);
+        let (repeats, variance) = repeats(&posts, &counts);
         (sum, variances) = (sum + repeats, variances + variance);
         surprise = (seen - sum / deals) / (variances / deals * (1.0 + 1.0 / deals)).sqrt();
         if surprise > 2.0 * SURPRISE {

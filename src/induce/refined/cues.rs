@@ -24,15 +24,19 @@ pub enum Role {
     Before,
     /// It stands just after the target, and may be a stop word.
     After,
-    /// It is the target, with a capital.
+    /// It is the target, with a capital that neither a sentence's start nor a headline explains.
     Capital,
-    /// It is the target, without one.
+    /// It is the target, without a capital.
     Small,
+    /// It is the target, and opens a post or a clause.
+    Opens,
+    /// It is the target, and closes a post or a clause.
+    Closes,
 }
 
 impl Role {
     /// The number of roles.
-    pub const COUNT: usize = 5;
+    pub const COUNT: usize = 7;
 
     /// What stands for `word` in this role.
     #[inline]
@@ -44,9 +48,20 @@ impl Role {
 /// The position, role and weight of something in a post that speaks about the sense.
 pub type Cue = (usize, Role, f32);
 
-/// A post's context words in order, and the cues in and beside the target's first occurrence.
+/// The cues in and beside the target's first occurrence. A post that does not spell the target out has none.
+#[derive(Clone, Copy, Default)]
+pub struct Slot {
+    /// What is on its left, and on its right.
+    pub sides: [Option<Cue>; 2],
+    /// Its letter case, where that says something.
+    pub case: Option<Cue>,
+}
+
+/// A post's context words in order, and the target's slot.
+///
+/// Without `clauses`, the slot is read as senses of format 1 expect: across punctuation, and with every capital.
 #[inline(always)]
-pub fn cues(context: Context<'_>) -> (impl Iterator<Item = Cue>, [Option<Cue>; 3]) {
+pub fn cues(context: Context<'_>, clauses: bool) -> (impl Iterator<Item = Cue>, Slot) {
     let (tokens, closeness) = (context.tokens, &CLOSENESS[..]);
     let (span, start, mut kept) = if tokens.len() < 64 { short_masks(tokens) } else { long_masks(tokens) };
     let (first, last) = span.unwrap_or((0, REACH));
@@ -60,14 +75,48 @@ pub fn cues(context: Context<'_>) -> (impl Iterator<Item = Cue>, [Option<Cue>; 3
             span.map_or(UNPLACED, |_| first.saturating_sub(position) + position.saturating_sub(last));
         (position, Role::Context, closeness[distance])
     });
-    let beside = span.map_or([None; 3], |_| {
-        [
-            first.checked_sub(1).map(|before| (before, Role::Before, 1.0)),
-            (last + 1 < tokens.len()).then_some((last + 1, Role::After, 1.0)),
-            Some((first, if tokens[first].is(Token::CAPITAL) { Role::Capital } else { Role::Small }, 1.0)),
-        ]
-    });
-    (words, beside)
+    (words, span.map_or(Slot::default(), |_| slot(tokens, first, last, clauses)))
+}
+
+#[inline(always)]
+fn slot(tokens: &[Token], first: usize, last: usize, clauses: bool) -> Slot {
+    let follows = |at: usize| at > 0 && at < tokens.len() && !(clauses && tokens[at].is(Token::BREAK));
+    let side = |joined: bool, neighbour: (usize, Role), edge: Role| {
+        let (position, role) = if joined { neighbour } else { (first, edge) };
+        (joined || clauses).then_some((position, role, 1.0))
+    };
+    let sides = [
+        side(follows(first), (first.wrapping_sub(1), Role::Before), Role::Opens),
+        side(follows(last + 1), (last + 1, Role::After), Role::Closes),
+    ];
+    let case = if !tokens[first].is(Token::CAPITAL) {
+        Some((first, Role::Small, 1.0))
+    } else if !clauses || (follows(first) && !is_headline(tokens, first)) {
+        Some((first, Role::Capital, 1.0))
+    } else {
+        None
+    };
+    Slot { sides, case }
+}
+
+/// Whether most of the context words near the token at `target` have capitals.
+#[inline(always)]
+fn is_headline(tokens: &[Token], target: usize) -> bool {
+    let (mut words, mut capitals) = (0, 0);
+    for token in &tokens[target.saturating_sub(16)..tokens.len().min(target + 16)] {
+        let flags = token.0 & (Token::KEPT | Token::BREAK | Token::CAPITAL);
+        words += u32::from(flags & !Token::CAPITAL == Token::KEPT);
+        capitals += u32::from(flags == Token::KEPT | Token::CAPITAL);
+    }
+    // One capital may belong to the name that the target is part of.
+    capitals > 1 && 4 * capitals > 3 * words
+}
+
+/// The first and last token of the target's first occurrence.
+pub fn target_span(tokens: &[Token]) -> Option<(usize, usize)> {
+    let is_target = |token: &Token| token.is(Token::TARGET);
+    let first = tokens.iter().position(is_target)?;
+    Some((first, first + tokens[first + 1..].iter().take_while(|token| is_target(token)).count()))
 }
 
 /// The first and last token of the target's first occurrence, where the words within reach start, and
@@ -92,10 +141,7 @@ fn short_masks(tokens: &[Token]) -> Masks {
 }
 
 fn long_masks(tokens: &[Token]) -> Masks {
-    let is_target = |token: &Token| token.is(Token::TARGET);
-    let span = tokens.iter().position(is_target).map(|first| {
-        (first, first + tokens[first + 1..].iter().take_while(|token| is_target(token)).count())
-    });
+    let span = target_span(tokens);
     let (first, last) = span.unwrap_or((0, REACH));
     let start = first.saturating_sub(REACH);
     let window = &tokens[start..tokens.len().min(last + REACH + 1).min(start + u128::BITS as usize)];

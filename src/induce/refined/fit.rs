@@ -1,132 +1,157 @@
-//! A target's model, from its sample and the medoid loop's result.
+//! A target's model, step by step, from its sample and the medoid loop's result.
 
-use std::ops::Range;
+use std::sync::Arc;
 
-use super::bayes::Bayes;
 use super::chance::has_structure;
-use super::lanes::Lanes;
-use super::names::Namer;
-use super::panel::Panel;
-use super::scorer::Scorer;
-use super::search::{Extension, Level, Search};
-use super::seeds::Ego;
-use super::terms::Terms;
-use super::thesaurus::Thesaurus;
-use super::topics::Topics;
-use super::{Granularity, axes};
+use super::join::{self, Merge, Weights};
+use super::likeness::Likeness;
+use super::outline::Outline;
+use super::phrases::Phrases;
+use super::posts::Posts;
+use super::scorer::{Odds, Row, Scorer, Table};
+use super::seeds::KeyWords;
+use super::topics::MOST_SEEDS;
+use super::views::{Points, Views};
+use super::{Granularity, Refined, Thesaurus, distil, names, topics};
 use crate::graph::Sample;
-use crate::induce::medoids::Clusters;
+use crate::induce::medoids::{Clusters, Space};
 use crate::induce::{self, Model, Sense, Topic};
 
 /// Fewer different posts than this cannot show senses.
 const FEWEST_POSTS: usize = 10;
-/// The words that a lone sense knows, for telling typical posts from others.
-const LONE_WORDS: usize = 512;
-/// `--granularity` weighs a level's cohesion by this power of its number of senses.
-const TILT: f32 = 0.15;
+/// Words that are all alike make few clusters, so these parts of the radius are tried in turn until there are enough.
+const SHRINKS: [f64; 3] = [1.0, 0.8, 0.6];
+/// `--granularity` moves the log-odds at which groups join by this much.
+const TILT: f32 = 1.0;
 
 const NO_POSTS: &str = "No post has this target. Check its spelling, or add posts.";
 const NO_STRUCTURE: &str = "The words around this target keep company no more than by chance. \
     Add posts, or force a split with --senses 2.";
-const NO_DIVISION: &str = "No division of the posts held. Add posts, or force a split with --senses 2.";
+const ONE_MEANING: &str = "It is used alike in all its topics. For a finer division, try --granularity fine.";
 
 /// What is kept of one target while the medoid loop runs.
 pub struct Fit {
-    panel: Panel,
-    /// The ego graph's nodes.
-    pub ego: Ego,
+    method: Refined,
+    /// The target's posts.
+    pub posts: Posts,
+    phrases: Phrases,
+    key_words: KeyWords,
+}
+
+/// A target's posts in small, pure groups, before those are joined into senses.
+pub struct Grouping {
+    views: Views,
+    points: Points,
+    /// The terms that the groups of no phrase grew from; none if the posts' words keep no company.
+    medoids: Vec<usize>,
+    /// Each seat's group.
+    pub groups: Vec<usize>,
+    /// How alike the groups are.
+    pub likeness: Likeness,
 }
 
 impl Fit {
-    /// Chooses the panel, and an ego graph of at most `max_nodes`.
-    pub fn new(sample: &Sample, max_nodes: usize) -> Fit {
-        let terms = Terms::new(sample);
-        let panel = Panel::new(&terms);
-        Fit { ego: Ego::new(&terms, &panel, max_nodes), panel }
+    /// Reads a sample, and finds its phrases and key words.
+    pub fn new(method: Refined, sample: Arc<Sample>, thesaurus: Arc<Thesaurus>) -> Fit {
+        let posts = Posts::new(sample, thesaurus);
+        let phrases = Phrases::find(&posts);
+        Fit { method, key_words: KeyWords::new(&posts, &phrases, method.max_nodes), posts, phrases }
     }
 
-    /// The model with `senses` senses, or else with as many as the posts show at this `granularity`.
-    pub fn model(
-        &self,
-        sample: &Sample,
-        thesaurus: &Thesaurus,
-        clusters: &Clusters,
-        senses: Option<usize>,
-        granularity: Granularity,
-    ) -> Model {
-        if sample.posts.is_empty() {
-            return Model::without_senses(NO_POSTS.to_owned());
+    /// What the medoid loop is to cluster.
+    pub fn spaces(&self) -> Vec<Space> {
+        let (distances, Refined { sigma, maxiter, .. }) =
+            (self.key_words.distances(&self.posts), self.method);
+        let ranks: Vec<u16> = (0..distances.nodes() as u16).collect();
+        SHRINKS.map(|shrink| Space::over(distances.clone(), ranks.clone(), sigma * shrink, maxiter)).into()
+    }
+
+    /// The model, from the loop's result for each space.
+    pub fn model(&self, clusters: &[Clusters], weights: &Weights) -> Model {
+        let (seats, needed) = (self.posts.seats(), self.method.senses.unwrap_or(FEWEST_POSTS));
+        if self.posts.sample.posts.is_empty() {
+            Model::without_senses(NO_POSTS.to_owned())
+        } else if seats < needed {
+            self.undivided(format!(
+                "Too few different posts to tell senses apart: {seats} of the {needed} needed. Add posts."
+            ))
+        } else {
+            self.join(&self.group(clusters), weights)
         }
-        // The terms are read again, as hundreds of targets wait for the loop at once.
-        let (panel, mut terms) = (&self.panel, Terms::new(sample));
-        let meanings = terms.look_up(sample, thesaurus);
-        let weights = panel.weights(&terms);
-        let seeds = self.ego.seeds(&terms, &weights, clusters);
-        let namer = Namer { sample, terms: &terms, panel, seeds: &seeds };
-        if let Some(note) = reason_not_to_split(&terms, panel, senses) {
-            return one_sense(&namer, note);
+    }
+
+    /// Divides the posts into groups, starting from the loop's result for each space.
+    pub fn group(&self, clusters: &[Clusters]) -> Grouping {
+        let Fit { posts, phrases, .. } = self;
+        let views = Views::new(posts);
+        let points = views.points();
+        let (mut groups, medoids) = if self.method.senses.is_some()
+            || has_structure(&posts.terms, &posts.panel)
+        {
+            let enough = clusters.iter().find(|clusters| clusters.medoids.len() >= MOST_SEEDS);
+            let seeds = self.key_words.seeds(posts, phrases, enough.unwrap_or(&clusters[SHRINKS.len() - 1]));
+            (topics::find(posts, &points, phrases, &seeds), seeds.medoids)
+        } else {
+            let group = |phrase: &Option<usize>| phrase.map_or(0, |phrase| MOST_SEEDS + phrase);
+            (phrases.of_seat.iter().map(group).collect(), Vec::new())
+        };
+        topics::split(&mut groups, &points, self.method.senses.unwrap_or(1));
+        Grouping { likeness: Likeness::new(posts, &views, &groups), views, points, medoids, groups }
+    }
+
+    /// Joins groups into senses, and makes the model.
+    pub fn join(&self, grouping: &Grouping, weights: &Weights) -> Model {
+        let (Fit { posts, phrases, method, .. }, Grouping { views, points, groups, likeness, medoids }) =
+            (self, grouping);
+        let merges = join::merges(likeness.clone(), &weights.blend(posts.insularity()));
+        if merges.is_empty() && medoids.is_empty() && method.senses.is_none() {
+            return self.undivided(NO_STRUCTURE.to_owned());
         }
-        let vectors = axes::vectors(&terms, &meanings, panel, &weights, thesaurus.lexicon());
-        let topics = Topics::new(&terms, vectors, panel, &weights);
-        let search =
-            Search { weights: &weights, topics, bayes: Bayes::new(&terms, panel.posts.iter().copied()) };
-        let start = Level { clusters: seeds.medoids.len(), shares: seeds.shares.clone(), cohesion: 0.0 };
-        let levels = search.levels(start, senses.unwrap_or(2), senses.unwrap_or(1));
-        let last = levels.last().filter(|_| senses.is_some());
-        let mut level = last.unwrap_or_else(|| choose(&levels, granularity)).clone();
-        if let Some(senses) = senses {
-            search.force(&mut level, senses);
-        } else if level.clusters == 1 {
-            return one_sense(&namer, NO_DIVISION.to_owned());
+        let outline =
+            Outline::new(likeness, &merges[..self.merges_to_make(&merges)], method.senses.is_none());
+        let (senses, topics) = names::describe(posts, groups, &outline, medoids);
+        let mut scorer = distil::scorer(posts, views, points, phrases, groups, &outline);
+        let mut note = (senses.len() == 1).then(|| ONE_MEANING.to_owned());
+        if method.senses == Some(1) {
+            (scorer, note) =
+                (scorer.labelling_all(), Some("One sense was asked for with --senses.".to_owned()));
         }
-        level.sort();
-        let Extension { senses, prior, odds } = search.extend(&level, &terms, panel);
-        let scorer = Scorer::new(prior.0[..level.clusters].to_vec(), &terms.keys(sample), &odds);
-        with_a_topic_each(namer.senses(&level, &senses), None, scorer)
+        Model { senses, topics, note, scorer: induce::Scorer::Refined(scorer) }
     }
-}
 
-/// The most cohesive level, or the best of those that are coarser or finer than it.
-fn choose(levels: &[Level], granularity: Granularity) -> &Level {
-    let best = |tilt: f32, allowed: Range<usize>| {
-        let merit = |level: &Level| level.cohesion * libm::powf(level.clusters as f32, tilt);
-        levels
-            .iter()
-            .filter(|level| allowed.contains(&level.clusters))
-            .max_by(|a, b| merit(a).total_cmp(&merit(b)))
-    };
-    let normal = best(0.0, 0..usize::MAX).expect("a search has a level");
-    match granularity {
-        Granularity::Coarse => best(-TILT, 2..normal.clusters).unwrap_or(normal),
-        Granularity::Normal => normal,
-        Granularity::Fine => best(TILT, normal.clusters + 1..usize::MAX).unwrap_or(normal),
+    /// How many of the first `merges` give the senses that the user asked for.
+    fn merges_to_make(&self, merges: &[Merge]) -> usize {
+        let normal = join::sure(merges, 0.0);
+        match (self.method.senses, self.method.granularity) {
+            (Some(senses), _) => merges.len() + 1 - senses,
+            (None, Granularity::Normal) => normal,
+            (None, Granularity::Fine) => join::sure(merges, TILT).min(normal.saturating_sub(1)),
+            // A word with several senses keeps at least two.
+            (None, Granularity::Coarse) => {
+                join::sure(merges, -TILT).max(normal + 1).min(merges.len().saturating_sub(1)).max(normal)
+            }
+        }
     }
-}
 
-fn reason_not_to_split(terms: &Terms, panel: &Panel, senses: Option<usize>) -> Option<String> {
-    let (posts, needed) = (panel.posts.len(), senses.unwrap_or(FEWEST_POSTS));
-    if senses == Some(1) {
-        Some("One sense was asked for with --senses.".to_owned())
-    } else if posts < needed {
-        Some(format!(
-            "Too few different posts to tell senses apart: {posts} of the {needed} needed. Add posts."
-        ))
-    } else {
-        (senses.is_none() && !has_structure(terms, panel)).then(|| NO_STRUCTURE.to_owned())
+    /// The model with one sense and one topic, which labels every post.
+    fn undivided(&self, note: String) -> Model {
+        let Posts { terms, panel, sample, .. } = &self.posts;
+        // Common words mark the typical posts.
+        let row = |&count: &u16| Row {
+            odds: Odds::all(libm::logf(count.max(1).into())),
+            count: count.into(),
+            is_telling: true,
+        };
+        let rows: Vec<Row> = panel.counts.iter().map(row).collect();
+        let mut keys = terms.keys(sample);
+        keys.retain(|&(_, term)| panel.counts[term as usize] > 1);
+        let scorer = Scorer::new(Table::new(1, &keys, &rows), Odds::default(), &[0], Odds::all(1.0), &[]);
+        let words = names::words(&self.posts, &panel.posts, Sense::MAX_WORDS);
+        Model {
+            topics: vec![Topic { sense: 0, words: words.clone(), phrase: None }],
+            senses: vec![Sense { words, ..Sense::default() }],
+            note: Some(note),
+            scorer: induce::Scorer::Refined(scorer.labelling_all()),
+        }
     }
-}
-
-fn one_sense(namer: &Namer, note: String) -> Model {
-    let level = Level { clusters: 1, shares: vec![Lanes::only(0); namer.panel.posts.len()], cohesion: 0.0 };
-    let odds: Vec<Lanes> =
-        namer.panel.counts.iter().map(|&count| Lanes::all(libm::logf(count.max(1).into()))).collect();
-    let keys = namer.terms.keys(namer.sample);
-    let scorer = Scorer::new(vec![0.0], &keys[..keys.len().min(LONE_WORDS)], &odds);
-    with_a_topic_each(namer.senses(&level, &vec![0; namer.terms.posts()]), Some(note), scorer)
-}
-
-fn with_a_topic_each(senses: Vec<Sense>, note: Option<String>, scorer: Scorer) -> Model {
-    let topic = |(sense, found): (usize, &Sense)| Topic { sense, words: found.words.clone(), phrase: None };
-    let topics = senses.iter().enumerate().map(topic).collect();
-    Model { senses, topics, note, scorer: induce::Scorer::Refined(scorer) }
 }

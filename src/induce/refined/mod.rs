@@ -1,46 +1,56 @@
-//! The default method.
+//! The default method: first small, pure topics, then senses as the topics in which the target is used alike.
 //!
-//! The medoid loop cuts the target's ego graph into micro-senses (`seeds`). Posts then move between
-//! these clusters while the closest clusters merge (`search`), guided by two views of a post: the
-//! words that it shares with others (`bayes`), and what the whole corpus says that its words mean
-//! (`thesaurus`, `topics`). The most cohesive level is boiled down to a table of words (`scorer`).
+//! | Step | Modules |
+//! |---|---|
+//! | Once for the corpus: what words are about, and how they are used | `thesaurus`, `classes`, `svd` |
+//! | A target's sample as terms and vectors | `cues`, `terms`, `panel`, `posts`, `views` |
+//! | Groups of posts, from fixed phrases and the medoid loop's clusters of key words | `phrases`, `seeds`, `chance`, `topics` |
+//! | Groups joined into topics and senses | `likeness`, `join`, `outline` |
+//! | Their names, and the table that labels posts | `names`, `distil`, `scorer` |
+//!
+//! `fit` takes the steps in order.
 
-mod axes;
-mod bayes;
 mod chance;
-mod cues;
+mod classes;
+pub(super) mod cues;
+mod distil;
 mod fit;
-mod kernel;
-mod lanes;
-mod names;
+pub mod join;
+pub(super) mod lanes;
+pub mod likeness;
+pub(super) mod names;
+mod outline;
 mod panel;
+mod phrases;
+mod posts;
 mod scorer;
-mod search;
 mod seeds;
+mod svd;
 mod terms;
 #[cfg(test)]
 mod tests;
 mod thesaurus;
 mod topics;
+pub(super) mod views;
 
+pub use classes::{Classes, Prose};
+pub use fit::{Fit, Grouping};
+pub use posts::Posts;
 pub use scorer::Scorer;
 use serde::{Deserialize, Serialize};
-pub use thesaurus::{Lexicon, POOL, Profiles, Thesaurus};
+pub use thesaurus::{Lexicon, POOL, Profiles, StemVectors, Thesaurus};
 
-use self::fit::Fit;
-use self::lanes::LANES;
-use super::medoids::{Clusters, MAXITER, Space};
+use self::scorer::TOPICS;
+use super::medoids::{Clusters, MAXITER};
 use super::{Evidence, Induction, Method, Needs, Settings, settings_of};
 use crate::text::{Filter, TextDefaults};
 use crate::{Error, Result};
 
 /// The most posts of a target that are read.
-const SAMPLE: usize = 1024;
+pub const SAMPLE: usize = 1024;
 /// The medoid loop's radius and its nodes, unless the user gives others.
-const SIGMA: f64 = 0.9;
+const SIGMA: f64 = 0.7;
 const MAX_NODES: usize = 200;
-/// A dense graph has few clusters at that radius, so these parts of it are tried in turn until there are enough.
-const SHRINKS: [f64; 3] = [1.0, 0.85, 0.7];
 
 /// How finely senses are told apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -48,7 +58,7 @@ const SHRINKS: [f64; 3] = [1.0, 0.85, 0.7];
 pub enum Granularity {
     /// Fewer and broader senses.
     Coarse,
-    /// The most cohesive division.
+    /// The senses that the posts show.
     #[default]
     Normal,
     /// More and narrower senses.
@@ -74,7 +84,7 @@ pub struct LoopOptions {
     pub sigma: Option<f64>,
     /// The medoid loop's bound.
     pub maxiter: Option<u32>,
-    /// The ego graph's size.
+    /// The most key words that the loop clusters.
     pub max_nodes: Option<usize>,
 }
 
@@ -91,8 +101,8 @@ pub struct Refined {
 impl Refined {
     /// The method with these options.
     pub fn new(options: &RefinedOptions, shared: LoopOptions) -> Result<Refined> {
-        if let Some(senses) = options.senses.filter(|senses| !(1..=LANES).contains(senses)) {
-            return Err(Error::Usage(format!("--senses must be from 1 to {LANES}, not {senses}")));
+        if let Some(senses) = options.senses.filter(|senses| !(1..=TOPICS).contains(senses)) {
+            return Err(Error::Usage(format!("--senses must be from 1 to {TOPICS}, not {senses}")));
         }
         if options.senses.is_some() && options.granularity.is_some() {
             let message = "--senses and --granularity both set the number of senses: give only one of them";
@@ -127,18 +137,11 @@ impl Method for Refined {
     fn induce(&self, evidence: Evidence<'_>) -> Induction {
         let (sample, thesaurus) =
             (evidence.sample.unwrap_or_default(), evidence.thesaurus.unwrap_or_default());
-        let fit = Fit::new(&sample, self.max_nodes);
-        let distances = fit.ego.distances();
-        let ranks: Vec<u16> = (0..distances.nodes() as u16).collect();
-        let space =
-            |shrink: f64| Space::over(distances.clone(), ranks.clone(), self.sigma * shrink, self.maxiter);
-        let spaces = SHRINKS.map(space).into();
-        let Refined { senses, granularity, .. } = *self;
-        let finish = move |clusters: &[Clusters]| {
-            let enough = clusters.iter().find(|clusters| clusters.medoids.len() >= LANES);
-            let clusters = enough.unwrap_or(&clusters[SHRINKS.len() - 1]);
-            fit.model(&sample, &thesaurus, clusters, senses, granularity)
-        };
-        Induction { spaces, finish: Box::new(finish) }
+        let fit = Fit::new(*self, sample, thesaurus);
+        let spaces = fit.spaces();
+        Induction {
+            spaces,
+            finish: Box::new(move |clusters: &[Clusters]| fit.model(clusters, &join::WEIGHTS)),
+        }
     }
 }

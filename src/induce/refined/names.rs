@@ -1,90 +1,126 @@
-//! Senses as a reader sees them: their telling words, their finer clusters and their medoids.
+//! Senses and topics as a reader sees them: their telling words, and the phrase that their posts share.
 
-use super::lanes::{Lanes, total};
-use super::panel::Panel;
-use super::search::Level;
-use super::seeds::Seeds;
-use super::terms::Terms;
-use crate::graph::Sample;
-use crate::induce::{Sense, keep_first};
+use super::cues::target_span;
+use super::outline::Outline;
+use super::posts::Posts;
+use crate::induce::{Sense, Topic, keep_first};
+use crate::text::Token;
 
+/// The words listed for a topic.
+const TOPIC_WORDS: usize = 10;
 /// A word is assumed to be in this many more posts elsewhere, so that rare words name nothing.
-const DOUBT: u16 = 2;
-/// A word's posts count up to this many for each of the panel's, which has no near-copies.
-const MOST_PER_SEAT: u16 = 3;
+const DOUBT: f32 = 2.0;
+/// A phrase names the posts of which it is in this share, and at least three.
+const PHRASE_SHARE: f32 = 0.6;
+/// The most words that a phrase has on each side of the target.
+const PHRASE_REACH: usize = 3;
 
-/// Describes groups of the panel's posts.
-pub struct Namer<'a> {
-    /// The target's posts.
-    pub sample: &'a Sample,
-    /// The posts as terms.
-    pub terms: &'a Terms,
-    /// Those of them that senses are found in.
-    pub panel: &'a Panel,
-    /// The micro-senses.
-    pub seeds: &'a Seeds,
+/// Describes the senses and topics that the seats' `groups` make. `medoids` are terms.
+pub fn describe(
+    posts: &Posts,
+    groups: &[usize],
+    outline: &Outline,
+    medoids: &[usize],
+) -> (Vec<Sense>, Vec<Topic>) {
+    let mut by_topic = vec![Vec::new(); outline.sense_of_topic.len()];
+    let mut by_sense = vec![Vec::new(); outline.senses];
+    let mut medoid_counts = vec![vec![0; outline.senses]; medoids.len()];
+    for (&post, &group) in posts.panel.posts.iter().zip(groups) {
+        let topic = outline.topic_of_group[group].expect("a group with a seat has a topic");
+        let sense = outline.sense_of_topic[topic];
+        by_topic[topic].push(post);
+        by_sense[sense].push(post);
+        for used in posts.terms.stems.get(post) {
+            if let Some(medoid) = medoids.iter().position(|&term| term == used.term as usize) {
+                medoid_counts[medoid][sense] += 1;
+            }
+        }
+    }
+    let topic = |(members, &sense): (&Vec<usize>, &usize)| Topic {
+        sense,
+        words: words(posts, members, TOPIC_WORDS),
+        phrase: phrase(posts, members),
+    };
+    let topics = by_topic.iter().zip(&outline.sense_of_topic).map(topic).collect();
+    let sense = |(sense, members): (usize, &Vec<usize>)| Sense {
+        words: words(posts, members, Sense::MAX_WORDS),
+        medoids: Vec::new(),
+        // A word with one meaning is not named after the story that fills most of its posts.
+        phrase: if outline.senses > 1 { phrase(posts, members) } else { None },
+        mixed: outline.mixed == Some(sense),
+    };
+    let mut senses: Vec<Sense> = by_sense.iter().enumerate().map(sense).collect();
+    for (&term, counts) in medoids.iter().zip(medoid_counts) {
+        if let Some(home) = (0..senses.len()).rev().max_by_key(|&sense| counts[sense]) {
+            senses[home].medoids.push(posts.spelling(term).to_owned());
+        }
+    }
+    (senses, topics)
 }
 
-impl Namer<'_> {
-    /// The clusters of `level` as senses. `senses`
-    /// has the sense of every post of the sample.
-    pub fn senses(&self, level: &Level, senses: &[usize]) -> Vec<Sense> {
-        let homes = |groups: &[Lanes], count: usize| -> Vec<usize> {
-            let pairs = || groups.iter().zip(&level.shares);
-            (0..count)
-                .map(|group| total(pairs().map(|(groups, &share)| share * groups.0[group])).best())
-                .collect()
-        };
-        let seed_homes = homes(&self.seeds.shares, self.seeds.medoids.len());
-        let (readers, counts) = self.readers();
-        let describe = |sense: usize| {
-            let posts: Vec<usize> = readers.iter().copied().filter(|&post| senses[post] == sense).collect();
-            let words = self.words(&posts, &counts, Sense::MAX_WORDS);
-            let medoids = self.seeds.medoids.iter().zip(&seed_homes).filter(|&(_, &home)| home == sense);
-            Sense {
-                medoids: medoids.map(|(&term, _)| self.spelling(term).to_owned()).collect(),
-                words,
-                ..Sense::default()
-            }
-        };
-        (0..level.clusters).map(describe).collect()
-    }
-
-    /// The posts that name senses, and how many of them have each term: the panel, and the posts
-    /// that came too late for it. Near-copies among those are held down in [`Namer::words`].
-    fn readers(&self) -> (Vec<usize>, Vec<u16>) {
-        let late = self.panel.posts.last().map_or(0, |&last| last + 1)..self.terms.posts();
-        let mut counts = self.panel.counts.clone();
-        late.clone()
-            .flat_map(|post| self.terms.stems.get(post))
-            .for_each(|used| counts[used.term as usize] += 1);
-        (self.panel.posts.iter().copied().chain(late).collect(), counts)
-    }
-
-    fn spelling(&self, term: usize) -> &str {
-        self.sample.spellings.get(self.terms.terms[term].word as usize)
-    }
-
-    /// The `most` telling words of `posts`: common in them, seldom in the other posts that `counts`
-    /// covers, and tied to the target. The first weighs 1.
-    fn words(&self, posts: &[usize], counts: &[u16], most: usize) -> Vec<(String, f32)> {
-        let (mut inside, mut ranked) = (vec![0_u16; counts.len()], Vec::new());
-        for used in posts.iter().flat_map(|&post| self.terms.stems.get(post)) {
-            if inside[used.term as usize] == 0 {
-                ranked.push((0.0, used.term as usize));
-            }
-            inside[used.term as usize] += 1;
+/// The `most` telling words of some of the panel's posts: common in them, seldom in the others, and
+/// tied to the target. The first weighs 1.
+pub fn words(posts: &Posts, members: &[usize], most: usize) -> Vec<(String, f32)> {
+    let Posts { terms, panel, .. } = posts;
+    let (mut inside, mut ranked) = (vec![0_u16; terms.terms.len()], Vec::new());
+    for term in members.iter().flat_map(|&post| terms.stems.get(post)).map(|used| used.term as usize) {
+        if inside[term] == 0 {
+            ranked.push((0.0, term));
         }
-        for (weight, term) in &mut ranked {
-            let purity = f32::from(inside[*term]) / f32::from(counts[*term] + DOUBT);
-            let support = inside[*term].min(MOST_PER_SEAT * (self.panel.counts[*term] + 1));
-            *weight = f32::from(support) * purity * purity * self.terms.terms[*term].keyness;
-        }
-        let order = |a: &(f32, usize), b: &(f32, usize)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
-        keep_first(&mut ranked, most, order);
-        ranked
-            .iter()
-            .map(|&(weight, term)| (self.spelling(term).to_owned(), (weight / ranked[0].0).sqrt()))
-            .collect()
+        inside[term] += 1;
     }
+    for (weight, term) in &mut ranked {
+        let count = f32::from(inside[*term]);
+        let purity = count / (f32::from(panel.counts[*term]) + DOUBT);
+        *weight = count * purity * purity * panel.keyness[*term];
+    }
+    keep_first(&mut ranked, most, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+    let weighted =
+        |&(weight, term): &(f32, usize)| (posts.spelling(term).to_owned(), (weight / ranked[0].0).sqrt());
+    ranked.iter().map(weighted).collect()
+}
+
+/// The longest run of words around the target that most of these posts have, if it starts and ends
+/// with the target or a context word, and is more than the target.
+fn phrase(posts: &Posts, members: &[usize]) -> Option<String> {
+    let needed = ((members.len() as f32 * PHRASE_SHARE).ceil() as usize).max(3);
+    let spanned = |&post: &usize| {
+        let tokens = posts.sample.posts.get(post);
+        target_span(tokens).map(|(first, last)| (tokens, first, last))
+    };
+    let mut runs: Vec<Run<'_>> = members.iter().filter_map(spanned).collect();
+    for grow in [grow_left, grow_right] {
+        for _ in 0..PHRASE_REACH {
+            let mut grown: Vec<(usize, Run<'_>)> = runs.iter().filter_map(|&run| grow(run)).collect();
+            grown.sort_by_key(|&(word, _)| word);
+            match grown.chunk_by(|a, b| a.0 == b.0).find(|same| same.len() >= needed) {
+                Some(same) => runs = same.iter().map(|&(_, run)| run).collect(),
+                None => break,
+            }
+        }
+    }
+    let &(tokens, first, last) = runs.first()?;
+    let is_content =
+        |token: &Token| token.is(Token::TARGET) || posts.terms.as_context(token.index()).is_some();
+    let run = &tokens[first..=last];
+    let run = &run[run.iter().position(is_content)?..=run.iter().rposition(is_content)?];
+    if run.iter().all(|token| token.is(Token::TARGET)) {
+        return None;
+    }
+    Some(run.iter().map(|token| posts.sample.spellings.get(token.index())).collect::<Vec<_>>().join(" "))
+}
+
+/// A post's tokens, and the first and last of a run of them.
+type Run<'a> = (&'a [Token], usize, usize);
+
+/// The word before a run in its clause, and the run with that word.
+fn grow_left((tokens, first, last): Run<'_>) -> Option<(usize, Run<'_>)> {
+    (first > 0 && !tokens[first].is(Token::BREAK))
+        .then(|| (tokens[first - 1].index(), (tokens, first - 1, last)))
+}
+
+/// The word after a run in its clause, and the run with that word.
+fn grow_right((tokens, first, last): Run<'_>) -> Option<(usize, Run<'_>)> {
+    let next = tokens.get(last + 1)?;
+    (!next.is(Token::BREAK)).then_some((next.index(), (tokens, first, last + 1)))
 }

@@ -5,10 +5,9 @@
 
 use multiversion::multiversion;
 
+use super::cues::Role;
 use super::terms::{Term, Terms};
 
-/// The most posts on a panel.
-const SEATS: usize = 400;
 /// Posts whose sets of stems have this cosine are near-copies.
 const COPY: f32 = 0.7;
 
@@ -18,12 +17,21 @@ pub struct Panel {
     pub posts: Vec<usize>,
     /// How many of them have each term as a context word.
     pub counts: Vec<u16>,
+    /// Each seat's weight. Their mean is 1.
+    pub weights: Vec<f32>,
+    /// For each term, more if it is commoner in these posts than in the corpus; 0 but for context words.
+    pub keyness: Vec<f32>,
 }
 
 impl Panel {
-    /// The sample's first posts that have context words and are no near-copies of earlier ones.
+    /// The sample's posts that have context words and are no near-copies of earlier ones.
     pub fn new(terms: &Terms) -> Panel {
-        let mut panel = Panel { posts: Vec::new(), counts: vec![0; terms.terms.len()] };
+        let mut panel = Panel {
+            posts: Vec::new(),
+            counts: vec![0; terms.terms.len()],
+            weights: Vec::new(),
+            keyness: Vec::new(),
+        };
         // Each term has room in `holders` for the seats of all its posts.
         let mut room = 0;
         let starts: Vec<usize> = terms
@@ -51,16 +59,20 @@ impl Panel {
             }
             panel.posts.push(post);
             sizes.push(stems.len() as f32);
-            if sizes.len() == SEATS {
-                break;
-            }
         }
+        let seats = panel.posts.len().max(1) as f32;
+        let keyness = |(term, &count): (&Term, &u16)| match term.role {
+            Role::Context => libm::logf(1.0 + f32::from(count.max(1)) / seats / term.rate),
+            _ => 0.0,
+        };
+        panel.keyness = terms.terms.iter().zip(&panel.counts).map(keyness).collect();
+        panel.weights = panel.crowd_weights(terms);
         panel
     }
 
     /// Each seat's weight, in inverse proportion to its crowd; their mean is 1. A post's crowd is the
     /// sum of its cosines with all posts, itself included, over words weighted by their rarity.
-    pub fn weights(&self, terms: &Terms) -> Vec<f32> {
+    fn crowd_weights(&self, terms: &Terms) -> Vec<f32> {
         let rarity =
             |(term, &count): (&Term, &u16)| if count > 0 { libm::logf(1.0 + 1.0 / term.rate) } else { 0.0 };
         let rarities: Vec<f32> = terms.terms.iter().zip(&self.counts).map(rarity).collect();

@@ -1,100 +1,104 @@
-//! Micro-senses: the medoid loop on the target's ego graph, as the start of the search for senses.
+//! Where topics start: the medoid loop's clusters of the target's key words.
+//!
+//! The loop founds a new cluster for any word that is far from all medoids, however rare the word is.
+//! So a small topic gets a start of its own, which a start in proportion to the posts would deny it.
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 
-use super::lanes::{LANES, Lanes};
-use super::panel::Panel;
-use super::terms::Terms;
-use crate::columns::Lists;
-use crate::graph::{Cell, Distances, Edges, Weights};
+use multiversion::multiversion;
+
+use super::lanes::Lanes;
+use super::phrases::Phrases;
+use super::posts::Posts;
+use super::thesaurus::AXES;
+use super::topics::{MOST_SEEDS, Shares};
+use super::views::corpus_vector;
+use crate::graph::Distances;
+use crate::induce::keep_first;
 use crate::induce::medoids::Clusters;
 
-/// Edge weights are whole numbers of this many to a nat.
-const STEPS: f32 = 8.0;
+/// The panel has at least this many posts for each seed.
+const POSTS_A_SEED: usize = 3;
 
-/// The nodes of a target's ego graph.
-pub struct Ego {
-    /// Each node's term, commonest first.
-    terms: Vec<usize>,
-    /// Each seat's nodes.
-    posts: Lists<u16>,
+/// The context words that the medoid loop clusters.
+pub struct KeyWords {
+    /// Each node's term and weight, heaviest first.
+    nodes: Vec<(usize, f32)>,
 }
 
-/// The largest micro-senses.
+/// The heaviest clusters of key words.
 pub struct Seeds {
-    /// Their medoids, as terms, largest first.
+    /// Their medoids, as terms.
     pub medoids: Vec<usize>,
-    /// How each post of the panel divides among them.
-    pub shares: Vec<Lanes>,
+    /// How each seat divides among them.
+    pub shares: Vec<Shares>,
 }
 
-impl Ego {
-    /// The panel's commonest stems, `max_nodes` at most.
-    pub fn new(terms: &Terms, panel: &Panel, max_nodes: usize) -> Ego {
-        // A word seen once ties no posts together, but a tiny sample may have no others.
-        let least = if panel.counts.iter().filter(|&&count| count > 1).count() < LANES { 1 } else { 2 };
-        let mut nodes: Vec<usize> =
-            (0..panel.counts.len()).filter(|&term| panel.counts[term] >= least).collect();
-        nodes.sort_by_key(|&term| Reverse(panel.counts[term]));
-        nodes.truncate(max_nodes);
-        let (mut places, mut posts) = (vec![None; terms.terms.len()], Lists::default());
-        nodes.iter().zip(0..).for_each(|(&term, node)| places[term] = Some(node));
-        for &post in &panel.posts {
-            posts.values.extend(terms.stems.get(post).iter().filter_map(|used| places[used.term as usize]));
-            posts.close();
-        }
-        Ego { terms: nodes, posts }
-    }
-
-    /// The Jaccard distances between the nodes. An edge weighs its positive pointwise mutual
-    /// information: on plain counts the distance would only sort words by frequency.
-    pub fn distances(&self) -> Arc<Distances> {
-        let (mut pairs, mut strengths) = (Vec::new(), vec![0.0; self.terms.len()]);
-        for post in self.posts.iter() {
-            for (index, &node) in post.iter().enumerate() {
-                strengths[usize::from(node)] += (post.len() - 1) as f32;
-                pairs.extend(
-                    post[..index]
-                        .iter()
-                        .map(|&other| u32::from(node.max(other)) << 16 | u32::from(node.min(other))),
-                );
+impl KeyWords {
+    /// The `most` words that are commonest and most typical in the posts that have no phrase.
+    pub fn new(posts: &Posts, phrases: &Phrases, most: usize) -> KeyWords {
+        let Posts { terms, panel, .. } = posts;
+        let mut weights = vec![0.0; terms.terms.len()];
+        for seat in (0..posts.seats()).filter(|&seat| phrases.of_seat[seat].is_none()) {
+            for term in terms.stems.get(panel.posts[seat]).iter().map(|used| used.term as usize) {
+                weights[term] += panel.weights[seat] * panel.keyness[term];
             }
         }
-        pairs.sort_unstable();
-        let cells = pairs.chunk_by(u32::eq).filter_map(|run| {
-            let (row, column) = ((run[0] >> 16) as u16, run[0] as u16);
-            let chance =
-                strengths[usize::from(row)] * strengths[usize::from(column)] / (2 * pairs.len()) as f32;
-            let change = (STEPS * libm::logf(run.len() as f32 / chance)) as i32;
-            (change > 0).then_some(Cell { row, column, change })
-        });
-        Arc::new(Distances::of(&Weights::sum(self.terms.len(), Edges::sparse(cells.collect()))))
+        // A word seen once ties no posts together, but a tiny sample may have no others.
+        let repeated = panel.counts.iter().filter(|&&count| count > 1).count();
+        let least = if repeated < MOST_SEEDS { 1 } else { 2 };
+        let is_node = |&(term, weight): &(usize, f32)| {
+            weight > 0.0 && panel.counts[term] >= least && terms.terms[term].stem.is_some()
+        };
+        let mut nodes: Vec<(usize, f32)> = weights.into_iter().enumerate().filter(is_node).collect();
+        keep_first(&mut nodes, most, |a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        KeyWords { nodes }
+    }
+
+    /// One minus the cosine of each two words' vectors, and at most 1. Heavier words are visited first.
+    pub fn distances(&self, posts: &Posts) -> Arc<Distances> {
+        let vectors: Vec<_> = self.nodes.iter().map(|&(term, _)| corpus_vector(posts, term)).collect();
+        let degrees = (0..vectors.len() as u16).rev().collect();
+        Arc::new(Distances::from_triangle(cosine_distances(&vectors), degrees))
     }
 
     /// Lets each post's words vote for the clusters that the medoid loop put them in.
-    pub fn seeds(&self, terms: &Terms, weights: &[f32], clusters: &Clusters) -> Seeds {
-        let cluster = |node: u16| usize::from(clusters.members[usize::from(node)]);
-        let vote = |node: u16| terms.terms[self.terms[usize::from(node)]].keyness;
+    pub fn seeds(&self, posts: &Posts, phrases: &Phrases, clusters: &Clusters) -> Seeds {
         let mut sizes = vec![0.0_f32; clusters.medoids.len()];
-        for (post, weight) in self.posts.iter().zip(weights) {
-            post.iter().for_each(|&node| sizes[cluster(node)] += weight * vote(node));
+        for (&(_, weight), &cluster) in self.nodes.iter().zip(&clusters.members) {
+            sizes[usize::from(cluster)] += weight;
         }
-        let mut largest: Vec<usize> = (0..sizes.len()).collect();
-        largest.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
-        largest.truncate(LANES);
-        let mut lanes = vec![None; sizes.len()];
-        largest.iter().enumerate().for_each(|(lane, &cluster)| lanes[cluster] = Some(lane));
-        let shares = self.posts.iter().map(|post| {
-            let mut votes = Lanes::default();
-            for &node in post {
-                if let Some(lane) = lanes[cluster(node)] {
-                    votes.0[lane] += vote(node);
+        let free = phrases.of_seat.iter().filter(|phrase| phrase.is_none()).count();
+        let mut heaviest: Vec<usize> = (0..sizes.len()).collect();
+        heaviest.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
+        heaviest.truncate((free / POSTS_A_SEED).clamp(1, MOST_SEEDS));
+        let mut lanes = vec![None; posts.terms.terms.len()];
+        for (&(term, _), &cluster) in self.nodes.iter().zip(&clusters.members) {
+            lanes[term] = heaviest.iter().position(|&heavy| heavy == usize::from(cluster));
+        }
+        let votes = |&post: &usize| {
+            let mut votes = Shares::default();
+            for term in posts.terms.stems.get(post).iter().map(|used| used.term as usize) {
+                if let Some(lane) = lanes[term] {
+                    votes.0[lane] += posts.panel.keyness[term];
                 }
             }
             votes.shares()
-        });
-        let medoids = largest.iter().map(|&cluster| self.terms[usize::from(clusters.medoids[cluster])]);
-        Seeds { medoids: medoids.collect(), shares: shares.collect() }
+        };
+        let shares = posts.panel.posts.iter().map(votes).collect();
+        let medoids = heaviest.iter().map(|&cluster| self.nodes[usize::from(clusters.medoids[cluster])].0);
+        Seeds { medoids: medoids.collect(), shares }
     }
+}
+
+/// The distance from each vector to each earlier one, row by row.
+#[multiversion(targets = "simd")]
+fn cosine_distances(vectors: &[Lanes<AXES>]) -> Vec<u16> {
+    let mut triangle = Vec::with_capacity(vectors.len() * vectors.len() / 2);
+    for (row, vector) in vectors.iter().enumerate() {
+        for &earlier in &vectors[..row] {
+            triangle.push(((1.0 - vector.dot(earlier)).min(1.0) * f32::from(Distances::ONE)) as u16);
+        }
+    }
+    triangle
 }

@@ -1,23 +1,14 @@
 //! A sample as weighted terms: the stems of context words, and the cues in and beside the target.
 
-use super::cues::{Cue, Role, cues};
-use super::thesaurus::{Meaning, Thesaurus};
+use super::cues::{Cue, Role, cues, target_span};
+use super::thesaurus::Lexicon;
 use crate::columns::Lists;
 use crate::graph::{Context, Sample};
 use crate::text::{Word, WordMap};
 
-/// The letters of a word that make its stem.
-const STEM: usize = 6;
 /// A word's rate in the corpus is raised by this many posts in a sample. A sample cannot tell
 /// rarer words apart, and without this they would outweigh all others in a large corpus.
 const RESOLUTION: f32 = 0.1;
-
-/// What a word's inflections share in most languages that inflect by suffixes: its first letters,
-/// without a final s.
-pub fn stem(spelling: &str) -> Word {
-    let singular = spelling.strip_suffix('s').filter(|rest| rest.len() >= 3).unwrap_or(spelling);
-    Word::of(&singular[..singular.char_indices().nth(STEM).map_or(singular.len(), |(end, _)| end)])
-}
 
 /// A term in a post.
 #[derive(Clone, Copy, Debug)]
@@ -35,12 +26,12 @@ pub struct Term {
     pub role: Role,
     /// Its commonest form, as an index into the sample's words.
     pub word: u32,
+    /// Its stem's id in the lexicon.
+    pub stem: Option<u16>,
     /// How many posts have it.
     pub count: u32,
-    /// Its share of the corpus's posts. This and the next are 0 but for context words.
+    /// Its stem's share of the corpus's posts.
     pub rate: f32,
-    /// More for a stem that is commoner beside the target than elsewhere.
-    pub keyness: f32,
 }
 
 /// The posts of a sample over their terms.
@@ -50,112 +41,114 @@ pub struct Terms {
     pub terms: Vec<Term>,
     /// Each post's context words, each stem once, in the order of the text.
     pub stems: Lists<Use>,
-    /// Each post's other cues.
-    pub beside: Lists<Use>,
-    /// Each word of the sample in each role that it has, as its index and its term.
-    forms: Vec<(u32, u32)>,
+    /// Each post's other cues: nothing, or its left side, its right side, and perhaps its letter case.
+    pub slots: Lists<Use>,
+    /// For each word of the sample, its term in each role, or `u32::MAX`.
+    by_word: Vec<[u32; Role::COUNT]>,
+    /// About how many posts of the corpus have the target.
+    pub population: f32,
 }
 
 /// What is remembered while a sample is read.
-struct Reader<'a> {
-    sample: &'a Sample,
+struct Reader {
     read: Terms,
+    /// The stem of each word of the sample, and its id.
+    stems: Vec<(Word, Option<u16>)>,
     by_stem: WordMap<u32>,
-    by_word: Vec<[u32; Role::COUNT]>,
-    uses: Vec<u32>,
+    uses: Vec<[u32; Role::COUNT]>,
     last_posts: Vec<usize>,
 }
 
-impl Reader<'_> {
+impl Reader {
     fn read(&mut self, post: usize, context: Context<'_>, (position, role, weight): Cue) {
         let (word, read) = (context.tokens[position].index(), &mut self.read);
-        let index = &mut self.by_word[word][role as usize];
+        let index = &mut read.by_word[word][role as usize];
         if *index == u32::MAX {
-            *index =
-                *self.by_stem.entry(role.key(stem(self.sample.spellings.get(word)))).or_insert_with(|| {
-                    read.terms.push(Term { role, word: word as u32, count: 0, rate: 0.0, keyness: 0.0 });
-                    self.last_posts.push(usize::MAX);
-                    read.terms.len() as u32 - 1
-                });
-            read.forms.push((word as u32, *index));
+            // Which of its forms the target has is a matter of grammar, and says nothing of its sense.
+            let is_target = !matches!(role, Role::Context | Role::Before | Role::After);
+            let (shared, stem) = if is_target { (Word(0), None) } else { self.stems[word] };
+            let key = Word(shared.0.wrapping_mul(8).wrapping_add(role as u64));
+            *index = *self.by_stem.entry(key).or_insert_with(|| {
+                read.terms.push(Term { role, word: word as u32, stem, count: 0, rate: 0.0 });
+                self.last_posts.push(usize::MAX);
+                read.terms.len() as u32 - 1
+            });
         }
         if std::mem::replace(&mut self.last_posts[*index as usize], post) == post {
             return;
         }
         let term = &mut read.terms[*index as usize];
         term.count += 1;
-        if role == Role::Context {
-            self.uses[word] += 1;
-            if self.uses[word] > self.uses[term.word as usize] {
-                term.word = word as u32;
-            }
+        self.uses[word][role as usize] += 1;
+        if self.uses[word][role as usize] > self.uses[term.word as usize][role as usize] {
+            term.word = word as u32;
         }
-        let list = if role == Role::Context { &mut read.stems } else { &mut read.beside };
+        let list = if role == Role::Context { &mut read.stems } else { &mut read.slots };
         list.values.push(Use { term: *index, weight });
     }
 }
 
 impl Terms {
     /// Reads every post of `sample`.
-    pub fn new(sample: &Sample) -> Terms {
-        let words = sample.words.len();
+    pub fn new(sample: &Sample, lexicon: &Lexicon) -> Terms {
+        let (words, spelled) = (sample.words.len(), sample.words.iter().zip(sample.spellings.iter()));
         let mut reader = Reader {
-            sample,
-            read: Terms::default(),
+            read: Terms { by_word: vec![[u32::MAX; Role::COUNT]; words], ..Terms::default() },
+            stems: spelled.map(|(&word, spelling)| lexicon.stem_of(word, spelling)).collect(),
             by_stem: WordMap::with_capacity(words),
-            by_word: vec![[u32::MAX; Role::COUNT]; words],
-            uses: vec![0; words],
+            uses: vec![[0; Role::COUNT]; words],
             last_posts: Vec::new(),
         };
         for (post, context) in sample.contexts().enumerate() {
-            let (words, beside) = cues(context);
-            words.chain(beside.into_iter().flatten()).for_each(|cue| reader.read(post, context, cue));
+            let (words, slot) = cues(context, true);
+            let slot = slot.sides.into_iter().chain([slot.case]).flatten();
+            words.chain(slot).for_each(|cue| reader.read(post, context, cue));
             reader.read.stems.close();
-            reader.read.beside.close();
+            reader.read.slots.close();
         }
-        reader.read
-    }
-
-    /// Fills in each term's rate and keyness, and returns what the corpus says of it.
-    pub fn look_up<'a>(&mut self, sample: &Sample, thesaurus: &'a Thesaurus) -> Vec<Meaning<'a>> {
-        let posts = self.posts() as f32;
-        let pool = posts.max(thesaurus.lexicon().posts as f32);
-        let look_up = |term: &mut Term| {
-            if term.role != Role::Context {
-                return Meaning::default();
-            }
-            let meaning = thesaurus.meaning(sample.words[term.word as usize]);
-            term.rate = meaning.count.max(term.count) as f32 / pool + RESOLUTION / posts;
-            term.keyness = libm::logf(1.0 + term.count as f32 / posts / term.rate);
-            meaning
-        };
-        self.terms.iter_mut().map(look_up).collect()
-    }
-
-    /// The number of posts.
-    pub fn posts(&self) -> usize {
-        self.stems.len()
-    }
-
-    /// How much a use says about its post's topic.
-    #[inline]
-    pub fn strength(&self, used: &Use) -> f32 {
-        used.weight * self.terms[used.term as usize].keyness
+        let (mut terms, posts) = (reader.read, sample.posts.len() as f32);
+        let count = |stem: Option<u16>| stem.map_or(0, |stem| lexicon.counts[usize::from(stem)]);
+        for term in &mut terms.terms {
+            let pool = posts.max(lexicon.posts as f32);
+            term.rate = count(term.stem).max(term.count) as f32 / pool + RESOLUTION / posts;
+        }
+        terms.population = posts;
+        if sample.posts.len() >= super::SAMPLE {
+            // A target of several words is in no more posts than the rarest of them.
+            let spelled = |post| target_span(post).map(|(first, last)| &post[first..=last]);
+            let tokens = sample.posts.iter().find_map(spelled).unwrap_or_default();
+            let rarest = tokens.iter().filter_map(|token| reader.stems[token.index()].1).max();
+            terms.population = posts.max(count(rarest) as f32);
+        }
+        terms
     }
 
     /// All of a post's terms.
     #[inline]
     pub fn post(&self, post: usize) -> impl Iterator<Item = &Use> + Clone {
-        self.stems.get(post).iter().chain(self.beside.get(post))
+        self.stems.get(post).iter().chain(self.slots.get(post))
     }
 
-    /// What each cue of the sample is looked up by, and its term. The commonest terms come first.
+    /// The terms on the target's left and right, if the post spells the target out.
+    #[inline]
+    pub fn sides(&self, post: usize) -> Option<[usize; 2]> {
+        self.slots.get(post).first_chunk().map(|sides: &[Use; 2]| sides.map(|used| used.term as usize))
+    }
+
+    /// The term that a word of the sample is as a context word, if it ever is one.
+    pub fn as_context(&self, word: usize) -> Option<usize> {
+        let term = self.by_word[word][Role::Context as usize];
+        (term != u32::MAX).then_some(term as usize)
+    }
+
+    /// What each cue of the sample is looked up by, and its term.
     pub fn keys(&self, sample: &Sample) -> Vec<(Word, u32)> {
-        let key = |&(word, term): &(u32, u32)| {
-            (self.terms[term as usize].role.key(sample.words[word as usize]), term)
-        };
-        let mut keys: Vec<_> = self.forms.iter().map(key).collect();
-        keys.sort_by_key(|&(_, term)| 3 - self.terms[term as usize].count.min(3));
+        let mut keys = Vec::with_capacity(self.terms.len() * 5 / 4);
+        for (&word, terms) in sample.words.iter().zip(&self.by_word) {
+            for &term in terms.iter().filter(|&&term| term != u32::MAX) {
+                keys.push((self.terms[term as usize].role.key(word), term));
+            }
+        }
         keys
     }
 }

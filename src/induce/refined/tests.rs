@@ -1,7 +1,6 @@
 //! The default method on small made-up corpora.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use fastrand::Rng;
@@ -23,37 +22,24 @@ fn sample(posts: &[String]) -> Sample {
     sample
 }
 
-/// The lexicon of `posts`, and the posts as its ids.
-fn pool(posts: &[String]) -> (Lexicon, Lists<u16>) {
-    let sets: Vec<BTreeSet<&str>> = posts.iter().map(|post| post.split_whitespace().collect()).collect();
-    let mut counts = BTreeMap::new();
-    sets.iter().flatten().for_each(|&word| *counts.entry(word).or_insert(0) += 1);
-    let mut entries: Vec<(&str, u32)> =
-        counts.into_iter().filter(|entry| entry.1 >= Lexicon::MIN_COUNT).collect();
-    entries.sort_by_key(|&(word, count)| (Reverse(count), Word::of(word)));
-    let ids: BTreeMap<&str, u16> = entries.iter().map(|entry| entry.0).zip(0..).collect();
-    let mut lists = Lists::default();
-    for set in &sets {
-        lists.push(&set.iter().filter_map(|word| ids.get(word).copied()).collect::<Vec<_>>());
-    }
-    let lexicon = Lexicon {
-        words: entries.iter().map(|entry| Word::of(entry.0)).collect(),
-        spellings: entries.iter().map(|entry| entry.0).collect(),
-        counts: entries.iter().map(|entry| entry.1).collect(),
-        posts: posts.len() as u64,
-    };
-    (lexicon, lists)
-}
-
 /// The thesaurus of `posts`, counted in this many `parts`.
 fn thesaurus(posts: &[String], parts: usize) -> Thesaurus {
-    let (lexicon, lists) = pool(posts);
+    let corpus = sample_of(posts);
+    let mut counts = vec![0; corpus.words.len()];
+    corpus.posts.values.iter().for_each(|token| counts[token.index()] += i64::from(token.kept()));
+    let lexicon = Lexicon::new(&corpus.words, &corpus.spellings, &counts, posts.len() as u64);
+    let mut stems = Lists::default();
+    for context in corpus.contexts() {
+        stems.push(&context.kept().filter_map(|word| lexicon.id(word)).collect::<Vec<_>>());
+    }
     let part = |first: usize| {
-        let wanted: Vec<u16> = (first as u16..lexicon.words.len() as u16).step_by(parts).collect();
-        Arc::new(Profiles::count(&lexicon, &wanted, &lists, &vec![0; posts.len()]))
+        let wanted: Vec<u16> = (first as u16..lexicon.stems() as u16).step_by(parts).collect();
+        let prose = Prose::new(&corpus.words, corpus.posts.iter().skip(first).step_by(parts));
+        (Profiles::count(&lexicon, &wanted, &stems, &vec![0; posts.len()]), prose)
     };
-    let parts = (0..parts).rev().map(part).collect();
-    Thesaurus::assemble(Arc::new(lexicon), parts)
+    let (profiles, prose): (Vec<_>, Vec<_>) = (0..parts).rev().map(part).unzip();
+    let vectors = Arc::new(StemVectors::new(&lexicon, &profiles));
+    Thesaurus { lexicon: Arc::new(lexicon), vectors, classes: Arc::new(Classes::new(&prose)) }
 }
 
 fn fit_with(posts: &[String], thesaurus: Thesaurus, options: &RefinedOptions) -> Model {
@@ -242,7 +228,8 @@ fn labels_tell_how_plain_the_evidence_is() {
 #[test]
 fn thresholds_bound_the_work_and_spare_rare_words() {
     let counts = (1..=30_000).map(|rank| 2_000_000 / rank).collect();
-    let lexicon = Lexicon { counts, ..Lexicon::default() };
+    let mut lexicon = Lexicon::default();
+    lexicon.counts = counts;
     let shares = lexicon.thresholds().into_iter().map(|threshold| f64::from(threshold) / f64::from(u32::MAX));
     let visits: Vec<f64> =
         shares.zip(lexicon.counts.iter()).map(|(share, &count)| share * f64::from(count)).collect();

@@ -1,13 +1,21 @@
-//! What words mean: each word's strongest neighbours in the whole corpus's graph.
+//! What the whole corpus says of words: what each is about, and how it is used.
+//!
+//! A stem's profile is its strongest neighbours in the corpus's graph. The leading singular vectors of
+//! all profiles give each stem a short vector, so that words which never meet can still be alike.
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::terms::stem;
+use super::classes::Classes;
+use super::svd::word_vectors;
 use crate::columns::{Flat, Lists, Strings, gather};
-use crate::text::{Word, WordMap};
+use crate::text::{Stemmer, Word, WordMap};
 
+/// The length of a vector that says what a word or a post is about.
+pub const AXES: usize = 64;
+/// The most letters of a stem.
+const STEM: usize = 6;
 /// The thesaurus is drawn from the corpus's distinct posts, halved by hash until at most this many are left.
 pub const POOL: u64 = 1 << 21;
 /// The posts that all profiles together are counted over. A corpus with fewer words is counted exactly.
@@ -20,26 +28,66 @@ const NEIGHBOURS: usize = 128;
 /// the topics of one sense are linked.
 const CHANCE: f32 = 0.8;
 
-/// The commonest kept words of the pool, commonest first; ties go by [`Word`]. An entry's index is its id.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// What a word's inflections share. Cutting the stem short serves the languages that the stemmer mistakes for English.
+pub fn stem(spelling: &str) -> Word {
+    let stem = Stemmer::default().stem(spelling);
+    Word::of(&stem[..stem.char_indices().nth(STEM).map_or(stem.len(), |(end, _)| end)])
+}
+
+/// The stems of the pool's commonest kept words. A stem's id is its place among them, commonest first.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Lexicon {
-    /// The words.
-    pub words: Flat<Word>,
-    /// Their spellings.
-    pub spellings: Strings,
-    /// How many of the pool's posts have each.
-    pub counts: Flat<u32>,
+    /// Each word's stem.
+    by_word: WordMap<u16>,
+    by_stem: WordMap<u16>,
+    /// How many of the pool's posts have a form of each stem.
+    pub(super) counts: Vec<u32>,
     /// How many posts the pool has.
     pub posts: u64,
 }
 
 impl Lexicon {
-    /// The most entries; at most 65,535.
+    /// The most words; at most 65,535.
     pub const SIZE: usize = 1 << 15;
-    /// The least count of an entry.
-    pub const MIN_COUNT: u32 = 2;
+    /// The least count of a word.
+    pub const MIN_COUNT: u32 = 1;
 
-    /// For each entry, the posts that its profile is counted over: those of its posts whose
+    /// The lexicon of these words, in any order, which are in `counts` of the pool's `posts`.
+    pub fn new(words: &[Word], spellings: &Strings, counts: &[i64], posts: u64) -> Lexicon {
+        let stems: Vec<Word> = spellings.iter().map(stem).collect();
+        let mut totals = WordMap::<i64>::with_capacity(words.len());
+        stems.iter().zip(counts).for_each(|(&stem, count)| *totals.entry(stem).or_default() += count);
+        // A stem that is in one post says nothing about any other.
+        let mut ranked: Vec<(Word, i64)> = totals.into_iter().filter(|&(_, count)| count > 1).collect();
+        ranked.sort_unstable_by_key(|&(stem, count)| (std::cmp::Reverse(count), stem));
+        let by_stem: WordMap<u16> = ranked.iter().map(|&(stem, _)| stem).zip(0..).collect();
+        let by_word = words.iter().zip(&stems).filter_map(|(&word, stem)| Some((word, *by_stem.get(stem)?)));
+        let counts = ranked.iter().map(|&(_, count)| count as u32).collect();
+        Lexicon { by_word: by_word.collect(), by_stem, counts, posts }
+    }
+
+    /// The number of stems.
+    pub fn stems(&self) -> usize {
+        self.counts.len()
+    }
+
+    /// The id of a word's stem, if the word is one of the lexicon's.
+    #[inline]
+    pub fn id(&self, word: Word) -> Option<u16> {
+        self.by_word.get(&word).copied()
+    }
+
+    /// Something that all forms of a word's stem share, and the stem's id if it has one.
+    pub(super) fn stem_of(&self, word: Word, spelling: &str) -> (Word, Option<u16>) {
+        let numbered = |id: u16| (Word(id.into()), Some(id));
+        if let Some(id) = self.id(word) {
+            return numbered(id);
+        }
+        let stem = stem(spelling);
+        self.by_stem.get(&stem).map_or((stem, None), |&id| numbered(id))
+    }
+
+    /// For each stem, the posts that its profile is counted over: those of its posts whose
     /// uniform 32-bit draw is at most this.
     pub fn thresholds(&self) -> Vec<u32> {
         // Rare words take all their posts, and the others share what is left equally.
@@ -55,31 +103,19 @@ impl Lexicon {
         let threshold = |count: u64| u64::from(u32::MAX) * cap.min(count) / count;
         self.counts.iter().map(|&count| threshold(count.max(1).into()) as u32).collect()
     }
-
-    /// Each entry's stem, as the id of the stem's commonest form, and the count of each such stem.
-    fn stems(&self) -> (Vec<u16>, Vec<u32>) {
-        let mut firsts = WordMap::with_capacity(self.words.len());
-        let mut counts = vec![0_u32; self.words.len()];
-        let stems = self.spellings.iter().zip(0..).map(|(spelling, id)| {
-            let first: u16 = *firsts.entry(stem(spelling)).or_insert(id);
-            counts[usize::from(first)] += self.counts[usize::from(id)];
-            first
-        });
-        (stems.collect(), counts)
-    }
 }
 
 /// A neighbour in a profile.
 #[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-pub struct Neighbour {
+struct Neighbour {
     /// The neighbour's stem, as a lexicon id.
-    pub id: u16,
+    id: u16,
     /// Its weight, in units of 1 / 65,535.
-    pub weight: u16,
+    weight: u16,
 }
 
-/// What some words of the lexicon mean: one worker's part of the thesaurus.
+/// The profiles of some stems: one worker's part of the thesaurus.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Profiles {
     ids: Flat<u16>,
@@ -87,27 +123,27 @@ pub struct Profiles {
 }
 
 impl Profiles {
-    /// Profiles the entries `wanted` from `posts`: the lexicon ids of each post and its draw, in any
-    /// order. A post counts for those of its wanted words whose threshold its draw meets.
+    /// Profiles the stems `wanted` from `posts`: the stem ids of each post and its draw, in any
+    /// order. A post counts for those of its wanted stems whose threshold its draw meets.
     pub fn count(lexicon: &Lexicon, wanted: &[u16], posts: &Lists<u16>, draws: &[u32]) -> Profiles {
-        let (stems, counts) = lexicon.stems();
+        let counts = &lexicon.counts;
         let all = counts.iter().map(|&count| u64::from(count)).sum::<u64>() as f32;
         let root_shares: Vec<f32> = counts.iter().map(|&count| (count as f32 / all).sqrt()).collect();
         let pieces = posts.iter().any(|post| post.len() > LONGEST).then(|| in_pieces(posts, draws));
         let (posts, draws) = pieces.as_ref().map_or((posts, draws), |(posts, draws)| (posts, draws));
         let postings = postings(lexicon, wanted, posts, draws);
         let mut profiles = Profiles { ids: Flat(wanted.to_vec()), neighbours: Lists::default() };
-        let (mut together, mut room, mut ranked) = (vec![0_u32; stems.len()], Vec::new(), Vec::new());
+        let (mut together, mut room, mut ranked) = (vec![0_u32; counts.len()], Vec::new(), Vec::new());
         for &id in wanted {
             let met = gather::<_, 16>(&posts.values, postings.get(id.into()), &mut room);
-            let (own, pairs, mut distinct) = (stems[usize::from(id)], met.len(), 0);
+            let (pairs, mut distinct) = (met.len(), 0);
             for index in 0..pairs {
-                let other = stems[usize::from(met[index])];
+                let other = met[index];
                 met[distinct] = other;
                 distinct += usize::from(together[usize::from(other)] == 0);
                 together[usize::from(other)] += 1;
             }
-            let pairs = pairs as u32 - std::mem::take(&mut together[usize::from(own)]);
+            let pairs = pairs as u32 - std::mem::take(&mut together[usize::from(id)]);
             let (root_pairs, scale) = ((pairs as f32).sqrt(), profile_scale(pairs));
             ranked.clear();
             ranked.extend(met[..distinct].iter().map(|&other| {
@@ -138,14 +174,14 @@ impl Profiles {
 /// How far a pair's count is above chance. Roots give rare and common pairs the same noise, and
 /// blunt the counts of repeated posts.
 #[inline]
-pub(super) fn excess(seen: u32, root_expected: f32) -> f32 {
+fn excess(seen: u32, root_expected: f32) -> f32 {
     (seen as f32).sqrt() - CHANCE * root_expected
 }
 
 /// What turns the excesses of a word with this many `pairs` into weights. A profile's length is
 /// then near 1 for a word with company of its own, and near 0 for one that goes with anything.
 #[inline]
-pub(super) fn profile_scale(pairs: u32) -> f32 {
+fn profile_scale(pairs: u32) -> f32 {
     f32::from(u16::MAX) / (pairs.max(1) as f32).sqrt()
 }
 
@@ -165,7 +201,7 @@ fn in_pieces(posts: &Lists<u16>, draws: &[u32]) -> (Lists<u16>, Vec<u32>) {
     (pieces, piece_draws)
 }
 
-/// For each wanted entry, where the posts that count for it start and end.
+/// For each wanted stem, where the posts that count for it start and end.
 fn postings(lexicon: &Lexicon, wanted: &[u16], posts: &Lists<u16>, draws: &[u32]) -> Lists<[u32; 2]> {
     let thresholds = lexicon.thresholds();
     let mut bounds = vec![0; thresholds.len()];
@@ -183,61 +219,36 @@ fn postings(lexicon: &Lexicon, wanted: &[u16], posts: &Lists<u16>, draws: &[u32]
     Lists::grouped(thresholds.len(), found[..used].iter().map(|&(id, span)| (id.into(), span)))
 }
 
-/// What the corpus says of one word.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Meaning<'a> {
-    /// How many of the pool's posts have a form of its stem, or 0 if it is too rare for the lexicon.
-    pub count: u32,
-    /// Its stem, as a lexicon id.
-    pub stem: Option<u16>,
-    /// Its strongest neighbours.
-    pub profile: &'a [Neighbour],
-}
+/// What each stem of a lexicon is about, as a vector of length 1.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct StemVectors(pub(super) Flat<[f32; AXES]>);
 
-#[derive(Clone, Copy)]
-struct Entry {
-    count: u32,
-    stem: u16,
-    part: u16,
-    index: u16,
-}
-
-/// What the whole corpus's graph says that words mean.
-#[derive(Default)]
-pub struct Thesaurus {
-    lexicon: Arc<Lexicon>,
-    parts: Vec<Arc<Profiles>>,
-    entries: WordMap<Entry>,
-}
-
-impl Thesaurus {
-    /// Puts the workers' parts, in any order, together. They cover at least the words of the samples.
-    pub fn assemble(lexicon: Arc<Lexicon>, parts: Vec<Arc<Profiles>>) -> Thesaurus {
-        let (stems, stem_counts) = lexicon.stems();
-        let mut entries = WordMap::with_capacity(parts.iter().map(|part| part.ids.len()).sum());
-        for (profiles, part) in parts.iter().zip(0..) {
-            for (id, index) in profiles.ids.iter().map(|&id| usize::from(id)).zip(0..) {
-                let stem = stems[id];
-                entries.insert(
-                    lexicon.words[id],
-                    Entry { count: stem_counts[usize::from(stem)], stem, part, index },
-                );
+impl StemVectors {
+    /// The vectors of a lexicon whose stems have their profiles in `parts`, in any order.
+    pub fn new(lexicon: &Lexicon, parts: &[Profiles]) -> StemVectors {
+        let mut profiles = vec![&[][..]; lexicon.stems()];
+        for part in parts {
+            for (&id, profile) in part.ids.iter().zip(part.neighbours.iter()) {
+                profiles[usize::from(id)] = profile;
             }
         }
-        Thesaurus { lexicon, parts, entries }
+        let mut rows = Lists::default();
+        for profile in profiles {
+            rows.values.extend(profile.iter().map(|neighbour| (neighbour.id, neighbour.weight)));
+            rows.close();
+        }
+        let vectors = word_vectors(&rows, lexicon.stems(), &lexicon.counts);
+        StemVectors(vectors.into_iter().map(|vector| vector.0).collect())
     }
+}
 
-    /// The lexicon that neighbours' ids point into.
-    pub(super) fn lexicon(&self) -> &Lexicon {
-        &self.lexicon
-    }
-
-    /// What the corpus says of a word of some sample.
-    pub(super) fn meaning(&self, word: Word) -> Meaning<'_> {
-        self.entries.get(&word).map_or_else(Meaning::default, |entry| Meaning {
-            count: entry.count,
-            stem: Some(entry.stem),
-            profile: self.parts[usize::from(entry.part)].neighbours.get(entry.index.into()),
-        })
-    }
+/// What the whole corpus says of words.
+#[derive(Default)]
+pub struct Thesaurus {
+    /// The stems, and how common they are.
+    pub lexicon: Arc<Lexicon>,
+    /// What they are about.
+    pub vectors: Arc<StemVectors>,
+    /// How words are used.
+    pub classes: Arc<Classes>,
 }
