@@ -107,7 +107,7 @@ impl LiveSegment {
             return Ok(known);
         }
         let found =
-            Arc::new(Instances { key: targets.key, rows: targets.find(&self.segment.open()?.view()) });
+            Arc::new(Instances { key: targets.key, rows: targets.find(&self.segment.open()?.view())? });
         self.remember_instances(found.clone());
         Ok(found)
     }

@@ -4,6 +4,7 @@ use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::View;
+use crate::Result;
 use crate::columns::Lists;
 use crate::target::{Matcher, Target};
 use crate::text::{Token, Word, WordTable};
@@ -53,10 +54,10 @@ impl Targets {
     }
 
     /// The rows of a segment that have each target, in ascending order, whether they are live or not.
-    pub fn find(&self, view: &View<'_>) -> Lists<u32> {
+    pub fn find(&self, view: &View<'_>) -> Result<Lists<u32>> {
         match &self.finder {
             Finder::InText(matcher) => self.find_in_text(matcher, view),
-            Finder::InColumn(numbers) => self.find_in_column(numbers, view),
+            Finder::InColumn(numbers) => Ok(self.find_in_column(numbers, view)),
         }
     }
 
@@ -68,29 +69,24 @@ impl Targets {
         self.by_target(&found)
     }
 
-    fn find_in_text(&self, matcher: &Matcher, view: &View<'_>) -> Lists<u32> {
+    fn find_in_text(&self, matcher: &Matcher, view: &View<'_>) -> Result<Lists<u32>> {
         let may_start: Vec<bool> =
             (0..view.surface_words.len()).map(|entry| matcher.may_start(entry, view)).collect();
         let (mut found, mut targets) = (Vec::new(), Vec::new());
-        // Matches a row, given the offsets in the segment of its tokens at which a target may start.
-        let mut match_row = |row: usize, starts: &[u32]| {
-            let tokens = view.tokens_of(row);
-            let first = view.token_ends[row] as usize - tokens.len();
-            let starts = starts.iter().map(|&at| at as usize - first);
-            let text = || Ok::<_, std::convert::Infallible>(view.text(row).unwrap_or_default());
-            let Ok(()) = matcher.find(tokens, starts, view, text, &mut targets);
-            found.extend(targets.iter().map(|&target| (target, row as u32)));
-        };
         let hits = positions(view.tokens, &may_start);
-        let mut rest = &hits[..];
-        for (row, &end) in view.token_ends.iter().enumerate() {
-            if matcher.reads_every_text() || rest.first().is_some_and(|&at| at < end) {
-                let (starts, later) = rest.split_at(rest.iter().take_while(|&&at| at < end).count());
-                match_row(row, starts);
-                rest = later;
+        let (mut rest, mut row) = (&hits[..], 0);
+        loop {
+            if !matcher.reads_every_text() {
+                let next = rest.first().copied().unwrap_or(u32::MAX);
+                row += view.token_ends[row..].iter().take_while(|&&end| end <= next).count();
             }
+            let Some(&end) = view.token_ends.get(row) else { return Ok(self.by_target(&found)) };
+            let (tokens, count) = (view.tokens_of(row), rest.iter().take_while(|&&at| at < end).count());
+            let starts = rest[..count].iter().map(|&at| tokens.len() - (end - at) as usize);
+            matcher.find(tokens, starts, view, || view.text(row), &mut targets)?;
+            found.extend(targets.iter().map(|&target| (target, row as u32)));
+            (rest, row) = (&rest[count..], row + 1);
         }
-        self.by_target(&found)
     }
 
     fn by_target(&self, found: &[(u32, u32)]) -> Lists<u32> {

@@ -1,51 +1,192 @@
-//! Words that are spelled much like a target that never occurs.
+//! The spellings that a target takes in, and those beside it that it leaves out.
 
 use std::collections::BTreeMap;
 
-use super::View;
+use serde::{Deserialize, Serialize};
 
-/// For each name, the near words with the number of their uses.
-pub type NearWords = Vec<BTreeMap<String, u64>>;
+use super::View;
+use super::instances::{Targets, positions};
+use crate::Result;
+use crate::target::Target;
+use crate::text::{Word, WordMap, bare_letters};
+
+/// Misspellings are sought for this many of the targets that never occur.
+const MOST_MISSING: usize = 100;
+const MOST_FORMS: usize = 50;
+const MOST_NEAR: usize = 5;
+
+/// A target's spellings with their numbers of posts, the commonest first.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Spellings {
+    /// What it matched, if its name does not list that: the words that a prefix took, or inflected forms.
+    pub forms: Vec<(String, u64)>,
+    /// The words that differ from it only in accents, spaces or symbols. If it has no posts, also
+    /// those that are an edit or two away.
+    pub near: Vec<(String, u64)>,
+}
+
+/// Posts by spelling, for each target that has any. Counts of different segments add up.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Counts {
+    forms: BTreeMap<(usize, String), u64>,
+    near: BTreeMap<(usize, String), u64>,
+}
+
+impl Counts {
+    /// The spellings of the `target`th target of the survey, over the counts of all workers.
+    pub fn spellings(parts: &[Counts], target: usize) -> Spellings {
+        let commonest = |of: fn(&Counts) -> &BTreeMap<(usize, String), u64>, most| {
+            let mut totals = BTreeMap::new();
+            for part in parts {
+                for ((_, word), posts) in of(part).range((target, String::new())..(target + 1, String::new()))
+                {
+                    *totals.entry(word.clone()).or_insert(0) += posts;
+                }
+            }
+            let mut totals: Vec<_> = totals.into_iter().collect();
+            totals.sort_by_key(|(_, posts)| std::cmp::Reverse(*posts));
+            totals.truncate(most);
+            totals
+        };
+        Spellings {
+            forms: commonest(|part| &part.forms, MOST_FORMS),
+            near: commonest(|part| &part.near, MOST_NEAR),
+        }
+    }
+}
+
+/// Counts the spellings of the targets that a user named, a segment at a time.
+pub struct Survey<'a> {
+    targets: &'a [Target],
+    /// The targets whose forms are counted, and their positions in `targets`.
+    open: Targets,
+    open_positions: Vec<usize>,
+    /// The targets by the bare letters of their forms.
+    by_letters: WordMap<Vec<usize>>,
+    /// Whether some form has more than its bare letters, so that a word in ASCII may be near it.
+    has_marked_forms: bool,
+    missing: Vec<Misspelling<'a>>,
+}
+
+impl<'a> Survey<'a> {
+    /// A survey for `targets`, of which those at the positions `missing` have no posts.
+    pub fn new(targets: &'a [Target], missing: &[usize]) -> Survey<'a> {
+        let open_positions: Vec<usize> = (0..targets.len()).filter(|&at| targets[at].is_open()).collect();
+        let (mut by_letters, mut has_marked_forms) = (WordMap::<Vec<usize>>::default(), false);
+        for (position, target) in targets.iter().enumerate() {
+            for spelling in target.plain_spellings() {
+                let letters = bare_letters(&spelling);
+                has_marked_forms |= letters != spelling;
+                by_letters.entry(Word::of(&letters)).or_default().push(position);
+            }
+        }
+        Survey {
+            targets,
+            open: Targets::new(open_positions.iter().map(|&at| targets[at].clone()).collect(), false),
+            open_positions,
+            by_letters,
+            has_marked_forms,
+            missing: missing
+                .iter()
+                .take(MOST_MISSING)
+                .map(|&at| Misspelling::new(at, &targets[at].name))
+                .collect(),
+        }
+    }
+
+    /// Adds to `counts` those rows of a segment that are live.
+    pub fn count(&self, view: &View<'_>, is_live: impl Fn(usize) -> bool, counts: &mut Counts) -> Result<()> {
+        if !self.open_positions.is_empty() {
+            for (rows, &target) in self.open.find(view)?.iter().zip(&self.open_positions) {
+                for row in rows.iter().map(|&row| row as usize).filter(|&row| is_live(row)) {
+                    if let Some(form) =
+                        self.targets[target].spelling_in(view.tokens_of(row), view, view.text(row)?)
+                    {
+                        *counts.forms.entry((target, form)).or_insert(0) += 1;
+                    }
+                }
+            }
+        }
+        let near = self.near_entries(view);
+        if near.is_empty() {
+            return Ok(());
+        }
+        let mut is_near = vec![false; view.surface_words.len()];
+        near.iter().for_each(|&(entry, _)| is_near[entry] = true);
+        // For each near entry, its posts and the last of them.
+        let mut posts = BTreeMap::<usize, (u64, Option<usize>)>::new();
+        for at in positions(view.tokens, &is_near) {
+            let row = view.token_ends.partition_point(|&end| end <= at);
+            let (count, last) = posts.entry(view.tokens[at as usize].index()).or_default();
+            *count += u64::from(is_live(row) && last.replace(row) != Some(row));
+        }
+        for (entry, target) in near {
+            if let Some(&(count @ 1.., _)) = posts.get(&entry) {
+                *counts.near.entry((target, view.surfaces.get(entry).to_owned())).or_insert(0) += count;
+            }
+        }
+        Ok(())
+    }
+
+    /// Each entry of a segment's vocabulary with each target that it is near.
+    fn near_entries(&self, view: &View<'_>) -> Vec<(usize, usize)> {
+        let mut near = Vec::new();
+        for (entry, &word) in view.surface_words.iter().enumerate() {
+            let bytes = view.surfaces.bytes_of(entry);
+            // These bytes start the Latin letters that have accents.
+            let targets = if !bytes.is_ascii() && bytes.iter().any(|byte| matches!(byte, 0xc3..=0xc8 | 0xe1))
+            {
+                self.by_letters.get(&Word::of(&bare_letters(view.surfaces.get(entry))))
+            } else if self.has_marked_forms {
+                self.by_letters.get(&word)
+            } else {
+                None
+            };
+            let others = targets
+                .into_iter()
+                .flatten()
+                .filter(|&&target| !self.targets[target].owns_entry(entry, view));
+            near.extend(others.map(|&target| (entry, target)));
+            if !self.missing.is_empty() {
+                let has = byte_set(bytes);
+                let misspelled = self.missing.iter().filter(|name| name.is_near(bytes, has));
+                near.extend(misspelled.map(|name| (entry, name.target)));
+            }
+        }
+        near.sort_unstable();
+        near.dedup();
+        near
+    }
+}
+
+/// The name of a target that never occurs, as a test for the words that it may be a misspelling of.
+struct Misspelling<'a> {
+    target: usize,
+    name: &'a str,
+    bytes: u64,
+    edits: usize,
+    /// The most bytes that those edits change.
+    changed_bytes: usize,
+}
 
 /// Which bytes a word has, folded into 64 bits.
-fn letters(word: &[u8]) -> u64 {
+fn byte_set(word: &[u8]) -> u64 {
     word.iter().fold(0, |set, byte| set | 1 << (byte % 64))
 }
 
-/// The words in these rows of a segment that are an edit or two from each of `names`.
-pub fn near_words_in(view: &View<'_>, rows: impl Iterator<Item = usize>, names: &[String]) -> NearWords {
-    let mut near = vec![BTreeMap::new(); names.len()];
-    let sought: Vec<_> = names
-        .iter()
-        .map(|name| (name, letters(name.as_bytes()), if name.chars().count() < 6 { 1 } else { 2 }))
-        .collect();
-    let mut uses = vec![0; view.words.len()];
-    rows.flat_map(|row| view.tokens_of(row)).for_each(|token| uses[token.index()] += 1);
-    for (entry, &uses) in uses.iter().enumerate().filter(|(_, uses)| **uses > 0) {
-        let word = view.surfaces.bytes_of(entry);
-        let has = letters(word);
-        for (&(name, wants, edits), near) in sought.iter().zip(&mut near) {
-            let width = if name.is_ascii() { 1 } else { 3 };
-            if word.len().abs_diff(name.len()) <= edits * width
-                && (has ^ wants).count_ones() as usize <= 2 * edits * width
-                && (1..=edits).contains(&strsim::osa_distance(view.surfaces.get(entry), name))
-            {
-                *near.entry(view.surfaces.get(entry).to_owned()).or_insert(0) += uses;
-            }
-        }
+impl<'a> Misspelling<'a> {
+    fn new(target: usize, name: &'a str) -> Misspelling<'a> {
+        let edits = if name.chars().count() < 6 { 1 } else { 2 };
+        let changed_bytes = edits * if name.is_ascii() { 1 } else { 3 };
+        Misspelling { target, name, bytes: byte_set(name.as_bytes()), edits, changed_bytes }
     }
-    near
-}
 
-/// The five commonest near words of the `name`th name, over all segments.
-pub fn commonest(parts: &[NearWords], name: usize) -> Vec<(String, u64)> {
-    let mut totals = BTreeMap::new();
-    parts
-        .iter()
-        .flat_map(|part| &part[name])
-        .for_each(|(word, uses)| *totals.entry(word.clone()).or_insert(0) += uses);
-    let mut totals: Vec<_> = totals.into_iter().collect();
-    totals.sort_by_key(|(_, uses)| std::cmp::Reverse(*uses));
-    totals.truncate(5);
-    totals
+    /// Whether a word, which has this set of bytes, is an edit or two away. The first two tests only save time.
+    #[inline]
+    fn is_near(&self, word: &[u8], bytes: u64) -> bool {
+        word.len().abs_diff(self.name.len()) <= self.changed_bytes
+            && (bytes ^ self.bytes).count_ones() as usize <= 2 * self.changed_bytes
+            && word != Word::NUMBER.as_bytes()
+            && (1..=self.edits).contains(&strsim::osa_distance(&String::from_utf8_lossy(word), self.name))
+    }
 }

@@ -21,7 +21,7 @@ pub(super) const MAX_TARGETS: usize = 1_000_000;
 #[serde(rename_all = "kebab-case", default)]
 #[command(next_help_heading = "Targets")]
 pub struct TargetOptions {
-    /// A word, a phrase ('new york') or a list of forms ('apple|apples') whose senses are sought (repeatable)
+    /// What to find the senses of: jaguar, 'new york', 'apple|apples', 'vaccin*', covid-19, '#tag', @name (repeatable)
     #[arg(long, value_name = "WORD")]
     pub target: Vec<String>,
     /// A file of targets, one a line

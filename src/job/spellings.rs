@@ -1,29 +1,29 @@
-//! Finds what the user may have meant by a target that never occurs.
+//! Finds the forms that each named target took, and the spellings beside it.
 
 use crate::Result;
-use crate::corpus::{COUNTED, spelling};
+use crate::corpus::LIVE;
+use crate::corpus::spelling::{Counts, Survey};
 use crate::dataflow::Engine;
 use crate::label::TargetFindings;
+use crate::target::Target;
 
-/// Near spellings are sought for this many of the targets that never occur.
-const MOST_MISSING: usize = 100;
-
-/// Gives those of worker 0's `targets` that have no posts the words of the corpus that are spelled much like them.
-pub fn suggest<R: Clone>(engine: &mut Engine<'_, R>, targets: &mut [TargetFindings]) -> Result<()> {
-    let mut missing: Vec<_> =
-        targets.iter_mut().filter(|target| target.posts == 0).take(MOST_MISSING).collect();
-    let names: Vec<String> = missing.iter().map(|target| target.senses.target.name.clone()).collect();
-    let names = engine.announce(&names)?;
-    if names.is_empty() {
+/// Adds their spellings to worker 0's `findings`, which are those of the `named` targets if there are any.
+pub fn survey<R: Clone>(
+    engine: &mut Engine<'_, R>,
+    named: &[Target],
+    findings: &mut [TargetFindings],
+) -> Result<()> {
+    if named.is_empty() {
         return Ok(());
     }
-    let mut near = Vec::new();
+    let missing: Vec<usize> = (0..findings.len()).filter(|&at| findings[at].posts == 0).collect();
+    let (survey, mut counts) = (Survey::new(named, &engine.announce(&missing)?), Counts::default());
     for live in &engine.live().shard.segments {
-        near.push(spelling::near_words_in(&live.segment.open()?.view(), live.rows(COUNTED), &names));
+        survey.count(&live.segment.open()?.view(), |row| live.marks()[row] & LIVE != 0, &mut counts)?;
     }
-    let near = engine.report(&near)?.concat();
-    for (name, target) in missing.iter_mut().enumerate() {
-        target.near_spellings = spelling::commonest(&near, name);
+    let parts = engine.report(&counts)?;
+    for (target, found) in findings.iter_mut().enumerate() {
+        found.spellings = Counts::spellings(&parts, target);
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Picture;
+use crate::corpus::spelling::Spellings;
 use crate::senses::Senses;
 
 /// A post shown to the user.
@@ -77,8 +78,8 @@ pub struct TargetFindings {
     pub least_certain: Vec<Example>,
     /// Its ego graph in small.
     pub picture: Picture,
-    /// If it has no posts: words of the corpus that are spelled much like it, with their counts.
-    pub near_spellings: Vec<(String, u64)>,
+    /// The forms that it took, and the spellings beside it.
+    pub spellings: Spellings,
 }
 
 /// One row of the labels.

@@ -243,7 +243,7 @@ impl Tally {
             examples: tallies.into_values().flat_map(|tally| tally.examples.examples()).collect(),
             least_certain: self.least_certain.examples().collect(),
             picture,
-            near_spellings: Vec::new(),
+            spellings: Default::default(),
         }
     }
 }

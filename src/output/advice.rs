@@ -11,6 +11,8 @@ use crate::text::{Word, Written, detect_language, is_plainly_english};
 const LEAST_POSTS: usize = 3;
 /// The share of those posts that must be in one language.
 const MOST_POSTS: f32 = 0.7;
+/// Another spelling is named if it has this share of the target's number of posts.
+const COMMON_SPELLING: f64 = 0.05;
 /// Only the start of a long post is read.
 const MOST_BYTES: usize = 1000;
 
@@ -19,8 +21,10 @@ pub(super) fn note(found: &TargetFindings) -> Option<String> {
     if found.posts == 0 {
         return Some(absence(found));
     }
-    let notes: Vec<String> =
-        [found.senses.model.note.clone(), languages(found)].into_iter().flatten().collect();
+    let notes: Vec<String> = [found.senses.model.note.clone(), languages(found), other_spellings(found)]
+        .into_iter()
+        .flatten()
+        .collect();
     if notes.is_empty() { None } else { Some(notes.join(" ")) }
 }
 
@@ -30,11 +34,23 @@ pub(super) fn counted(words: &[(String, u64)]) -> String {
 }
 
 fn absence(found: &TargetFindings) -> String {
-    match &found.near_spellings[..] {
+    match &found.spellings.near[..] {
         [] => "It never occurs in the input. A target matches whole words; `senseflow tokens` shows how text is read."
             .into(),
         near => format!("It never occurs in the input. These near spellings do: {}.", counted(near)),
     }
+}
+
+fn other_spellings(found: &TargetFindings) -> Option<String> {
+    let others = &found.spellings.near;
+    let common =
+        &others[..others.partition_point(|other| other.1 as f64 >= COMMON_SPELLING * found.posts as f64)];
+    let (commonest, _) = common.first()?;
+    Some(format!(
+        "It does not match this other spelling: {}. If that is the same word, name both: {}|{commonest}",
+        counted(common),
+        found.senses.target.name
+    ))
 }
 
 fn start(text: &str) -> &str {

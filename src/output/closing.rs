@@ -1,6 +1,7 @@
 //! What a run prints when it ends.
 
 use super::Results;
+use super::advice::counted;
 use super::calendar::date;
 use super::ranking::Ranking;
 use super::senses_file::{Detail, TargetEntry};
@@ -8,6 +9,7 @@ use crate::terminal::for_terminal;
 
 const MOST_TARGETS: usize = 20;
 const MOST_SENSES: usize = 8;
+const MOST_FORMS: usize = 8;
 const MOST_SHIFTS: usize = 3;
 const MOST_REMARKS: usize = 20;
 
@@ -61,6 +63,11 @@ fn describe(entry: &TargetEntry, results: &Results<'_>, lines: &mut Vec<String>)
         heading += &format!(", {} with no label", entry.unlabelled);
     }
     lines.push(heading);
+    if !entry.forms.is_empty() {
+        let (shown, others) = entry.forms.split_at(entry.forms.len().min(MOST_FORMS));
+        let more = if others.is_empty() { "" } else { ", and more in senses.json" };
+        lines.push(format!("     as {}{more}", counted(shown)));
+    }
     for sense in entry.by_size().iter().take(MOST_SENSES) {
         let name = results.names.name(&entry.target, sense.id).map(|name| format!("{name}: "));
         let words: Vec<&str> = sense.words.iter().take(8).map(|(word, _)| word.as_str()).collect();

@@ -45,6 +45,9 @@ pub struct TargetEntry {
     /// Why it has one sense or none, or what else may have gone wrong, and what to try.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    /// The commonest spellings that a prefix or `--inflections` matched, with their posts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", serialize_with = "on_one_line")]
+    pub forms: Vec<(String, u64)>,
     /// Its senses, by id.
     pub senses: Vec<SenseEntry>,
 }
@@ -198,6 +201,7 @@ impl TargetEntry {
             unlabelled: found.posts.saturating_sub(labelled),
             confidence: rounded(found.confidence),
             note: advice::note(found),
+            forms: found.spellings.forms.clone(),
             senses: members.chunk_by(|a, b| a.goes_by == b.goes_by).map(describe).collect(),
         };
         advice::respell(&mut entry, found, |id| names.name(target, id).is_some());

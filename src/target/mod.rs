@@ -128,12 +128,6 @@ impl Target {
         }
     }
 
-    /// Whether `word` is part of the target, and so no context word of it.
-    #[inline]
-    pub fn owns(&self, word: Word) -> bool {
-        self.own_words.contains(&word)
-    }
-
     /// Whether the word with this spelling is part or a form of the target, and so no context word of it.
     #[inline]
     pub fn owns_spelling(&self, word: Word, spelling: &str) -> bool {
@@ -178,24 +172,6 @@ impl Target {
                 mark_forms(&self.fallbacks, post, table);
             }
         }
-    }
-
-    /// As [`Target::mark`], for callers that have no spellings: only whole words are found.
-    #[inline]
-    pub fn mark_all(&self, tokens: &mut [Token], ends: &[u32], surfaces: &[Word], words: &[Word]) {
-        struct Hashes<'a>(&'a [Word], &'a [Word]);
-        impl WordTable for Hashes<'_> {
-            fn surface(&self, _: usize) -> &str {
-                " "
-            }
-            fn surface_words(&self) -> &[Word] {
-                self.0
-            }
-            fn words(&self) -> &[Word] {
-                self.1
-            }
-        }
-        self.mark(tokens, ends, &Hashes(surfaces, words));
     }
 
     /// Whether it matches spellings that its name does not list: by a prefix, or as inflected forms.

@@ -74,7 +74,7 @@ impl Trial {
         }
         let vocabulary = analyzer.take_vocabulary();
         let words = vocabulary.words().to_vec();
-        target.mark_all(&mut tokens.values, &tokens.ends, &vocabulary.surface_words, &words);
+        target.mark(&mut tokens.values, &tokens.ends, &vocabulary);
         Contexts { tokens, words }
     }
 
