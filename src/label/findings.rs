@@ -13,7 +13,7 @@ pub struct Example {
     pub id: String,
     /// Its text.
     pub text: String,
-    /// The id of its sense.
+    /// The id of its sense, or 0 if it has none.
     pub sense: u32,
     /// The id of its topic, or 0 if the method finds none.
     pub topic: u32,
@@ -66,20 +66,32 @@ pub struct TargetFindings {
     pub distinct: u64,
     /// Posts by sense id, sorted by id; senses with no post are left out.
     pub counts: Vec<(u32, u64)>,
+    /// The same, with copies counted once.
+    pub distinct_counts: Vec<(u32, u64)>,
     /// Posts by topic, in the order of the model's topics.
     pub topic_counts: Vec<u64>,
     /// The mean confidence of its labels.
     pub confidence: f32,
     /// Dated posts, sorted by day, sense and topic.
     pub days: Vec<DayCount>,
-    /// Up to a dozen of each sense's posts, by sense id and then the most typical first.
+    /// Up to twenty of each sense's posts, by sense id. They are drawn by topic in proportion: five typical
+    /// ones, and then random ones.
     pub examples: Vec<Example>,
     /// Up to ten labelled posts, the least certain first.
     pub least_certain: Vec<Example>,
+    /// Up to ten random posts that have no sense.
+    pub unlabelled_examples: Vec<Example>,
     /// Its ego graph in small.
     pub picture: Picture,
     /// The forms that it took, and the spellings beside it.
     pub spellings: Spellings,
+}
+
+impl TargetFindings {
+    /// How many of its posts have no time.
+    pub fn undated(&self) -> u64 {
+        self.posts - self.days.iter().map(|count| count.posts).sum::<u64>()
+    }
 }
 
 /// One row of the labels.

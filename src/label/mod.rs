@@ -2,12 +2,14 @@
 
 mod block;
 mod columns;
+mod examples;
 mod findings;
 mod keep;
 mod labeller;
 mod picture;
 mod rows;
 mod runs;
+mod shortlist;
 mod table;
 mod tally;
 

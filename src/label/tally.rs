@@ -6,83 +6,30 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
+use super::examples::{Group, draw};
+use super::shortlist::Shortlist;
 use super::{DayCount, Example, Picture, TargetFindings};
 use crate::Result;
 use crate::corpus::{NO_TIME, View};
 use crate::induce::Label;
 use crate::senses::Senses;
 
-/// More than are shown, as the most typical posts are often one reworded headline.
-const EXAMPLES: usize = 12;
+/// The most typical posts that are kept of each topic.
+const TYPICAL: usize = 3;
+/// The random posts that are kept of each sense. They are more than are shown, so that most topics have enough.
+const RANDOM: usize = 28;
 const LEAST_CERTAIN: usize = 10;
+const UNLABELLED: usize = 10;
 /// Confidences are summed in fixed point, as a sum of floats would depend on its order.
 const CONFIDENCE_UNIT: f32 = 65_536.0;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Candidate {
-    cost: f32,
-    text_key: u64,
-    set_key: u32,
-    example: Example,
-}
-
-/// The posts of least cost, no two with the same words.
+/// The posts of one sense that have one topic, or none.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct Shortlist(Vec<Candidate>);
-
-impl Shortlist {
-    /// Whether a row of this cost could get on the list. Nearly none can.
-    #[inline]
-    fn is_open_to(&self, most: usize, cost: f32, view: &View<'_>, row: usize) -> bool {
-        self.0.get(most - 1).is_none_or(|last| {
-            cost < last.cost || (cost == last.cost && view.text_keys[row] <= last.text_key)
-        })
-    }
-
-    #[cold]
-    fn offer(
-        &mut self,
-        most: usize,
-        cost: f32,
-        view: &View<'_>,
-        row: usize,
-        label: (u32, u32, f32),
-    ) -> Result<()> {
-        let (text_key, set_key, id) = (view.text_keys[row], view.set_keys[row], view.ids.get(row));
-        let rival = self.0.iter().find(|other| other.set_key == set_key).or(self.0.get(most - 1));
-        if rival.is_none_or(|rival| (cost, text_key, id) < rival.order()) {
-            let (sense, topic, confidence) = label;
-            let example =
-                Example { id: id.to_owned(), text: view.text(row)?.to_owned(), sense, topic, confidence };
-            self.0.retain(|other| other.set_key != set_key);
-            let at = self.0.partition_point(|other| other.order() < (cost, text_key, id));
-            self.0.insert(at, Candidate { cost, text_key, set_key, example });
-            self.0.truncate(most);
-        }
-        Ok(())
-    }
-
-    fn merge(&mut self, most: usize, others: impl IntoIterator<Item = Candidate>) {
-        self.0.extend(others);
-        self.0.sort_by(|a, b| {
-            a.cost
-                .total_cmp(&b.cost)
-                .then_with(|| (a.text_key, &a.example.id).cmp(&(b.text_key, &b.example.id)))
-        });
-        let mut seen = HashSet::new();
-        self.0.retain(|candidate| seen.insert(candidate.set_key));
-        self.0.truncate(most);
-    }
-
-    fn examples(self) -> impl Iterator<Item = Example> {
-        self.0.into_iter().map(|candidate| candidate.example)
-    }
-}
-
-impl Candidate {
-    fn order(&self) -> (f32, u64, &str) {
-        (self.cost, self.text_key, &self.example.id)
-    }
+struct GroupTally {
+    /// The topic's id, once it has a post.
+    topic: u32,
+    distinct: u64,
+    typical: Shortlist<TYPICAL>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -90,13 +37,40 @@ struct SenseTally {
     /// The id that the sense goes by, once it has a post.
     id: u32,
     posts: u64,
-    examples: Shortlist,
+    /// First the posts with no topic, then by the topics' positions in their model.
+    groups: Vec<GroupTally>,
+    random: Shortlist<RANDOM>,
 }
 
 impl SenseTally {
     fn merge(&mut self, other: SenseTally) {
         (self.id, self.posts) = (self.id.max(other.id), self.posts + other.posts);
-        self.examples.merge(EXAMPLES, other.examples.0);
+        self.groups.resize_with(self.groups.len().max(other.groups.len()), GroupTally::default);
+        for (ours, theirs) in self.groups.iter_mut().zip(other.groups) {
+            ours.topic = ours.topic.max(theirs.topic);
+            ours.distinct += theirs.distinct;
+            ours.typical.merge(theirs.typical);
+        }
+        self.random.merge(other.random);
+    }
+
+    fn subtract(&mut self, other: SenseTally) {
+        self.posts -= other.posts;
+        self.groups.iter_mut().zip(other.groups).for_each(|(ours, theirs)| ours.distinct -= theirs.distinct);
+    }
+
+    fn distinct(&self) -> u64 {
+        self.groups.iter().map(|group| group.distinct).sum()
+    }
+
+    fn into_examples(self) -> Vec<Example> {
+        let mut random = self.random.into_examples();
+        let groups = self.groups.into_iter().filter(|group| group.distinct > 0).map(|group| Group {
+            size: group.distinct,
+            typical: group.typical.into_examples(),
+            random: random.extract_if(.., |post| post.topic == group.topic).collect(),
+        });
+        draw(groups.collect())
     }
 }
 
@@ -112,7 +86,8 @@ pub struct Tally {
     topics: Vec<u64>,
     /// Posts and distinct posts, by day, sense id and topic id.
     days: HashMap<(i32, u32, u32), [u64; 2]>,
-    least_certain: Shortlist,
+    least_certain: Shortlist<LEAST_CERTAIN>,
+    unlabelled_examples: Shortlist<UNLABELLED>,
 }
 
 /// What some posts add to a tally, and what others take away.
@@ -147,7 +122,7 @@ impl Tally {
         }
         let Some(Label { sense: position, topic: topic_position, confidence, typicality }) = label else {
             self.unlabelled += 1;
-            return Ok(());
+            return self.unlabelled_examples.offer_at_random(view, row, (0, 0, 0.0));
         };
         if position >= self.senses.len() {
             self.senses.resize_with(position + 1, SenseTally::default);
@@ -159,15 +134,16 @@ impl Tally {
             self.topics[position] += 1;
         }
         self.confidence += (confidence * CONFIDENCE_UNIT) as u64;
-        for (list, most, cost) in [
-            (&mut tally.examples, EXAMPLES, 0.0 - typicality),
-            (&mut self.least_certain, LEAST_CERTAIN, confidence),
-        ] {
-            if list.is_open_to(most, cost, view, row) {
-                list.offer(most, cost, view, row, (sense, topic, confidence))?;
-            }
+        let place = topic_position.map_or(0, |position| position + 1);
+        if place >= tally.groups.len() {
+            tally.groups.resize_with(place + 1, GroupTally::default);
         }
-        Ok(())
+        let group = &mut tally.groups[place];
+        (group.topic, group.distinct) = (topic, group.distinct + u64::from(distinct));
+        let shown = (sense, topic, confidence);
+        group.typical.offer(0.0 - typicality, view, row, shown)?;
+        tally.random.offer_at_random(view, row, shown)?;
+        self.least_certain.offer(confidence, view, row, shown)
     }
 
     /// Whether it has counted no post.
@@ -177,8 +153,12 @@ impl Tally {
 
     /// Whether a post with one of these text keys is among those to show.
     pub fn shows_any(&self, text_keys: &[u64]) -> bool {
-        let lists = self.senses.iter().map(|sense| &sense.examples).chain([&self.least_certain]);
-        let shown: HashSet<u64> = lists.flat_map(|list| &list.0).map(|post| post.text_key).collect();
+        let mut shown: HashSet<u64> = self.least_certain.text_keys().collect();
+        shown.extend(self.unlabelled_examples.text_keys());
+        for sense in &self.senses {
+            shown.extend(sense.random.text_keys());
+            shown.extend(sense.groups.iter().flat_map(|group| group.typical.text_keys()));
+        }
         text_keys.iter().any(|key| shown.contains(key))
     }
 
@@ -188,7 +168,7 @@ impl Tally {
         self.distinct -= removed.distinct;
         self.confidence -= removed.confidence;
         self.unlabelled -= removed.unlabelled;
-        self.senses.iter_mut().zip(removed.senses).for_each(|(ours, theirs)| ours.posts -= theirs.posts);
+        self.senses.iter_mut().zip(removed.senses).for_each(|(ours, theirs)| ours.subtract(theirs));
         self.topics.iter_mut().zip(removed.topics).for_each(|(ours, theirs)| *ours -= theirs);
         for (key, theirs) in removed.days {
             let ours = self.days.remove(&key).unwrap_or(theirs);
@@ -210,7 +190,8 @@ impl Tally {
             let ours = self.days.entry(key).or_default();
             *ours = [ours[0] + theirs[0], ours[1] + theirs[1]];
         }
-        self.least_certain.merge(LEAST_CERTAIN, other.least_certain.0);
+        self.least_certain.merge(other.least_certain);
+        self.unlabelled_examples.merge(other.unlabelled_examples);
     }
 
     /// The findings, once every worker's tally is in.
@@ -237,11 +218,13 @@ impl Tally {
             posts: labelled + self.unlabelled,
             distinct: self.distinct,
             counts,
+            distinct_counts: tallies.iter().map(|(id, tally)| (*id, tally.distinct())).collect(),
             topic_counts,
             confidence: (self.confidence / labelled.max(1)) as f32 / CONFIDENCE_UNIT,
             days,
-            examples: tallies.into_values().flat_map(|tally| tally.examples.examples()).collect(),
-            least_certain: self.least_certain.examples().collect(),
+            examples: tallies.into_values().flat_map(SenseTally::into_examples).collect(),
+            least_certain: self.least_certain.into_examples(),
+            unlabelled_examples: self.unlabelled_examples.into_examples(),
             picture,
             spellings: Default::default(),
         }

@@ -9,6 +9,8 @@ use super::Period;
 use crate::label::{DayCount, TargetFindings};
 
 const EPOCH: Date = Date::constant(1970, 1, 1);
+/// Ten years. Archives often have a few real posts from some years before the rest.
+const STRAY_GAP: i32 = 3653;
 
 /// The date that is `day` days after the start of 1970.
 pub fn date(day: i32) -> Date {
@@ -65,28 +67,37 @@ impl Period {
     }
 }
 
-/// The counts without stray dates, such as the 1970 of a missing value: those further from the
-/// middle nine tenths of the posts than both that stretch's length and a year.
+/// The counts without stray dates, such as the 1970 of a missing value. A date is stray if it is among the
+/// first or the last twentieth of the posts, and a gap of [`STRAY_GAP`] days parts it from the others.
 pub fn believable(days: &[DayCount]) -> &[DayCount] {
-    let tail = days.iter().map(|count| count.distinct).sum::<u64>() / 20;
-    let past_tail = || {
-        let mut seen = 0;
-        move |count: &&DayCount| {
-            seen += count.distinct;
-            seen > tail
+    let total: u64 = days.iter().map(|count| count.distinct).sum();
+    let (mut kept, mut before) = (0..days.len(), 0);
+    for (at, pair) in days.windows(2).enumerate() {
+        before += pair[0].distinct;
+        if pair[1].day - pair[0].day <= STRAY_GAP {
+            continue;
         }
-    };
-    let (Some(first), Some(last)) = (days.iter().find(past_tail()), days.iter().rfind(past_tail())) else {
-        return days;
-    };
-    let reach = (last.day - first.day).max(366);
-    let before = |day| days.partition_point(|count| count.day < day);
-    &days[before(first.day - reach)..before(last.day + reach + 1)]
+        if before <= total / 20 {
+            kept.start = at + 1;
+        } else if total - before <= total / 20 {
+            kept.end = at + 1;
+            break;
+        }
+    }
+    &days[kept]
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn early_posts_are_believed_and_dates_from_nowhere_are_not() {
+        let counts = [(0, 9), (15_000, 1), (16_000, 30), (17_000, 2000), (17_001, 2000), (47_000, 2)];
+        let days = counts.map(|(day, posts)| DayCount { day, sense: 1, topic: 1, posts, distinct: posts });
+        assert_eq!(believable(&days), &days[1..5]);
+        assert_eq!(believable(&days[..2]), &days[..2]);
+    }
 
     #[test]
     fn periods_start_where_the_calendar_says() {

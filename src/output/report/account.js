@@ -7,13 +7,13 @@ const caption = (key) => key.charAt(0).toUpperCase() + key.slice(1).replaceAll("
 function accountPage() {
   const { input, ...others } = data.summary;
   const fields = Object.entries(others).filter(([, value]) => !isEmpty(value));
-  const plain = fields.filter(([, value]) => !isObject(value));
+  const simple = fields.filter(([, value]) => !isObject(value));
   return [
     html("div", { class: "title" }, html("h1", {}, "Input and settings"), aside(`senseflow ${data.version}`)),
     input && inputCards(input),
     html("div", { class: "cards" },
       card("Settings", shown(data.settings, (key) => key)),
-      plain.length > 0 && card("Run", shown(Object.fromEntries(plain))),
+      simple.length > 0 && card("Run", shown(Object.fromEntries(simple))),
       fields.filter(([, value]) => isObject(value)).map(([key, value]) => card(caption(key), shown(value)))),
   ];
 }

@@ -8,32 +8,45 @@ const ORDERS = {
   change: (target) => target.shift?.change ?? 0,
   posts: (target) => target.posts,
 };
-const [page, search, order, list, more, matches, theme] =
-  ["page", "search", "order", "list", "more", "matches", "theme"].map((id) => document.getElementById(id));
+const [page, search, order, list, more, matches] =
+  ["page", "search", "order", "list", "more", "matches"].map((id) => document.getElementById(id));
 let listed = [];
 let current = null;
+let overviewScroll = 0;
 
 const sorted = (targets, key) => [...targets].sort((a, b) => key(b) - key(a));
 
-function overviewPage() {
+/** `missing` is a target that the address names and the report lacks. */
+function overviewPage(missing) {
   const total = (count) => sum(data.targets.map(count));
-  const shifted = sorted(data.targets.filter((target) => target.shift), ORDERS.change);
   const { kept, rejected } = data.summary.input ?? {};
+  const senseShifts = shiftList((target) => target.shift, senseOf);
+  const topicShifts = shiftList((target) => target.topic_shift, topicOf);
   return [
     html("h1", { class: "unseen" }, "Targets"),
+    missing && note("This report has no target called “", theirs(missing), "”."),
     html("div", { class: "tiles" }, typeof kept === "number" && tile(kept, "records kept"),
       tile(data.targets.length, data.targets.length === 1 ? "target" : "targets"),
-      tile(total((target) => target.senses.length), "senses"),
+      tile(total((target) => meanings(target).length), "senses"),
       tile(total((target) => target.posts - target.unlabelled), "labels")),
-    rejected > 0 && html("p", { class: "note" }, `${plural(rejected, "record")} could not be read. `,
-      html("a", { href: "#input" }, "See where and why")),
-    shifted.length > 0 && card("Largest shifts in meaning", html("ol", { class: "shifts" }, shifted.slice(0, 5).map((target) =>
-      html("li", {}, html("a", { href: linkTo(target) }, theirs(target.target)), html("span", {}, shiftSentence(target)))))),
+    rejected > 0 && note(`${plural(rejected, "record")} could not be read. `, html("a", { href: "#input" }, "See where and why")),
+    data.unused_names.map((line) => note(`${caption(line)}.`)),
+    senseShifts && card("Largest shifts in meaning", senseShifts),
+    topicShifts && html("section", { class: "card" }, folded("Largest changes of topic", topicShifts)),
   ];
 }
 
+/** The five largest shifts of one level, or null if there are none. */
+function shiftList(shiftOf, moverOf) {
+  const shifted = sorted(data.targets.filter(shiftOf), (target) => shiftOf(target).change);
+  if (shifted.length === 0) return null;
+  return html("ol", { class: "shifts" }, shifted.slice(0, 5).map((target) =>
+    html("li", {}, html("a", { href: linkTo(target) }, theirs(target.target)),
+      html("span", {}, shiftSentence(moverOf(target, shiftOf(target).id), shiftOf(target))))));
+}
+
 function row(target) {
-  const shift = target.shift && `shifted ${asMonth(new Date(target.shift.date))}`;
+  const shift = target.shift && `shifted ${asMonth(target.shift.day * DAY)}`;
   return html("li", {}, html("a", { href: linkTo(target), "aria-current": target === current },
     html("b", {}, theirs(target.target)),
     html("span", { class: "count aside" }, plural(target.posts, "post")),
@@ -44,12 +57,12 @@ function row(target) {
 
 /** Lists the targets that match the search: by their whole name first, then by part of it, then by their senses. */
 function refreshList() {
-  const plain = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
   const query = plain(search.value.trim()).replace(/^#/, "");
   const fit = (target) => {
     target.key ??= plain(target.target);
     if (target.key.includes(query)) return target.key === query ? 4 : target.key.startsWith(query) ? 3 : 2;
-    target.words ??= plain(target.senses.map((sense) => ` ${sense.name} ${sense.words.map(([word]) => word).join(" ")}`).join(""));
+    target.words ??= plain(["", ...[...target.senses, ...target.topics].map((group) => group.name),
+      ...target.senses.flatMap((sense) => sense.words.map(([word]) => word))].join(" "));
     return target.words.includes(` ${query}`) ? 1 : 0;
   };
   listed = sorted(data.targets, ORDERS[order.value]);
@@ -65,34 +78,55 @@ function extendList() {
   more.hidden = list.children.length === listed.length;
 }
 
-function showPage() {
+/** Draws the page that the address names. */
+function drawPage() {
   const name = new URLSearchParams(location.hash.slice(1)).get("target");
-  current = data.targets.find((target) => target.target === name);
+  current = name && (data.targets.find((target) => target.target === name) ??
+    data.targets.find((target) => target.target.toLowerCase() === name.trim().toLowerCase()));
   const view = current ? "target" : location.hash === "#input" ? "account" : "overview";
   document.body.dataset.view = view;
   document.title = current ? `${visible(current.target)} · senseflow` : "senseflow report";
-  page.replaceChildren();
-  fill(page, {}, { target: targetPage, account: accountPage, overview: overviewPage }[view](current));
-  document.getElementById("to-overview").ariaCurrent = view !== "account";
-  document.getElementById("to-account").ariaCurrent = view === "account";
-  list.querySelectorAll("a").forEach((link, index) => (link.ariaCurrent = listed[index] === current));
-  list.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
-  scrollTo(0, 0);
+  refill(page, { target: () => targetPage(current), account: accountPage, overview: () => overviewPage(name) }[view]());
+  document.getElementById("to-overview").setAttribute("aria-current", view !== "account");
+  document.getElementById("to-account").setAttribute("aria-current", view === "account");
+  list.querySelectorAll("a").forEach((link, index) => link.setAttribute("aria-current", listed[index] === current));
   drawFigures();
 }
 
+/** Moves to the page that the address names. The overview comes back as it was left. */
+function showPage() {
+  const wasOverview = document.body.dataset.view === "overview";
+  const lastOpened = list.querySelector("[aria-current=true]");
+  const searching = document.activeElement === search;
+  if (wasOverview) overviewScroll = scrollY;
+  drawPage();
+  const comesBack = location.hash === "" && !searching;
+  list.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
+  scrollTo(0, comesBack ? overviewScroll : 0);
+  if (!searching) (comesBack && lastOpened ? lastOpened : page).focus({ preventScroll: true });
+}
+
 function onKey(event) {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || event.target === order) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+  if (event.target !== search && event.target.matches("input, select")) return;
   const links = [search, ...list.querySelectorAll("a")];
   const at = links.indexOf(event.target);
-  const open = (target) => target && (location.hash = linkTo(target));
+  const open = (target) => {
+    if (!target) return;
+    // Otherwise the next key would be typed into the search box.
+    search.blur();
+    location.hash = linkTo(target);
+  };
   const step = (by) => open(listed[listed.indexOf(current) + by]);
   const actions = {
     ...(at >= 0 && { ArrowDown: () => links[at + 1]?.focus(), ArrowUp: () => links[at - 1]?.focus() }),
-    ...(at === 0 ? { Enter: () => open(listed[0]) && page.focus({ preventScroll: true }) }
+    ...(at === 0 ? { Enter: () => open(listed[0]) }
       : { "/": () => search.select(), j: () => step(1), k: () => step(-1) }),
   };
-  if (!Object.hasOwn(actions, event.key)) return;
+  if (!Object.hasOwn(actions, event.key)) {
+    if (current && event.target !== search) editor.onKey?.(current, event);
+    return;
+  }
   event.preventDefault();
   if (event.key === "/") search.focus();
   actions[event.key]();
@@ -105,19 +139,11 @@ search.addEventListener("input", () => {
 });
 order.addEventListener("change", refreshList);
 more.addEventListener("click", extendList);
-theme.addEventListener("click", () => {
-  const root = document.documentElement.style;
-  const dark = root.colorScheme ? root.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  root.colorScheme = dark ? "light" : "dark";
-});
 addEventListener("keydown", onKey);
 addEventListener("resize", drawFigures);
-addEventListener("hashchange", () => {
-  const searching = document.activeElement === search;
-  showPage();
-  if (!searching) page.focus({ preventScroll: true });
-});
+addEventListener("hashchange", showPage);
 
+history.scrollRestoration = "manual";
 order.value = data.ranked ? "ambiguity" : "name";
 refreshList();
 showPage();

@@ -40,7 +40,7 @@ function drawGraph(target, width) {
     const centre = { cx: dot(node), cy: node.y };
     node.group = svg("g", { class: `node ${node.sense.colour}${node.medoid ? " medoid" : ""}`,
       onpointerenter: () => spotlight(node), onpointerleave: () => spotlight(null) },
-      svg("title", {}, `${node.word}: sense ${node.sense.id}, in ${plural(node.posts, "sampled post")}`),
+      svg("title", {}, `${node.word}: ${node.sense.name} (sense ${node.sense.id}), in ${plural(node.posts, "sampled post")}`),
       node.medoid && svg("circle", { ...centre, r: node.radius + 2.5, class: "ring" }),
       svg("circle", { ...centre, r: node.radius }),
       svg("text", { x: dot(node) + node.radius + 5, y: node.y + 4.5 }, node.label));

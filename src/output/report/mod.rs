@@ -5,23 +5,26 @@
 
 mod series;
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use self::series::Series;
-use super::calendar::date;
+use super::calendar::believable;
 use super::ranking::Ranking;
 use super::senses_file::{Detail, PostEntry, TargetEntry, rounded};
 use super::shift::Shift;
 use super::{Period, Results};
-use crate::label::TargetFindings;
+use crate::label::{DayCount, Example, Level, TargetFindings};
 
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("style.css");
-const SCRIPT: [&str; 6] = [
+const SCRIPT: [&str; 8] = [
     include_str!("elements.js"),
+    include_str!("theme.js"),
+    include_str!("posts.js"),
     include_str!("graph.js"),
     include_str!("timeline.js"),
     include_str!("target.js"),
@@ -31,6 +34,8 @@ const SCRIPT: [&str; 6] = [
 
 /// This many of the most ambiguous targets, and a tenth as many of the most changed, are shown in full.
 const FULL_TARGETS: usize = 1000;
+/// Their posts are in [`FullData`], which has more of them than senses.json.
+const FULL: Detail = Detail { examples: 0, ..Detail::FULL };
 /// The other targets show only their senses' first words.
 const OUTLINE: Detail = Detail { words: 6, topic_words: 0, examples: 0 };
 /// Lists in the summary are cut to this length.
@@ -42,6 +47,8 @@ struct Data<'a> {
     ranked: bool,
     settings: &'a Map<String, Value>,
     summary: Value,
+    /// A line for each of the user's names that fits no sense.
+    unused_names: Vec<String>,
     targets: Vec<TargetData<'a>>,
 }
 
@@ -49,11 +56,37 @@ struct Data<'a> {
 struct TargetData<'a> {
     #[serde(flatten)]
     entry: TargetEntry,
+    /// The posts that have no time.
+    undated: u64,
+    /// Each sense's posts, copies counted once.
+    distinct_by_sense: BTreeMap<u32, u64>,
     ambiguity: f32,
-    shift: Option<Value>,
+    shift: Option<ShiftData>,
+    topic_shift: Option<ShiftData>,
     /// The senses that the user has named.
     named: Vec<u32>,
     full: Option<FullData<'a>>,
+}
+
+#[derive(Serialize)]
+struct ShiftData {
+    change: f32,
+    /// The likeliest first day of the new mix, and the range that the posts allow for it.
+    day: i32,
+    earliest: i32,
+    latest: i32,
+    /// The sense or topic whose share moved most.
+    id: u32,
+    shares: Shares,
+}
+
+/// A share before and after a shift.
+#[derive(Serialize)]
+struct Shares {
+    /// With copies counted once.
+    distinct: [f32; 2],
+    /// With every copy counted.
+    posts: [f32; 2],
 }
 
 #[derive(Serialize)]
@@ -62,7 +95,17 @@ struct FullData<'a> {
     nodes: Vec<(&'a str, u32, u32, bool)>,
     edges: &'a [(u8, u8, u32)],
     series: Option<Series>,
-    doubtful: Vec<(u32, PostEntry)>,
+    /// The posts that stand for each sense, and some that have no sense.
+    posts: Vec<PostData>,
+    doubtful: Vec<PostData>,
+}
+
+#[derive(Serialize)]
+struct PostData {
+    #[serde(flatten)]
+    entry: PostEntry,
+    sense: u32,
+    topic: u32,
 }
 
 /// Writes the page. `period` is the finest step that its charts may take.
@@ -76,26 +119,65 @@ pub fn write(
     let changed = ranking.large_shifts().map(|(target, _)| target).take(FULL_TARGETS / 10);
     ranking.by_ambiguity.iter().take(FULL_TARGETS).chain(changed).for_each(|&target| full[target] = true);
     let describe = |(at, found): (usize, &TargetFindings)| {
-        let entry = TargetEntry::new(found, results.names, if full[at] { Detail::FULL } else { OUTLINE });
+        let entry = TargetEntry::new(found, results.names, if full[at] { FULL } else { OUTLINE });
         let ids = entry.senses.iter().map(|sense| sense.id);
         TargetData {
+            undated: found.undated(),
+            distinct_by_sense: found.distinct_counts.iter().copied().collect(),
             ambiguity: rounded(ranking.ambiguity[at]),
             shift: None,
+            topic_shift: None,
             named: ids.filter(|&id| results.names.name(&entry.target, id).is_some()).collect(),
             full: full[at].then(|| FullData::new(&results.targets[at], &entry, results, period)),
             entry,
         }
     };
     let mut targets: Vec<_> = results.targets.iter().enumerate().map(describe).collect();
-    for (target, Shift { change, day, sense, shares, .. }) in ranking.large_shifts() {
-        let (change, date) = (rounded(*change), date(*day).to_string());
-        targets[*target].shift =
-            Some(json!({ "change": change, "date": date, "sense": sense, "shares": shares }));
+    for (at, shift) in ranking.large_shifts() {
+        targets[*at].shift = Some(ShiftData::new(shift, Level::Sense, &results.targets[*at].days));
     }
-    let (version, mut summary) = (env!("CARGO_PKG_VERSION"), shortened(&results.summary));
+    let mut summary = shortened(&results.summary);
     // Without them, the same input gives the same page.
     summary.as_object_mut().and_then(|summary| summary.shift_remove("timings"));
-    write_page(&Data { version, ranked: results.ranked, settings: &results.settings, summary, targets }, out)
+    let mut unused_names = results.names.unused(results.targets.iter().map(|found| &*found.senses));
+    unused_names.truncate(MOST_LINES);
+    let data = Data {
+        version: env!("CARGO_PKG_VERSION"),
+        ranked: results.ranked,
+        settings: &results.settings,
+        summary,
+        unused_names,
+        targets,
+    };
+    write_page(&data, out)
+}
+
+impl ShiftData {
+    fn new(shift: &Shift, level: Level, days: &[DayCount]) -> ShiftData {
+        let share_with_copies = |days: &[DayCount]| {
+            let (mut own, mut all) = (0, 0);
+            for count in days.iter().filter(|count| count.sense > 0) {
+                all += count.posts;
+                if count.id(level) == shift.sense {
+                    own += count.posts;
+                }
+            }
+            rounded(own as f64 / all as f64)
+        };
+        let days = believable(days);
+        let (before, after) = days.split_at(days.partition_point(|count| count.day < shift.day));
+        ShiftData {
+            change: rounded(shift.change),
+            day: shift.day,
+            earliest: before.last().map_or(shift.day, |count| count.day + 1),
+            latest: shift.day,
+            id: shift.sense,
+            shares: Shares {
+                distinct: shift.shares.map(rounded),
+                posts: [before, after].map(share_with_copies),
+            },
+        }
+    }
 }
 
 impl<'a> FullData<'a> {
@@ -106,8 +188,15 @@ impl<'a> FullData<'a> {
             nodes: nodes.map(|node| (&*node.word, merged(node.sense), node.posts, node.medoid)).collect(),
             edges: &found.picture.edges,
             series: Series::new(&found.days, entry, period, results.options.period.is_some()),
-            doubtful: found.least_certain.iter().map(|post| (post.sense, post.into())).collect(),
+            posts: found.examples.iter().chain(&found.unlabelled_examples).map(PostData::from).collect(),
+            doubtful: found.least_certain.iter().map(PostData::from).collect(),
         }
+    }
+}
+
+impl From<&Example> for PostData {
+    fn from(post: &Example) -> PostData {
+        PostData { entry: post.into(), sense: post.sense, topic: post.topic }
     }
 }
 

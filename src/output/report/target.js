@@ -3,84 +3,109 @@
 /** Below this many distinct posts, a result is called thin. */
 const THIN = 50;
 const FIRST_SENSES = 12;
-const FIRST_POSTS = 3;
+const FIRST_TOPICS = 5;
+const FIRST_POSTS = 4;
 
 function targetPage(target) {
   const { full, senses } = target;
   const facts = [plural(target.posts, "post"),
     target.distinct < target.posts && `${number(target.distinct)} without copies`,
-    plural(senses.length, "sense"),
-    target.unlabelled > 0 && `${number(target.unlabelled)} with no label`];
+    plural(meanings(target).length, "sense"),
+    target.topics.length > senses.length && plural(target.topics.length, "topic"),
+    target.unlabelled > 0 && `${number(target.unlabelled)} with no sense`,
+    target.undated > 0 && `${number(target.undated)} with no time`];
   const cards = (some) => html("div", { class: "cards" }, some.map((sense) => senseCard(target, sense)));
   const smaller = senses.slice(FIRST_SENSES);
   return [
     html("a", { class: "back", href: "#" }, "← All targets"),
     html("div", { class: "title" }, html("h1", {}, theirs(target.target)), aside(facts.filter(Boolean).join(" · "))),
-    remarks(target).map((remark) => html("p", { class: "note" }, remark)),
+    remarks(target).map((remark) => note(remark)),
     senses.length > 0 && [shareBar(target), html("p", { class: "legend" }, legend(target, COLOURS))],
+    editor.cards?.(target),
     full && html("div", { class: "cards figures" }, graphCard(target), timelineCard(target)),
     cards(senses.slice(0, FIRST_SENSES)),
     smaller.length > 0 && folded(plural(smaller.length, "smaller sense"), cards(smaller)),
-    senses.length > 1 && full?.doubtful.length > 0 && card("Least certain posts",
-      posts(full.doubtful.map(([id, post]) => postItem(target, senseOf(target, id), post, true)))),
-    senses.length > 0 && nextSteps(target),
+    senses.length > 0 && aside("Shares are of the posts that have a sense. A 95% interval allows for chance in which " +
+      "posts were collected, but not for wrong labels."),
+    full && html("div", { class: "cards" }, doubtfulCard(target), unlabelledCard(target)),
+    senses.length > 0 && !editor.cards && nextSteps(target),
   ];
 }
 
 function legend(target, most) {
   const more = target.senses.length - most;
   return [target.senses.slice(0, most).map((sense) =>
-    html("span", {}, badge(sense), " ", theirs(sense.name), " ", html("span", { class: "aside" }, percent(sense.share)))),
+    html("span", {}, named(sense), " ", html("span", { class: "aside" }, percent(sense.share)))),
   more > 0 && html("span", { class: "aside" }, `and ${number(more)} more`)];
 }
 
 /** Why a result is poor, and what to try. */
 function remarks(target) {
-  const { note, distinct, senses } = target;
+  const { distinct, senses } = target;
   const thin = distinct > 0 && distinct < THIN;
   return [
-    note,
-    !note && thin && `With only ${plural(distinct, "distinct post")}, these senses may be chance. Add more input, ` +
+    target.note,
+    !target.note && thin && `With only ${plural(distinct, "distinct post")}, these senses may be chance. Add more input, ` +
       "or name more forms of the word as one target, such as apple|apples.",
-    !note && !thin && senses.length === 1 && (senses[0].merged ? "The names file merges all its senses into one."
-      : "The method found no groups in the words around it. It may have one meaning in these posts; " +
-        "if you know of another, add posts that have it, or try the default method with --senses 2."),
     senses.length > 0 && target.unlabelled > target.posts / 3 &&
-      `${percent(target.unlabelled / target.posts)} of its posts have none of the words that tell its senses apart, ` +
-      "so they have no label. More input, a larger --max-nodes or --filter stopwords gives more words.",
+      `${percent(target.unlabelled / target.posts)} of its posts give no evidence or fit none of its senses. ` +
+      "More input, a larger --max-nodes or --filter stopwords gives more words to go by.",
     target.posts > 0 && !target.full && "To keep this page small, only the most ambiguous and the most changed " +
       "targets are shown in full. senses.json has this one's typical posts; run it with --target to see it all.",
   ].filter(Boolean);
 }
 
+/** A sense's posts, and its share's interval. Copies are not independent, so the interval counts them once. */
+function sizeOf(target, sense) {
+  const total = sum(Object.values(target.distinct_by_sense));
+  const distinct = target.distinct_by_sense[sense.id] ?? 0;
+  const posts = plural(sense.posts, "post");
+  if (total === 0 || target.senses.length === 1) return posts;
+  if (total === target.posts - target.unlabelled) return `${posts} · 95% interval ${interval(distinct, total)}`;
+  return `${posts} · without copies ${percent(distinct / total)}, 95% interval ${interval(distinct, total)}`;
+}
+
 function senseCard(target, sense) {
   const word = ([text, weight]) => html("li", { title: `Weight ${weight.toFixed(2)}`,
     class: `${weight >= 0.5 ? "heavy" : ""} ${sense.medoids.includes(text) ? "medoid" : ""}` }, theirs(text));
-  const examples = sense.examples.map((post) => postItem(target, sense, post, false));
-  const clusters = sense.clusters.map((cluster) =>
-    html("li", {}, html("span", { class: "aside" }, percent(cluster.share)), theirs(cluster.words.join(", "))));
-  return html("section", { class: `card sense ${sense.colour}` },
+  const posts = target.full?.posts.filter((post) => post.sense === sense.id) ?? [];
+  return html("section", { class: `card sense ${sense.colour}${sense.mixed ? " mixed" : ""}` },
     html("h2", {}, badge(sense), theirs(sense.name), html("span", { class: "share" }, percent(sense.share))),
-    aside(plural(sense.posts, "post"), sense.merged && ` · merged with sense ${sense.merged.join(", ")}`),
+    aside(sizeOf(target, sense), sense.merged && ` · merged with sense ${sense.merged.join(", ")}`),
+    sense.mixed && aside("Not one meaning: these are rare and unrelated uses that fit no other sense."),
+    editor.senseTools?.(target, sense),
     html("ul", { class: "words", "aria-label": "Its words" }, sense.words.map(word)),
-    examples.length > 0 && [html("h3", {}, "Typical posts"), posts(examples.slice(0, FIRST_POSTS))],
-    examples.length > FIRST_POSTS && folded("More posts", posts(examples.slice(FIRST_POSTS))),
-    clusters.length > 1 && folded(plural(clusters.length, "topic"), html("ul", { class: "clusters" }, clusters)));
+    sense.clusters.length > 1 && topicList(target, sense),
+    posts.length > 0 && [html("h3", {}, "Posts, typical and then random"), postList(target, posts, FIRST_POSTS)]);
 }
 
-const posts = (items) => html("ul", { class: "posts" }, items);
+function topicList(target, sense) {
+  const item = (topic) => {
+    const inName = new Set(topic.name.split(/,? /));
+    const words = topic.words.filter((word) => !inName.has(word));
+    return html("li", { title: `Topic ${topic.id}: ${plural(topic.posts, "post")}` },
+      html("span", { class: "aside" }, percent(topic.share)),
+      html("span", {}, theirs(topic.name), " ", html("span", { class: "aside" }, theirs(words.join(", ")))),
+      editor.topicTools?.(target, sense, topic));
+  };
+  const list = (topics) => html("ul", { class: "topics" }, topics.map(item));
+  const first = sense.clusters.length > FIRST_TOPICS + 1 ? FIRST_TOPICS : Infinity;
+  const smaller = sense.clusters.slice(first);
+  return [html("h3", {}, plural(sense.clusters.length, "topic")), list(sense.clusters.slice(0, first)),
+    smaller.length > 0 && folded(plural(smaller.length, "smaller topic"), list(smaller))];
+}
 
-/** A post, with the target in bold and its sense's words marked. */
-function postItem(target, sense, post, withBadge) {
-  const own = new Set(target.target.toLowerCase().replace(/\.[nvajr]$/, "").split(/[| ]/));
-  const telling = new Set((sense.words ?? []).map(([word]) => word));
-  const pieces = post.text.split(/(https?:\/\/\S+|[\p{L}\p{M}\p{N}]+)/u).map((piece) => {
-    const word = piece.toLowerCase();
-    if (/^https?:/.test(word)) return html("span", { class: "link" }, piece);
-    return own.has(word) ? html("b", {}, piece) : telling.has(word) ? html("mark", {}, piece) : piece;
-  });
-  return html("li", { class: sense.colour }, html("p", { class: "text", dir: "auto" }, pieces),
-    aside(withBadge && [badge(sense), " "], `confidence ${post.confidence.toFixed(2)} · id `, theirs(post.id)));
+function doubtfulCard(target) {
+  const { doubtful } = target.full;
+  if (target.senses.length < 2 || doubtful.length === 0) return null;
+  return card("Least certain posts", postList(target, doubtful, FIRST_POSTS, true));
+}
+
+function unlabelledCard(target) {
+  const posts = target.full.posts.filter((post) => post.sense === 0);
+  if (posts.length === 0) return null;
+  return card("Posts with no sense", aside(`Drawn at random from the ${number(target.unlabelled)} that give no evidence or fit no sense.`),
+    postList(target, posts, FIRST_POSTS));
 }
 
 function nextSteps(target) {
