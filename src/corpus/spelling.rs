@@ -70,14 +70,19 @@ pub struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     /// A survey for `targets`, of which those at the positions `missing` have no posts.
-    pub fn new(targets: &'a [Target], missing: &[usize]) -> Survey<'a> {
+    ///
+    /// Only if `is_thorough` are accented spellings sought for a target that is a word of plain letters. Most
+    /// targets are, and a small update of a large state should not read all of it for them.
+    pub fn new(targets: &'a [Target], missing: &[usize], is_thorough: bool) -> Survey<'a> {
         let open_positions: Vec<usize> = (0..targets.len()).filter(|&at| targets[at].is_open()).collect();
         let (mut by_letters, mut has_marked_forms) = (WordMap::<Vec<usize>>::default(), false);
         for (position, target) in targets.iter().enumerate() {
             for spelling in target.plain_spellings() {
                 let letters = bare_letters(&spelling);
                 has_marked_forms |= letters != spelling;
-                by_letters.entry(Word::of(&letters)).or_default().push(position);
+                if is_thorough || letters != spelling {
+                    by_letters.entry(Word::of(&letters)).or_default().push(position);
+                }
             }
         }
         Survey {
@@ -92,6 +97,11 @@ impl<'a> Survey<'a> {
                 .map(|&at| Misspelling::new(at, &targets[at].name))
                 .collect(),
         }
+    }
+
+    /// Whether it has nothing to count.
+    pub fn is_empty(&self) -> bool {
+        self.open_positions.is_empty() && self.by_letters.is_empty() && self.missing.is_empty()
     }
 
     /// Adds to `counts` those rows of a segment that are live.

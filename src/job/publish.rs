@@ -25,7 +25,7 @@ pub fn publish(driver: &mut Driver<'_>, account: Account, streamed: Option<Strea
     let out = if index == labels::writer(driver) { plan.out.as_deref() } else { None };
     let mut folder = ResultsFolder::begin(out, driver.resident)?;
     let mut labelled = labels::label_all(driver, &names, &mut folder)?;
-    spellings::survey(&mut driver.engine, &driver.plan.named, &mut labelled.findings)?;
+    spellings::survey(&mut driver.engine, driver.plan, &mut labelled.findings)?;
     if index > 0 {
         // Worker 0 must not commit before it knows that every part of the labels is whole.
         folder.write(Staged::sync)?;

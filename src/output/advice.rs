@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::senses_file::TargetEntry;
 use crate::label::TargetFindings;
-use crate::text::{Word, Written, detect_language, is_plainly_english};
+use crate::text::{Word, Written, detect_language, looks_english};
 
 /// A sense's language is judged from this many of its typical posts or more.
 const LEAST_POSTS: usize = 3;
@@ -63,15 +63,19 @@ fn languages(found: &TargetFindings) -> Option<String> {
     let mut senses = BTreeMap::<u32, Vec<&str>>::new();
     found.examples.iter().for_each(|post| senses.entry(post.sense).or_default().push(start(&post.text)));
     senses.retain(|_, texts| texts.len() >= LEAST_POSTS);
-    // Detection is slow, and most runs are in English alone.
-    let is_english =
-        |texts: &Vec<&str>| is_plainly_english(texts.iter().flat_map(|text| text.split(' ')).take(50));
-    if senses.len() < 2 || senses.values().all(is_english) {
+    if senses.len() < 2 {
+        return None;
+    }
+    // Detection is slow, so single posts are judged only if the senses as wholes differ.
+    let guesses: Vec<_> = senses.values().map(|texts| language_of_all(texts)).collect();
+    if guesses.iter().all(|guess| *guess == guesses[0]) {
         return None;
     }
     let mut languages = BTreeMap::<&str, Vec<String>>::new();
-    for (id, texts) in &senses {
-        if let Some(language) = language_of(texts) {
+    for ((id, texts), guess) in senses.iter().zip(guesses) {
+        if let Some(language) = guess
+            && is_mostly_in(language, texts)
+        {
             languages.entry(language).or_default().push(id.to_string());
         }
     }
@@ -88,17 +92,31 @@ fn languages(found: &TargetFindings) -> Option<String> {
     ))
 }
 
-/// The language of all the posts together, if most of them have it alone too.
-fn language_of(texts: &[&str]) -> Option<&'static str> {
-    let language = detect_language(&texts.join("\n"))?;
-    let agreeing = texts.iter().filter(|text| detect_language(text) == Some(language)).count();
-    (agreeing as f32 >= MOST_POSTS * texts.len() as f32).then_some(language)
+/// The language of some posts taken together.
+fn language_of_all(texts: &[&str]) -> Option<&'static str> {
+    // Most runs are in English alone, which two posts of the first five are enough to tell.
+    if texts.iter().take(5).filter(|text| looks_english(text)).nth(1).is_some() {
+        return Some("en");
+    }
+    detect_language(&texts.join("\n"))
+}
+
+fn is_mostly_in(language: &str, texts: &[&str]) -> bool {
+    let agrees =
+        |text: &str| language == "en" && looks_english(text) || detect_language(text) == Some(language);
+    let allowed = ((1.0 - MOST_POSTS) * texts.len() as f32) as usize;
+    texts.iter().filter(|text| !agrees(text)).nth(allowed).is_none()
 }
 
 /// Rewrites the words of an entry as the target's posts write them. A name that the user gave stays.
 pub(super) fn respell(entry: &mut TargetEntry, found: &TargetFindings, is_named: impl Fn(u32) -> bool) {
-    let texts: BTreeSet<&str> =
-        found.examples.iter().chain(&found.least_certain).map(|post| start(&post.text)).collect();
+    let texts: BTreeSet<&str> = found
+        .examples
+        .iter()
+        .chain(&found.least_certain)
+        .map(|post| start(&post.text))
+        .filter(|text| !text.is_ascii())
+        .collect();
     let written = Written::new(texts.into_iter());
     if written.is_empty() {
         return;

@@ -42,8 +42,17 @@ pub fn detect_language(text: &str) -> Option<&'static str> {
     CODES.split(' ').find_map(|pair| pair.strip_prefix(code)?.strip_prefix(':'))
 }
 
+/// A quick test, which a few posts in other languages pass too.
+pub fn looks_english(text: &str) -> bool {
+    let prose =
+        text.split(' ').filter(|word| !word.starts_with(['@', '#', '$']) && !word.starts_with("http"));
+    let prose: Vec<&str> = prose.take(30).collect();
+    is_plainly_english(prose.iter().copied())
+        || whichlang::detect_language(&prose.join(" ")) == whichlang::Lang::Eng
+}
+
 /// Whether two or more of these words in lower case are English stop words, and no other language has more.
-pub fn is_plainly_english<'a>(words: impl Iterator<Item = &'a str>) -> bool {
+fn is_plainly_english<'a>(words: impl Iterator<Item = &'a str>) -> bool {
     matches!(likeliest_language(words.map(Word::of)), ("en", 2..))
 }
 

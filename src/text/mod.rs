@@ -32,7 +32,7 @@ pub use analyzer::{Analyzer, Explained};
 pub use entries::{Vocabulary, WordTable};
 pub(crate) use folding::{bare_letters, fold};
 pub use language::detect_language;
-pub(crate) use language::is_plainly_english;
+pub(crate) use language::looks_english;
 pub use lexeme::{Kind, token_ranges};
 pub(crate) use lexeme::{Lexeme, is_space, lexemes};
 pub use markup::clean;

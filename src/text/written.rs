@@ -38,7 +38,7 @@ impl Written {
     /// Reads the posts, which must be distinct.
     pub fn new<'a>(texts: impl Iterator<Item = &'a str>) -> Written {
         let mut written = Written::default();
-        let is_telling = |letter: char| is_foldable(letter) || is_unspaced(letter);
+        let is_telling = |letter: char| !letter.is_ascii() && (is_foldable(letter) || is_unspaced(letter));
         for (post, text) in (1..).zip(texts.filter(|text| !text.is_ascii() && text.contains(is_telling))) {
             let text = clean(text);
             let lexemes = lexemes(&text);
