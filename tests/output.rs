@@ -21,7 +21,7 @@ fn the_demo_job_finds_its_senses_and_its_shift() {
     std::fs::create_dir_all(sandbox.path("jobs/demo")).unwrap();
     sandbox.put("jobs/demo/posts.jsonl", DEMO);
     sandbox.put("jobs/demo.toml", include_str!("../jobs/demo.toml"));
-    assert!(sandbox.exits(0, "run --config jobs/demo.toml").contains("jaguar shifted around 2024-11"));
+    assert!(sandbox.exits(0, "run --config jobs/demo.toml").contains("jaguar shifted between 2024-1"));
     let scores = sandbox.exits(0, "eval --gold jobs/demo/posts.jsonl --labels out/demo/labels.csv --json");
     let scores: Value = serde_json::from_str(&scores).unwrap();
     assert!(scores["mean"]["ami"].as_f64().unwrap() > 0.5, "{scores}");

@@ -116,6 +116,7 @@ fn output_options(args: &Args) -> Result<OutputOptions> {
     }
     let with_text = args.with_text || !args.keep.is_empty();
     Ok(OutputOptions {
+        no_proper_names: false,
         scores: args.scores,
         with_text,
         labels_format,

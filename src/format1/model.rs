@@ -39,7 +39,13 @@ impl From<Model> for induce::Model {
             Scorer::Votes(votes) => induce::Scorer::Votes(votes),
         };
         let convert =
-            |Sense { words, medoids, .. }| induce::Sense { words, medoids, phrase: None, mixed: false };
-        induce::Model { senses: senses.into_iter().map(convert).collect(), topics, note, scorer }
+            |Sense { words, medoids, .. }| induce::Sense { words, medoids, ..induce::Sense::default() };
+        induce::Model {
+            senses: senses.into_iter().map(convert).collect(),
+            topics,
+            ambiguity: None,
+            note,
+            scorer,
+        }
     }
 }

@@ -61,5 +61,5 @@ pub fn model(nodes: &Nodes, mut groups: Vec<Group>, rule: Rule, advice: &str) ->
         _ => None,
     };
     let senses = groups.iter().map(|group| group.describe(nodes)).collect();
-    Model { senses, topics: Vec::new(), note, scorer }
+    Model { senses, topics: Vec::new(), ambiguity: None, note, scorer }
 }

@@ -34,6 +34,8 @@ pub struct Sense {
     pub phrase: Option<String>,
     /// Whether it is no meaning, but the rare and unrelated uses that fit no other sense.
     pub mixed: bool,
+    /// Whether the target is written as a name in it: with a capital, even inside a sentence.
+    pub proper: bool,
 }
 
 impl Sense {
@@ -83,6 +85,9 @@ pub struct Model {
     pub senses: Vec<Sense>,
     /// The topics of all senses. Only the default method finds any, and it gives each sense at least one.
     pub topics: Vec<Topic>,
+    /// The chance that two of the target's posts have different meanings, if the method can judge it.
+    /// It counts divisions by how sure they are, those that were not made too.
+    pub ambiguity: Option<f32>,
     /// Why there is one sense or none, and what to try.
     pub note: Option<String>,
     /// What labels posts.
@@ -93,7 +98,7 @@ impl Model {
     /// A model that labels nothing, for this reason.
     pub(crate) fn without_senses(note: String) -> Model {
         let scorer = Scorer::Refined(refined::Scorer::default());
-        Model { senses: Vec::new(), topics: Vec::new(), note: Some(note), scorer }
+        Model { senses: Vec::new(), topics: Vec::new(), ambiguity: None, note: Some(note), scorer }
     }
 
     /// The post's sense, or none if it gives no evidence or fits no sense.

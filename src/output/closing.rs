@@ -9,6 +9,7 @@ use crate::terminal::for_terminal;
 
 const MOST_TARGETS: usize = 20;
 const MOST_SENSES: usize = 8;
+const MOST_TOPICS: usize = 4;
 const MOST_FORMS: usize = 8;
 const MOST_SHIFTS: usize = 3;
 const MOST_REMARKS: usize = 20;
@@ -16,7 +17,11 @@ const MOST_REMARKS: usize = 20;
 /// Each target's senses with their shares and words, safe for a terminal and bounded in length.
 pub fn closing_table(results: &Results<'_>) -> String {
     let ranking = Ranking::new(results.targets);
-    let mut order = ranking.by_ambiguity.clone();
+    let mut order = if results.ranked {
+        ranking.worth_reading(results.targets, results.options.no_proper_names)
+    } else {
+        ranking.by_ambiguity.clone()
+    };
     if !results.ranked && order.len() <= MOST_TARGETS {
         order.sort_unstable();
     }
@@ -36,10 +41,13 @@ pub fn closing_table(results: &Results<'_>) -> String {
     for (target, shift) in ranking.large_shifts().take(MOST_SHIFTS) {
         let (entry, [before, after]) =
             (entry(&results.targets[*target]), shift.shares.map(|share| 100.0 * share));
+        let when = match [shift.earliest, shift.latest].map(date) {
+            [earliest, latest] if earliest == latest => format!("on {latest}"),
+            [earliest, latest] => format!("between {earliest} and {latest}"),
+        };
         lines.push(format!(
-            "{} shifted around {}: sense {} ({}) went from {before:.0}% to {after:.0}%",
+            "{} shifted {when}: sense {} ({}) went from {before:.0}% to {after:.0}%",
             entry.target,
-            date(shift.day),
             shift.sense,
             entry.name_of(shift.sense)
         ));
@@ -69,10 +77,20 @@ fn describe(entry: &TargetEntry, results: &Results<'_>, lines: &mut Vec<String>)
         lines.push(format!("     as {}{more}", counted(shown)));
     }
     for sense in entry.by_size().iter().take(MOST_SENSES) {
-        let name = results.names.name(&entry.target, sense.id).map(|name| format!("{name}: "));
         let words: Vec<&str> = sense.words.iter().take(8).map(|(word, _)| word.as_str()).collect();
+        // A name that is only the sense's first words would be said twice.
+        let repeats = sense.name.split(", ").all(|part| words.contains(&part));
+        let is_named = results.names.name(&entry.target, sense.id).is_some();
+        let name = if is_named || !repeats { format!("{}: ", sense.name) } else { String::new() };
         let (id, percent) = (sense.id, 100.0 * sense.share);
-        lines.push(format!("{id:>4} {percent:>4.0}%  {}{}", name.unwrap_or_default(), words.join(" ")));
+        lines.push(format!("{id:>4} {percent:>4.0}%  {name}{}", words.join(" ")));
+    }
+    if let [sense] = &entry.senses[..]
+        && sense.topics.len() > 1
+    {
+        let names: Vec<&str> =
+            sense.topics.iter().take(MOST_TOPICS).map(|topic| topic.name.as_str()).collect();
+        lines.push(format!("     {} topics, such as: {}", sense.topics.len(), names.join("; ")));
     }
     if entry.senses.len() > MOST_SENSES {
         lines.push(format!("     … and {} more", entry.senses.len() - MOST_SENSES));

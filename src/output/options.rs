@@ -64,6 +64,9 @@ pub struct OutputOptions {
     /// The step of trends.csv [default: by the span of the posts]
     #[arg(long)]
     pub period: Option<Period>,
+    /// With --top, leave people, places and firms out of the ranking
+    #[arg(long)]
+    pub no_proper_names: bool,
     /// A file that names and merges senses [default: names.toml in the output folder]
     #[arg(long, value_name = "FILE", value_parser = crate::plain_text::utf8_path)]
     pub names: Option<PathBuf>,

@@ -8,7 +8,7 @@ use super::ranking::Ranking;
 use super::senses_file::SensesFile;
 use super::{OutputOptions, Period, Staged, report, tables};
 use crate::Result;
-use crate::label::TargetFindings;
+use crate::label::{Level, TargetFindings};
 use crate::senses::{Names, SavedModel};
 use crate::text::Reading;
 
@@ -43,15 +43,22 @@ impl Staged {
         let period = results.options.period.unwrap_or_else(|| Period::fitting(results.targets));
         if results.targets.iter().any(|found| !found.days.is_empty()) {
             self.file("trends.csv", |out| tables::trends(results.targets, &senses.targets, period, out))?;
-            self.file("shifts.csv", |out| out.write_all(&tables::shifts(&ranking, &senses.targets, period)))?;
+            self.file("shifts.csv", |out| {
+                out.write_all(&tables::shifts(&ranking, &senses.targets, period, Level::Sense))
+            })?;
         }
         if results.targets.iter().flat_map(|found| &found.days).any(|count| count.topic > 0) {
             self.file("topic_trends.csv", |out| {
                 tables::topic_trends(results.targets, &senses.targets, period, out)
             })?;
+            let shifts = tables::shifts(&ranking, &senses.targets, period, Level::Topic);
+            self.file("topic_shifts.csv", |out| out.write_all(&shifts))?;
         }
         if results.ranked {
-            self.file("ambiguity.csv", |out| out.write_all(&tables::ambiguity(&ranking, &senses.targets)))?;
+            let listed = ranking.worth_reading(results.targets, results.options.no_proper_names);
+            self.file("ambiguity.csv", |out| {
+                out.write_all(&tables::ambiguity(&ranking, &listed, &senses.targets))
+            })?;
         }
         self.file("report.html", |out| report::write(results, &ranking, period, out))?;
         let model = SavedModel {

@@ -62,6 +62,9 @@ pub struct SenseEntry {
     /// Whether it is no meaning, but the rare and unrelated uses that fit no other sense.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub mixed: bool,
+    /// Whether the target is written as a name in it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub proper: bool,
     /// The other senses that the user has merged into it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub merged: Vec<u32>,
@@ -253,6 +256,7 @@ impl SenseEntry {
         SenseEntry {
             id,
             name: members[0].sense.name(),
+            proper: members.iter().all(|member| member.sense.proper),
             mixed: members.iter().all(|member| member.sense.mixed),
             merged: members.iter().map(|member| member.id).filter(|&other| other != id).collect(),
             words,

@@ -56,11 +56,7 @@ fn write_trends(
                 } else {
                     row.text("")
                 };
-                let name = match level {
-                    Level::Sense => entry.name_of(sum.sense),
-                    Level::Topic => entry.topic_name(sum.topic),
-                };
-                row.text(name).end();
+                row.text(name(entry, level, sum.id(level))).end();
             }
         }
         out.write_all(&rows)?;
@@ -83,29 +79,37 @@ fn sum_by(level: Level, counts: &[DayCount], sums: &mut Vec<DayCount>) {
     }
 }
 
-/// The targets whose mix of senses changed, the greatest change first.
-pub fn shifts(ranking: &Ranking, entries: &[TargetEntry], period: Period) -> Vec<u8> {
+/// The targets whose mix of senses or of topics changed, the greatest change first.
+pub fn shifts(ranking: &Ranking, entries: &[TargetEntry], period: Period, level: Level) -> Vec<u8> {
+    let (shifts, mover) = match level {
+        Level::Sense => (&ranking.shifts, "sense"),
+        Level::Topic => (&ranking.topic_shifts, "topic"),
+    };
+    let sides = "share_before,share_after,posts_before,posts_after";
     let mut rows =
-        b"rank,target,change,date,period,sense,name,share_before,share_after,posts_before,posts_after\n"
-            .to_vec();
-    for (rank, (target, shift)) in (1..).zip(&ranking.shifts) {
+        format!("rank,target,change,date,period,{mover},name,{sides},earliest,latest\n").into_bytes();
+    for (rank, (target, shift)) in (1..).zip(shifts) {
         let (entry, mut row) = (&entries[*target], Row(&mut rows));
         row.count(rank).text(&entry.target).fraction(shift.change);
-        row.text(&date(shift.day).to_string()).text(&date(period.around(shift.day).start).to_string());
-        row.count(shift.sense.into()).text(entry.name_of(shift.sense));
-        row.fraction(shift.shares[0])
-            .fraction(shift.shares[1])
-            .count(shift.posts[0])
-            .count(shift.posts[1])
-            .end();
+        row.date(shift.day).date(period.around(shift.day).start);
+        row.id(shift.sense).text(name(entry, level, shift.sense));
+        row.fraction(shift.shares[0]).fraction(shift.shares[1]).count(shift.posts[0]).count(shift.posts[1]);
+        row.date(shift.earliest).date(shift.latest).end();
     }
     rows
 }
 
-/// Every target, the most clearly ambiguous first.
-pub fn ambiguity(ranking: &Ranking, entries: &[TargetEntry]) -> Vec<u8> {
+fn name(entry: &TargetEntry, level: Level, id: u32) -> &str {
+    match level {
+        Level::Sense => entry.name_of(id),
+        Level::Topic => entry.topic_name(id),
+    }
+}
+
+/// These `targets`, in their order, with their ambiguity.
+pub fn ambiguity(ranking: &Ranking, targets: &[usize], entries: &[TargetEntry]) -> Vec<u8> {
     let mut rows = b"rank,target,ambiguity,posts,senses,names\n".to_vec();
-    for (rank, &target) in (1..).zip(&ranking.by_ambiguity) {
+    for (rank, &target) in (1..).zip(targets) {
         let (entry, mut row) = (&entries[target], Row(&mut rows));
         let names: Vec<&str> = entry.senses.iter().take(10).map(|sense| sense.name.as_str()).collect();
         row.count(rank).text(&entry.target).fraction(ranking.ambiguity[target]).count(entry.posts);
@@ -131,6 +135,10 @@ impl Row<'_> {
     /// The id of a sense or a topic; 0 stands for none.
     fn id(&mut self, id: u32) -> &mut Self {
         if id > 0 { self.count(id.into()) } else { self.text("") }
+    }
+
+    fn date(&mut self, day: i32) -> &mut Self {
+        self.text(&date(day).to_string())
     }
 
     fn fraction(&mut self, fraction: f64) -> &mut Self {

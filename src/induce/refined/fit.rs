@@ -116,7 +116,8 @@ impl Fit {
             (scorer, note) =
                 (scorer.labelling_all(), Some("One sense was asked for with --senses.".to_owned()));
         }
-        Model { senses, topics, note, scorer: induce::Scorer::Refined(scorer) }
+        let ambiguity = Some(join::ambiguity(likeness, &merges));
+        Model { senses, topics, ambiguity, note, scorer: induce::Scorer::Refined(scorer) }
     }
 
     /// How many of the first `merges` give the senses that the user asked for.
@@ -149,7 +150,12 @@ impl Fit {
         let words = names::words(&self.posts, &panel.posts, Sense::MAX_WORDS);
         Model {
             topics: vec![Topic { sense: 0, words: words.clone(), phrase: None }],
-            senses: vec![Sense { words, ..Sense::default() }],
+            senses: vec![Sense {
+                words,
+                proper: names::is_proper(&self.posts, &panel.posts),
+                ..Sense::default()
+            }],
+            ambiguity: Some(0.0),
             note: Some(note),
             scorer: induce::Scorer::Refined(scorer.labelling_all()),
         }

@@ -81,3 +81,13 @@ pub fn homes(merges: &[Merge]) -> [usize; GROUPS] {
     }
     homes
 }
+
+/// The chance that two posts have different senses, if each of all the `merges` is as likely to be right as its odds say.
+pub fn ambiguity(likeness: &Likeness, merges: &[Merge]) -> f32 {
+    let (mut shares, mut chance) = (likeness.sizes.shares().0, 0.0);
+    for &Merge { kept, gone, odds } in merges {
+        chance += 2.0 * shares[kept] * shares[gone] / (1.0 + libm::expf(odds));
+        shares[kept] += shares[gone];
+    }
+    chance
+}

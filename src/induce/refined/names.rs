@@ -1,6 +1,6 @@
 //! Senses and topics as a reader sees them: their telling words, and the phrase that their posts share.
 
-use super::cues::target_span;
+use super::cues::{Role, target_span};
 use super::outline::Outline;
 use super::posts::Posts;
 use crate::induce::{Sense, Topic, keep_first};
@@ -48,6 +48,7 @@ pub fn describe(
         // A word with one meaning is not named after the story that fills most of its posts.
         phrase: if outline.senses > 1 { phrase(posts, members) } else { None },
         mixed: outline.mixed == Some(sense),
+        proper: is_proper(posts, members),
     };
     let mut senses: Vec<Sense> = by_sense.iter().enumerate().map(sense).collect();
     for (&term, counts) in medoids.iter().zip(medoid_counts) {
@@ -56,6 +57,14 @@ pub fn describe(
         }
     }
     (senses, topics)
+}
+
+/// Whether the target has a telling capital in these posts more often than it has none.
+pub fn is_proper(posts: &Posts, members: &[usize]) -> bool {
+    let cues = members.iter().flat_map(|&post| posts.terms.slots.get(post));
+    let count =
+        |role: Role| cues.clone().filter(|used| posts.terms.terms[used.term as usize].role == role).count();
+    count(Role::Capital) > count(Role::Small)
 }
 
 /// The `most` telling words of some of the panel's posts: common in them, seldom in the others, and

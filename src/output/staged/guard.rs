@@ -9,8 +9,16 @@ use crate::output::OutputOptions;
 use crate::{Error, Result};
 
 /// The files that any run may write, besides its labels.
-const USUAL: [&str; 7] =
-    [SUMMARY, "senses.json", "model.bin", "report.html", "trends.csv", "shifts.csv", "topic_trends.csv"];
+const USUAL: [&str; 8] = [
+    SUMMARY,
+    "senses.json",
+    "model.bin",
+    "report.html",
+    "trends.csv",
+    "shifts.csv",
+    "topic_trends.csv",
+    "topic_shifts.csv",
+];
 
 impl Staged {
     /// Refuses, before any work, results in `out` that would replace or remove one of `inputs`,
