@@ -13,6 +13,7 @@ use super::Senses;
 use crate::graph::Sample;
 use crate::induce::Model;
 use crate::target::Target;
+use crate::text::comparable_parts;
 
 /// The most posts that are labelled.
 const POSTS: usize = 2000;
@@ -174,12 +175,12 @@ fn links(old: &Side<'_>, new: &Side<'_>) -> Vec<Link> {
     for pair in std::iter::zip(&old.labels, &new.labels).filter_map(|(old, new)| old.zip(*new)) {
         shared.entry(pair).or_default().0 += 1;
     }
-    let mut by_word = BTreeMap::<&str, Vec<(usize, f32)>>::new();
+    let mut by_word = BTreeMap::<String, Vec<(usize, f32)>>::new();
     for (sense, word, weight) in unit_weights(&old.senses) {
         by_word.entry(word).or_default().push((sense, weight));
     }
     for (new, word, weight) in unit_weights(&new.senses) {
-        for &(old, old_weight) in by_word.get(word).into_iter().flatten() {
+        for &(old, old_weight) in by_word.get(&word).into_iter().flatten() {
             shared.entry((old, new)).or_default().1 += weight * old_weight;
         }
     }
@@ -193,11 +194,17 @@ fn links(old: &Side<'_>, new: &Side<'_>) -> Vec<Link> {
 }
 
 /// Every sense's words, with weights scaled to a vector of length 1.
-fn unit_weights<'a>(senses: &[&'a [(String, f32)]]) -> impl Iterator<Item = (usize, &'a str, f32)> {
-    senses.iter().enumerate().flat_map(|(index, words)| {
-        let length = words.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
-        words.iter().map(move |(word, weight)| (index, word.as_str(), weight / length))
-    })
+fn unit_weights(senses: &[&[(String, f32)]]) -> Vec<(usize, String, f32)> {
+    let mut scaled = Vec::new();
+    for (index, words) in senses.iter().enumerate() {
+        let mut weights = BTreeMap::<String, f32>::new();
+        for (word, weight) in *words {
+            comparable_parts(word).into_iter().for_each(|part| *weights.entry(part).or_default() += weight);
+        }
+        let length = weights.values().map(|weight| weight * weight).sum::<f32>().sqrt();
+        scaled.extend(weights.into_iter().map(|(part, weight)| (index, part, weight / length)));
+    }
+    scaled
 }
 
 #[cfg(test)]
@@ -255,5 +262,11 @@ mod tests {
     fn a_sense_with_no_sampled_post_is_known_by_its_words() {
         let found = matched(&["car xf", "cat zoo"], &["cat zoo cub", "car xf"], &[(0, 1, 50)]);
         assert_eq!(found, (vec![12, 11], vec![]));
+    }
+
+    #[test]
+    fn senses_of_letter_pairs_and_unfolded_words_keep_their_ids() {
+        let old = ["ตล ลา าด รา าค คา", "พริ ริก อร่ ร่อ อย", "ёлка шёлк"];
+        assert_eq!(matched(&old, &["елка шелк", "พริก อร่อย", "ตลาด ราคา"], &[]), (vec![13, 12, 11], vec![]));
     }
 }

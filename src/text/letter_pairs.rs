@@ -1,5 +1,6 @@
 //! How the first release read unspaced scripts and Korean. Its saved models know only these tokens.
 
+use super::folding::fold;
 use super::letters::{Class, character_length, class};
 use super::lexeme::{Kind, Lexeme};
 
@@ -34,4 +35,22 @@ pub fn split<'a>(text: &'a str, emit: &mut impl FnMut(Lexeme<'a>)) -> usize {
         }
         (start, end, paired_before) = (end, next_end, paired);
     }
+}
+
+/// What a sense's word is compared by, so that it is recognised whichever release found it: its
+/// folded spelling, or in these scripts its letter pairs.
+pub fn comparable_parts(word: &str) -> Vec<String> {
+    let mut parts = Vec::new();
+    if word.starts_with(|first| matches!(class(first), Class::Han | Class::Hangul | Class::SoutheastAsian)) {
+        split(word, &mut |pair| {
+            if pair.kind == Kind::Word {
+                parts.push(pair.stem.to_owned());
+            }
+        });
+    }
+    if parts.is_empty() {
+        parts.push(word.to_owned());
+    }
+    parts.iter_mut().for_each(fold);
+    parts
 }

@@ -33,6 +33,7 @@ pub use entries::{Vocabulary, WordTable};
 pub(crate) use folding::{bare_letters, fold};
 pub use language::detect_language;
 pub(crate) use language::looks_english;
+pub(crate) use letter_pairs::comparable_parts;
 pub use lexeme::{Kind, token_ranges};
 pub(crate) use lexeme::{Lexeme, is_space, lexemes};
 pub use markup::clean;
