@@ -39,7 +39,7 @@ fn steps_give_the_partition_of_one_run_whatever_the_method() {
     sandbox.ok(&format!("update 1.jsonl --workers 3 {STATE}"));
     sandbox.ok(&format!("update 2.jsonl --workers 2 {STATE}"));
     for method in ["refined", "aggregative", "hyperlex", "pagerank", "chinese-whispers", "maxmax"] {
-        sandbox.ok(&format!("update --method {method} --max-nodes 200 {STATE}"));
+        sandbox.ok(&format!("update --refit --method {method} --max-nodes 200 {STATE}"));
         sandbox.ok(&format!(
             "run left.jsonl --targets-file targets.txt --method {method} --max-nodes 200 --out once"
         ));

@@ -24,6 +24,7 @@ fn a_stream_with_deletions_ends_like_one_run() {
     let methods = [
         "refined",
         "aggregative --no-pca --max-nodes 150",
+        "aggregative --edges local --processes 2",
         "aggregative --depth 2 --max-nodes 400",
         "hyperlex",
     ];
@@ -46,6 +47,9 @@ fn a_stream_with_deletions_ends_like_one_run() {
             output.status.success() && String::from_utf8_lossy(&output.stderr).contains("p99"),
             "{output:?}"
         );
+        if method == "refined" {
+            sandbox.ok("update --refit --state state --out out");
+        }
         sandbox.ok(&format!("run posts.jsonl {options} --out once"));
         assert!(sandbox.partition("out") == sandbox.partition("once"), "{method}");
         assert!(output.stdout.lines().count() > sandbox.labels("out").len());
@@ -162,4 +166,26 @@ fn under_nohup_a_closed_terminal_stops_nothing() {
     }
     drop(input);
     assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn posts_are_committed_when_the_results_cannot_be_written() {
+    let sandbox = Sandbox::new();
+    let records = sandbox.generate("--posts 300 --targets 1 --share 0.5");
+    let mut child = start(&sandbox, "- --targets-file targets.txt");
+    let (mut input, mut rows) =
+        (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    writeln!(input, "{}", records.join("\n")).unwrap();
+    rows.nth(1).unwrap().unwrap();
+    // A folder under a result's name is never replaced.
+    std::fs::create_dir_all(sandbox.path("out/senses.json")).unwrap();
+    drop(input);
+    rows.for_each(drop);
+    let output = child.wait_with_output().unwrap();
+    assert!(
+        output.status.code() == Some(1)
+            && String::from_utf8_lossy(&output.stderr).contains("the state is committed")
+    );
+    sandbox.ok("update --state state --out other");
+    assert_eq!(sandbox.json("other/summary.json")["posts"]["live"], 300);
 }

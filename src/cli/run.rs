@@ -27,6 +27,9 @@ pub struct JobArgs {
     /// The folder for labels.csv, senses.json, report.html and the rest
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// Find all senses afresh, instead of keeping those that are stored or named
+    #[arg(long)]
+    refit: bool,
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
@@ -35,11 +38,12 @@ pub struct JobArgs {
 
 impl JobArgs {
     pub fn on(self, inputs: Vec<PathBuf>) -> Job {
-        let JobArgs { out, settings, resources } = self;
+        let JobArgs { out, refit, settings, resources } = self;
         Job {
             inputs,
             settings,
             resources,
+            refit,
             out: Some(out),
             progress: super::progress::bar(),
             ..Job::default()

@@ -7,7 +7,7 @@ use super::run::{JobArgs, close};
 use crate::Result;
 use crate::job::StateOptions;
 
-/// Add posts and deletions to a stored corpus, then write what `run` would
+/// Add posts and deletions to a stored corpus, and bring the results up to date
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   senseflow update years/ --state corpus --target jaguar --window 365d --out out

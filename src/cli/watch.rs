@@ -31,7 +31,9 @@ pub fn run(args: Args) -> Result<Outcome> {
     let job = Job { progress: None, ..args.job.on(vec![args.source]) };
     let (report, latencies) =
         job.watch(&args.state, &args.cadence, labels, &stop, &|message| say(message))?;
-    say(format_args!("committed\n{}", report.table));
-    say(latencies);
+    if job.resources.cluster.shape()?.process == 0 {
+        say(format_args!("committed\n{}", report.table));
+        say(latencies);
+    }
     Ok(Outcome::of_report(&report))
 }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
+use timely::dataflow::operators::Concat;
 use timely::dataflow::operators::vec::{Filter, Map};
 
 use super::engine::{Corpus, Inputs};
@@ -58,11 +59,12 @@ pub fn senses<'s>(
     let graphs = edges::sum(context, &instances, nodes, edges, stored.graphs);
     let distances = distances::maintain(context, &instances, &graphs, analysis);
 
-    let evidence = evidence::of_changed_targets(context, &instances, &samples, &graphs, distances, analysis);
+    let (evidence, kept) =
+        evidence::of_changed_targets(context, &instances, &samples, &graphs, distances, analysis);
     let evidence = thesaurus::add(context, &instances, evidence, analysis);
     let (spaces, fits) = senses::start(context, &instances, evidence.clone(), analysis);
     let medoids = medoids::find(context, spaces);
-    let senses = senses::finish(context, &instances, fits, medoids.clone());
+    let senses = senses::finish(context, &instances, fits, medoids.clone(), &samples, analysis).concat(kept);
     let (labels, findings, tallies) = labels::assign(context, &instances, &senses, &samples);
 
     if let Some(first_labels) = first_labels {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use crate::corpus::Since;
 use crate::corpus::instances::Targets;
 use crate::corpus::sampling::Draw;
-use crate::induce::{EdgeScope, Method, Needs};
+use crate::induce::{EdgeScope, Method, Needs, Upkeep};
 use crate::label::RowLabeller;
-use crate::senses::Senses;
+use crate::senses::{Names, Senses};
 use crate::store::{Checkpoint, StoredTarget};
 
 /// The PCA filter looks at this many of a target's posts at most.
@@ -23,6 +23,8 @@ pub struct Analysis {
     pub method: Arc<dyn Method>,
     /// The evidence to gather: at least what the method needs.
     pub needs: Needs,
+    /// A hash of the settings that decide the senses. Senses that were found under others are not kept.
+    pub settings_key: u64,
     /// Whether the driver gets that evidence too.
     pub shows_evidence: bool,
 }
@@ -30,7 +32,18 @@ pub struct Analysis {
 impl Analysis {
     /// The analysis that gathers just what `method` needs.
     pub fn new(method: Arc<dyn Method>) -> Analysis {
-        Analysis { needs: method.needs(), method, shows_evidence: false }
+        Analysis { needs: method.needs(), method, settings_key: 0, shows_evidence: false }
+    }
+
+    /// A target's senses so far, if they are to be kept for as long as its posts allow.
+    pub(super) fn steady<'a>(&self, request: &'a Request, target: usize) -> Option<&'a Arc<Senses>> {
+        let senses = request.senses[target].as_ref()?;
+        let is_steady = self.method.upkeep() != Upkeep::Refit
+            && !self.shows_evidence
+            && !request.refit[target]
+            && senses.basis.settings == self.settings_key
+            && senses.target == request.wave.targets.list[target];
+        if is_steady { Some(senses) } else { None }
     }
 
     pub(super) fn draw(&self) -> Draw {
@@ -99,6 +112,8 @@ pub struct Request {
     pub senses: Vec<Option<Arc<Senses>>>,
     /// For each target, whether to find its senses afresh even if its evidence has not changed.
     pub refit: Vec<bool>,
+    /// The user's names. A target with a named sense keeps its senses, under a method that can.
+    pub names: Rc<Names>,
     /// How far to go.
     pub goal: Goal,
     /// With a state: what its last commit has of each target. An epoch that labels saves the evidence anew.

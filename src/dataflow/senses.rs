@@ -11,17 +11,17 @@ use super::instances::Instances;
 use super::medoids::SpaceKey;
 use super::operator::Operator;
 use super::{Analysis, Context, Goal, Stream};
-use crate::graph::Sample;
+use crate::corpus::sampling::Drawn;
 use crate::induce::medoids::{Clusters, Space};
-use crate::induce::{Finish, Gathered, Induction};
-use crate::senses::Senses;
+use crate::induce::{Finish, Gathered, Induction, Model, Upkeep};
 use crate::senses::matching::{Event, carry_ids};
+use crate::senses::steady::{self, Basis, Revision};
+use crate::senses::{Senses, protect_names};
 
 /// A method's work on a target, waiting for the medoid loop.
 pub struct Fit {
     target: usize,
     finish: Finish,
-    sample: Arc<Sample>,
 }
 
 /// A target's new senses.
@@ -66,7 +66,7 @@ pub fn start<'s>(
                 for (number, space) in spaces.into_iter().enumerate() {
                     space_output.set((target, number), space);
                 }
-                fit_output.give(Fit { target, finish, sample: gathered.sample });
+                fit_output.give(Fit { target, finish });
                 epochs.count(1);
                 epochs.pause().await;
             }
@@ -81,8 +81,12 @@ pub fn finish<'s>(
     instances: &Stream<'s, Rc<Instances>>,
     fits: Stream<'s, Fit>,
     medoids: Stream<'s, (usize, Vec<Clusters>)>,
+    samples: &Collection<'s, usize, Drawn>,
+    analysis: &Analysis,
 ) -> Stream<'s, Arc<Found>> {
+    let analysis = analysis.clone();
     let mut operator = Operator::new("senses", context);
+    let mut samples = operator.reader(samples.clone());
     let (mut instances, mut fits, mut medoids) =
         (operator.input(instances.clone()), operator.input(fits), operator.input(medoids));
     let (mut output, found) = operator.exchange();
@@ -91,11 +95,12 @@ pub fn finish<'s>(
             epochs.next().await;
             let instances = instances.one().await;
             let mut clusters: BTreeMap<usize, Vec<Clusters>> = medoids.all().await.into_iter().collect();
-            while let Some(Fit { target, finish, sample }) = fits.next().await {
+            samples.update().await;
+            while let Some(Fit { target, finish }) = fits.next().await {
                 let model = finish(&clusters.remove(&target).unwrap_or_default());
-                let previous = instances.request.senses[target].as_deref();
-                let (senses, events) = carry_ids(previous, instances.target(target).clone(), model, &sample);
-                if previous != Some(&senses) {
+                let drawn = samples.get(target).expect("every owned target has a sample");
+                let (senses, events) = succeed(&instances, target, model, drawn, &analysis);
+                if instances.request.senses[target].as_deref() != Some(&senses) {
                     output.broadcast(Arc::new(Found { target, senses: Arc::new(senses), events }));
                 }
                 epochs.pause().await;
@@ -103,4 +108,31 @@ pub fn finish<'s>(
         }
     });
     found
+}
+
+/// A target's senses once a model has been fitted: the old ones with what it adds, or else its own, under lasting ids.
+fn succeed(
+    instances: &Instances,
+    target: usize,
+    mut model: Model,
+    drawn: &Drawn,
+    analysis: &Analysis,
+) -> (Senses, Vec<Event>) {
+    let (request, upkeep) = (&instances.request, analysis.method.upkeep());
+    let previous = request.senses[target].as_deref();
+    let named = previous.is_some_and(|senses| request.names.names_any(senses));
+    if let Some(senses) = analysis.steady(request, target) {
+        match steady::revise(senses, model, drawn, named, upkeep == Upkeep::KeepAndGrow) {
+            Revision::Kept(senses, events) => return (*senses, events),
+            Revision::Replaced(fresh) => model = *fresh,
+        }
+    }
+    let (mut senses, mut events) =
+        carry_ids(previous, instances.target(target).clone(), model, &drawn.sample);
+    if let (true, Some(previous)) = (named, previous) {
+        protect_names(previous, &mut senses, &mut events, &drawn.sample, &request.names);
+    }
+    let remembered = if upkeep == Upkeep::Refit { &Drawn::default() } else { drawn };
+    senses.basis = Basis::new(analysis.settings_key, remembered);
+    (senses, events)
 }

@@ -110,6 +110,17 @@ impl Induction {
     }
 }
 
+/// How a method's senses follow a corpus that changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Upkeep {
+    /// They are found afresh whenever the evidence changes, and so always equal those of a fresh run.
+    Refit,
+    /// They stay until the sample is largely another. Only a method that needs a sample may ask for this.
+    Keep,
+    /// The same, and a new meaning is added as a sense as soon as it shows.
+    KeepAndGrow,
+}
+
 /// A way to find senses. Equal evidence must give an equal model, bit for bit, on any CPU.
 pub trait Method: Send + Sync {
     /// What it must be given.
@@ -117,6 +128,11 @@ pub trait Method: Send + Sync {
 
     /// Its settings with the defaults filled in, under the names of their options.
     fn settings(&self) -> Settings;
+
+    /// How its senses follow a corpus that changes.
+    fn upkeep(&self) -> Upkeep {
+        Upkeep::Refit
+    }
 
     /// Starts on one target. The evidence may be empty.
     fn induce(&self, evidence: Evidence<'_>) -> Induction;

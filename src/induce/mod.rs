@@ -3,6 +3,7 @@
 mod aggregative;
 mod cloud;
 mod groups;
+mod grown;
 pub(crate) mod hubs;
 mod maxmax;
 pub mod medoids;
@@ -15,7 +16,7 @@ mod tests;
 mod votes;
 mod whispers;
 
-pub use method::{EdgeScope, Evidence, Finish, Gathered, GraphNeeds, Induction, Method, Needs};
+pub use method::{EdgeScope, Evidence, Finish, Gathered, GraphNeeds, Induction, Method, Needs, Upkeep};
 pub(crate) use model::default_name;
 pub use model::{Label, Model, Scorer, Sense, Topic};
 pub(crate) use options::given;

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::grown::Grown;
 use super::{Votes, refined};
 use crate::graph::Context;
 
@@ -76,6 +77,26 @@ pub enum Scorer {
     Refined(refined::Scorer),
     /// Every other method's.
     Votes(Votes),
+    /// That of a model which has gained senses.
+    Grown(Box<Grown>),
+}
+
+impl Scorer {
+    pub(super) fn label(&self, context: Context<'_>, scores: &mut Vec<f32>) -> Option<Label> {
+        match self {
+            Scorer::Refined(scorer) => scorer.label(context, scores),
+            Scorer::Votes(votes) => votes.label(context, scores),
+            Scorer::Grown(grown) => grown.label(context, scores),
+        }
+    }
+
+    pub(super) fn explain(&self, context: Context<'_>, sense: usize) -> Vec<(usize, f32)> {
+        match self {
+            Scorer::Refined(scorer) => scorer.explain(context, sense),
+            Scorer::Votes(votes) => votes.explain(context, sense),
+            Scorer::Grown(grown) => grown.explain(context, sense),
+        }
+    }
 }
 
 /// A target's senses. It is serialised with bincode, and equal models give equal bytes.
@@ -104,9 +125,21 @@ impl Model {
     /// The post's sense, or none if it gives no evidence or fits no sense.
     /// Leaves in `scores` a score of 0 or more for each sense.
     pub fn label(&self, context: Context<'_>, scores: &mut Vec<f32>) -> Option<Label> {
-        match &self.scorer {
-            Scorer::Refined(scorer) => scorer.label(context, scores),
-            Scorer::Votes(votes) => votes.label(context, scores),
+        self.scorer.label(context, scores)
+    }
+
+    /// Leaves only some of the words that describe its senses and topics. It labels as before.
+    pub fn retain_words(&mut self, stays: impl Fn(&str) -> bool) {
+        let stays = |phrase: &str| phrase.split(' ').all(&stays);
+        let senses = self.senses.iter_mut().map(|sense| {
+            sense.medoids.retain(|word| stays(word));
+            (&mut sense.words, &mut sense.phrase)
+        });
+        for (words, phrase) in
+            senses.chain(self.topics.iter_mut().map(|topic| (&mut topic.words, &mut topic.phrase)))
+        {
+            words.retain(|(word, _)| stays(word));
+            phrase.take_if(|phrase| !stays(phrase));
         }
     }
 
@@ -119,9 +152,6 @@ impl Model {
 
     /// How much each token of the context, by position, speaks for `sense`; tokens that say nothing are left out.
     pub fn explain(&self, context: Context<'_>, sense: usize) -> Vec<(usize, f32)> {
-        match &self.scorer {
-            Scorer::Refined(scorer) => scorer.explain(context, sense),
-            Scorer::Votes(votes) => votes.explain(context, sense),
-        }
+        self.scorer.explain(context, sense)
     }
 }

@@ -12,7 +12,6 @@ use super::labels::Labelled;
 use crate::Result;
 use crate::corpus::{COUNTED, NO_TIME, Since};
 use crate::dataflow::{Goal, Ledger, Meter};
-use crate::induce::Model;
 use crate::input::Positions;
 use crate::label::TargetFindings;
 use crate::senses::Names;
@@ -118,21 +117,12 @@ fn forget_dropped(driver: &mut Driver<'_>, current: &[TargetFindings]) {
         if !is_dropped {
             continue;
         }
-        let wordless = without_words(&senses.model);
-        if wordless != senses.model {
-            Arc::make_mut(senses).model = wordless;
+        let bare = senses.bare();
+        if bare != **senses {
+            *senses = Arc::new(bare);
             driver.known.uncommitted.insert(name.clone());
         }
     }
-}
-
-fn without_words(model: &Model) -> Model {
-    let mut model = model.clone();
-    model.senses.fill(Default::default());
-    for topic in &mut model.topics {
-        (topic.words, topic.phrase) = (Vec::new(), None);
-    }
-    model
 }
 
 /// Commits at worker 0, and has every worker wait for that and go on from the new commit.

@@ -19,7 +19,7 @@ use crate::dataflow::{
     CorpusEdit, Engine, FirstLabels, Goal, Intake, Ledger, Meter, Request, Wave, Workspace,
 };
 use crate::input::Account;
-use crate::senses::{Names, Senses};
+use crate::senses::Senses;
 use crate::store::{Segments, Staging, StagingArea, share_of};
 use crate::target::Target;
 use crate::text::Analyzer;
@@ -39,8 +39,6 @@ pub struct Driver<'a> {
     pub segments: Option<Segments>,
     /// What the next epoch is to do to the corpus.
     pub edit: CorpusEdit,
-    /// The names of senses; worker 0's are the ones that count.
-    pub names: Names,
     /// What became of this worker's share of the records, and of the posts.
     pub account: Account,
     pub ledger: Ledger,
@@ -104,6 +102,7 @@ impl<'a> Driver<'a> {
             // Senses that a names file speaks of are in process 0's folder alone.
             known.senses = engine.announce(&known.senses)?;
         }
+        known.names = Rc::new(engine.announce(&plan.names)?);
         let mut driver = Driver {
             plan,
             engine,
@@ -111,7 +110,6 @@ impl<'a> Driver<'a> {
             known,
             segments: None,
             edit: CorpusEdit::default(),
-            names: plan.names.clone(),
             account: Account::default(),
             ledger: Ledger::default(),
             resumed_chunks: 0,

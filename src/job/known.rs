@@ -8,8 +8,9 @@ use std::time::Instant;
 use super::plan::Plan;
 use crate::dataflow::program::Outputs;
 use crate::dataflow::{Goal, Request, Wave};
-use crate::senses::Senses;
+use crate::induce::Upkeep;
 use crate::senses::matching::Event;
+use crate::senses::{Names, Senses};
 use crate::store::Checkpoint;
 
 /// It is the same at every worker.
@@ -24,6 +25,12 @@ pub struct Known {
     pub events: Vec<Event>,
     /// With a state, what the last commit has of each target.
     pub checkpoint: Option<Rc<Checkpoint>>,
+    /// The user's names for senses.
+    pub names: Rc<Names>,
+    /// The targets that `--refit` has been applied to, or none if it was not given.
+    refitted: Option<BTreeSet<String>>,
+    /// Whether the method's senses always follow the evidence.
+    always_refits: bool,
     /// When this worker last had a target's medoids.
     pub clustered_at: Option<Instant>,
 }
@@ -36,6 +43,9 @@ impl Known {
             uncommitted: BTreeSet::new(),
             events: Vec::new(),
             checkpoint: plan.state.as_ref().map(|state| Rc::new(state.checkpoint.clone())),
+            names: Rc::new(plan.names.clone()),
+            refitted: if plan.refit { Some(BTreeSet::new()) } else { None },
+            always_refits: plan.analysis.method.upkeep() == Upkeep::Refit,
             clustered_at: None,
         }
     }
@@ -48,6 +58,7 @@ impl Known {
             opens_wave: false,
             senses: targets.iter().map(|target| self.senses.get(&target.name).cloned()).collect(),
             refit: vec![false; targets.len()],
+            names: self.names.clone(),
             goal,
             checkpoint: self.checkpoint.clone(),
             top: None,
@@ -57,9 +68,12 @@ impl Known {
     /// Makes `wave` the current one, and returns the request that starts on it.
     pub fn open(&mut self, wave: Wave, goal: Goal) -> Request {
         self.wave = Rc::new(wave);
-        // The evidence starts from the last commit, so senses that were found after it may not go with it.
-        let refit =
-            self.wave.targets.list.iter().map(|target| self.uncommitted.contains(&target.name)).collect();
+        let mut refit = Vec::new();
+        for target in &self.wave.targets.list {
+            let is_asked_for = self.refitted.as_mut().is_some_and(|done| done.insert(target.name.clone()));
+            // The evidence starts from the last commit, so senses that were found after it may not go with it.
+            refit.push(is_asked_for || (self.always_refits && self.uncommitted.contains(&target.name)));
+        }
         Request { opens_wave: true, refit, ..self.request(goal) }
     }
 

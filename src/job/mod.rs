@@ -65,6 +65,8 @@ pub struct Job {
     pub out: Option<PathBuf>,
     /// A method of your own, in place of the one that the settings name.
     pub method: Option<Arc<dyn Method>>,
+    /// Whether to find all senses afresh, where the default method would keep those of the state or the named ones.
+    pub refit: bool,
     /// Whether the [`Report`] is to have the labels.
     pub keep_labels: bool,
     /// What to tell of the job's progress.
@@ -140,7 +142,9 @@ impl Job {
         Ok(run::run(self, None, None)?.0)
     }
 
-    /// Adds the input to a stored corpus, and then gives what [`Job::run`] would on all its live posts.
+    /// Adds the input to a stored corpus, and labels all its live posts.
+    ///
+    /// The papers' methods, and any method under [`Job::refit`], give what [`Job::run`] would on those posts.
     ///
     /// ```
     /// use senseflow::job::{Job, StateOptions};

@@ -38,6 +38,7 @@ pub struct Plan {
     pub memory: Arc<Memory>,
     pub out: Option<PathBuf>,
     pub parts: bool,
+    pub refit: bool,
     pub keeps_labels: bool,
     pub progress: Option<ProgressHook>,
     /// The senses whose ids are to carry over, by target.
@@ -180,9 +181,21 @@ impl Plan {
         let what =
             (env!("CARGO_PKG_VERSION"), &reading, in_column, settings.method.name(), method.settings());
         let evidence_settings = hash_of(&(what, format!("{:?}", method.needs())));
+        let settings_key = hash_of(&(settings.method.name(), method.settings(), &settings.text, in_column));
+        if let Some(Manifest { format: 1, settings: Some(stored), .. }) =
+            store.as_ref().map(|store| &store.manifest)
+            && (&stored.method, &stored.text) == (&settings.method, &settings.text)
+        {
+            // Senses of format 1 do not say how they were found, but their state does.
+            for target in &named {
+                if let Some(senses) = previous.get_mut(&target.name).map(Arc::make_mut) {
+                    (senses.basis.settings, senses.target) = (settings_key, target.clone());
+                }
+            }
+        }
         let plan = Plan {
             started,
-            analysis: Analysis::new(method),
+            analysis: Analysis { settings_key, ..Analysis::new(method) },
             settings,
             reading,
             named,
@@ -191,6 +204,7 @@ impl Plan {
             _reserved: job.out.as_deref().map(Staged::begin).transpose()?,
             out: job.out.clone(),
             parts: job.resources.parts,
+            refit: job.refit,
             keeps_labels: job.keep_labels,
             progress: job.progress.clone(),
             evidence_settings,
@@ -271,6 +285,7 @@ impl Plan {
         let mut items = agreement_on(&self.settings);
         items.push(("the stop words or the tagger".into(), digest(&self.reading)));
         items.push(("--parts".into(), self.parts.to_string()));
+        items.push(("--refit".into(), self.refit.to_string()));
         let commit = |state: &State| {
             let manifest = &state.store().manifest;
             format!("commit {}, {}", manifest.commit, digest(manifest))

@@ -1,5 +1,7 @@
 //! Labels every post, writes the results, commits the state, and puts the results in place, in that order.
 
+use std::sync::Arc;
+
 use serde_json::{Map, Value};
 
 use super::driver::Driver;
@@ -7,7 +9,9 @@ use super::folder::ResultsFolder;
 use super::{Report, commit, labels, spellings, summary};
 use crate::Result;
 use crate::input::{Account, Positions};
+use crate::label::TargetFindings;
 use crate::output::{Results, Staged, closing_table};
+use crate::senses::Senses;
 
 /// What worker 0 of a `watch` knows of the stream.
 #[derive(Default)]
@@ -21,7 +25,7 @@ pub struct Streamed {
 /// Returns the report at worker 0, which has the whole `account`, and an empty one elsewhere.
 pub fn publish(driver: &mut Driver<'_>, account: Account, streamed: Option<Streamed>) -> Result<Report> {
     let (plan, index) = (driver.plan, driver.engine.index());
-    let names = driver.engine.announce(&driver.names)?;
+    let names = driver.known.names.clone();
     let out = if index == labels::writer(driver) { plan.out.as_deref() } else { None };
     let mut folder = ResultsFolder::begin(out, driver.resident)?;
     let mut labelled = labels::label_all(driver, &names, &mut folder)?;
@@ -53,12 +57,16 @@ pub fn publish(driver: &mut Driver<'_>, account: Account, streamed: Option<Strea
         report
             .notes
             .extend(names.unused(report.targets.iter().map(|target| &*target.senses)).into_iter().take(10));
+        report.notes.extend(summary::of_names(driver, &report.targets));
+        let mut shown_names = (*names).clone();
+        report.targets.iter().for_each(|target| shown_names.inherit(&target.senses));
         let results = Results {
+            dormant: dormant(driver, &report.targets),
             settings: plan.shown_settings(),
             reading: &plan.reading,
             target_column: plan.settings.read.target_column.as_deref(),
             targets: &report.targets,
-            names: &names,
+            names: &shown_names,
             options: &plan.settings.output,
             summary: summary.into(),
             events: prepared.as_ref().map(|prepared| prepared.events.as_str()),
@@ -73,4 +81,20 @@ pub fn publish(driver: &mut Driver<'_>, account: Account, streamed: Option<Strea
         report.unwritten = driver.engine.report(&folder.failure)?.into_iter().flatten().next();
     }
     Ok(report)
+}
+
+/// The named senses that an earlier run into the same folder had of other targets. A state keeps its own.
+fn dormant(driver: &Driver<'_>, current: &[TargetFindings]) -> Vec<Arc<Senses>> {
+    if driver.plan.state.is_some() {
+        return Vec::new();
+    }
+    let is_current =
+        |name: &String| current.binary_search_by_key(&name, |target| &target.senses.target.name).is_ok();
+    driver
+        .known
+        .senses
+        .iter()
+        .filter(|(name, _)| !is_current(name))
+        .map(|(_, senses)| senses.clone())
+        .collect()
 }

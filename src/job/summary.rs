@@ -10,6 +10,8 @@ use super::commit::{Prepared, Share};
 use super::driver::Driver;
 use super::labels::LabelChanges;
 use crate::dataflow::{Ledger, Meter};
+use crate::induce::Upkeep;
+use crate::label::TargetFindings;
 use crate::senses::matching::Change;
 
 /// The most targets whose changes are listed.
@@ -136,4 +138,29 @@ pub fn changes_table(driver: &Driver<'_>, changes: Option<&BTreeMap<String, Labe
         let _ = write!(table, "\n  and {} more targets; see events.jsonl", news.len() - LISTED_TARGETS);
     }
     table + "\n"
+}
+
+/// Notes on named senses: those that have no post left, and those that a run has kept.
+pub fn of_names(driver: &Driver<'_>, targets: &[TargetFindings]) -> Vec<String> {
+    let (plan, names, mut notes) = (driver.plan, &driver.known.names, Vec::new());
+    for found in targets {
+        let (senses, target) = (&found.senses, &found.senses.target.name);
+        for &id in &senses.ids {
+            if let Some(name) = names.name(target, id)
+                && !found.counts.iter().any(|(sense, _)| *sense == names.merged(target, id))
+            {
+                notes.push(format!("the sense {name:?} of {target} has no posts"));
+            }
+        }
+    }
+    notes.truncate(LISTED_TARGETS);
+    let is_kept = |found: &&TargetFindings| {
+        let was = plan.previous.get(&found.senses.target.name);
+        was.is_some_and(|was| was.basis.settings == plan.analysis.settings_key && names.names_any(was))
+    };
+    let kept = targets.iter().filter(is_kept).count();
+    if kept > 0 && plan.state.is_none() && !plan.refit && plan.analysis.method.upkeep() != Upkeep::Refit {
+        notes.push(format!("{kept} targets keep the senses that you have named; --refit finds them afresh"));
+    }
+    notes
 }

@@ -56,7 +56,8 @@ impl Labeller {
     }
 
     /// Labels with these senses, which were found in text read as `reading` says.
-    pub fn new(senses: Vec<Arc<Senses>>, reading: &Reading, names: Names) -> Labeller {
+    pub fn new(senses: Vec<Arc<Senses>>, reading: &Reading, mut names: Names) -> Labeller {
+        senses.iter().for_each(|senses| names.inherit(senses));
         let targets = || (0..).zip(senses.iter().map(|senses| &senses.target));
         let merged = |senses: &Arc<Senses>| {
             senses.ids.iter().map(|&id| names.merged(&senses.target.name, id)).collect()

@@ -28,12 +28,12 @@ impl RowLabeller {
     /// A hash of all that a target's labels depend on but its posts.
     pub fn key(&self, senses: &Senses) -> u64 {
         let names: Vec<_> = senses.ids.iter().map(|id| self.names.name(&senses.target.name, *id)).collect();
-        let what = (senses, self.extras, names, self.merged_ids(senses));
+        let what = (senses.bare(), self.extras, names, self.merged_ids(senses));
         xxh3_64(&bincode::serialize(&what).expect("plain data"))
     }
 
     fn merged_ids(&self, senses: &Senses) -> Vec<u32> {
-        senses.ids.iter().map(|id| self.names.merged(&senses.target.name, *id)).collect()
+        senses.ids.iter().map(|id| self.names.merged_in(senses, *id)).collect()
     }
 
     /// Labels those of a target's `rows` whose marks differ between then and now, and notes the difference in `tally`.

@@ -1,6 +1,7 @@
 //! All the files of a run but its labels.
 
 use std::io::Write;
+use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
@@ -9,7 +10,7 @@ use super::senses_file::SensesFile;
 use super::{OutputOptions, Period, Staged, report, tables};
 use crate::Result;
 use crate::label::{Level, TargetFindings};
-use crate::senses::{Names, SavedModel};
+use crate::senses::{Names, SavedModel, Senses};
 use crate::text::Reading;
 
 /// What a run found, and how.
@@ -22,6 +23,8 @@ pub struct Results<'a> {
     pub target_column: Option<&'a str>,
     /// The targets, sorted by name.
     pub targets: &'a [TargetFindings],
+    /// The named senses of earlier runs' other targets.
+    pub dormant: Vec<Arc<Senses>>,
     /// The user's names and merges.
     pub names: &'a Names,
     /// What is written, and how.
@@ -66,6 +69,7 @@ impl Staged {
             target_column: results.target_column.map(str::to_owned),
             names: results.names.clone(),
             senses: results.targets.iter().map(|target| target.senses.clone()).collect(),
+            dormant: results.dormant.clone(),
         };
         self.file(SavedModel::FILE, |out| model.write(out))?;
         if let Some(events) = results.events {

@@ -83,7 +83,19 @@ pub fn carry_ids(
     let (old_ids, mut next_topic_id) =
         previous.map_or((&[][..], 1), |old| (&old.topic_ids, old.next_topic_id));
     let (topic_ids, _) = assign(&target.name, &old_topics, old_ids, &new_topics, &mut next_topic_id);
-    (Senses { target, model, ids, next_id, topic_ids, next_topic_id }, events)
+    (
+        Senses {
+            target,
+            model,
+            ids,
+            next_id,
+            topic_ids,
+            next_topic_id,
+            heirs: Vec::new(),
+            basis: Default::default(),
+        },
+        events,
+    )
 }
 
 /// A model's senses, and the one that it gives each sampled post. Topics are matched in the same way.

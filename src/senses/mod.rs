@@ -2,10 +2,13 @@
 
 pub mod matching;
 mod names;
+mod naming;
 mod saved;
+pub mod steady;
 
 pub use names::Names;
 pub(crate) use names::same_but_for_case;
+pub use naming::protect_names;
 pub use saved::SavedModel;
 use serde::{Deserialize, Serialize};
 
@@ -28,9 +31,21 @@ pub struct Senses {
     pub topic_ids: Vec<u32>,
     /// The least id never yet used for a topic of this target.
     pub next_topic_id: u32,
+    /// The ids of senses that have split from a named one, each with the id of that one.
+    pub heirs: Vec<(u32, u32)>,
+    /// What they were found from.
+    pub basis: steady::Basis,
 }
 
 impl Senses {
+    /// The same senses with only what labelling needs: no words, and nothing of the posts that they were found in.
+    #[must_use]
+    pub fn bare(&self) -> Senses {
+        let mut bare = Senses { basis: steady::Basis::default(), ..self.clone() };
+        bare.model.retain_words(|_| false);
+        bare
+    }
+
     /// The id of a label's topic, or 0 if there is none.
     #[inline]
     pub fn topic_id(&self, label: Option<Label>) -> u32 {

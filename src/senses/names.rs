@@ -67,9 +67,33 @@ impl Names {
         if self.is_empty() || !folder.join(SavedModel::FILE).exists() {
             return Ok(Vec::new());
         }
-        let mut senses = SavedModel::read(folder)?.senses;
+        let SavedModel { mut senses, dormant, .. } = SavedModel::read(folder)?;
+        senses.extend(dormant);
         senses.retain(|senses| self.of(&senses.target.name).is_some());
         Ok(senses)
+    }
+
+    /// Whether any of a target's senses has a name, or is the heir of one.
+    pub fn names_any(&self, senses: &Senses) -> bool {
+        let mut ids = senses.ids.iter().chain(senses.heirs.iter().map(|(_, parent)| parent));
+        ids.any(|id| self.name(&senses.target.name, *id).is_some())
+    }
+
+    /// Gives each heir among `senses` that has no name of its own the name of the sense that it split from.
+    pub fn inherit(&mut self, senses: &Senses) {
+        let target = &senses.target.name;
+        for &(heir, parent) in &senses.heirs {
+            if let (None, Some(name)) =
+                (self.name(target, heir), self.name(target, parent).map(str::to_owned))
+            {
+                let (_, names) = self
+                    .0
+                    .iter_mut()
+                    .find(|(other, _)| same_but_for_case(target, other))
+                    .expect("it has a name");
+                names.insert(heir, name);
+            }
+        }
     }
 
     /// Whether no sense has a name.
@@ -87,6 +111,15 @@ impl Names {
         self.name(target, id).and_then(|name| self.id_of(target, name)).unwrap_or(id)
     }
 
+    /// As [`Names::merged`], but an heir with no name of its own goes with the sense that it split from.
+    pub fn merged_in(&self, senses: &Senses, id: u32) -> u32 {
+        let target = &senses.target.name;
+        let is_inherited = |&&(heir, parent): &&(u32, u32)| {
+            heir == id && self.name(target, heir).is_none() && self.name(target, parent).is_some()
+        };
+        self.merged(target, senses.heirs.iter().find(is_inherited).map_or(id, |(_, parent)| *parent))
+    }
+
     /// The id of the sense with this name, in any letter case.
     fn id_of(&self, target: &str, name: &str) -> Option<u32> {
         self.of(target)?.iter().find(|(_, other)| same_but_for_case(name, other)).map(|(&id, _)| id)
@@ -102,7 +135,9 @@ impl Names {
                 lines.push(format!("the names file has [{target}], which is not a target"));
                 continue;
             };
-            for (id, name) in names.iter().filter(|(id, _)| !found.ids.contains(id)) {
+            let is_used =
+                |id: &u32| found.ids.contains(id) || found.heirs.iter().any(|(_, parent)| parent == id);
+            for (id, name) in names.iter().filter(|(id, _)| !is_used(id)) {
                 lines.push(format!("the name {name:?} is unused: {target} has no sense {id}"));
             }
         }

@@ -25,6 +25,8 @@ pub struct SavedModel {
     pub names: Names,
     /// Each target's senses.
     pub senses: Vec<Arc<Senses>>,
+    /// The named senses of targets that this run did not have, kept so that a later run finds the names on them.
+    pub dormant: Vec<Arc<Senses>>,
 }
 
 impl SavedModel {

@@ -42,7 +42,7 @@ pub use thesaurus::{Lexicon, POOL, Profiles, StemVectors, Thesaurus};
 
 use self::scorer::TOPICS;
 use super::medoids::{Clusters, MAXITER};
-use super::{Evidence, Induction, Method, Needs, Settings, settings_of};
+use super::{Evidence, Induction, Method, Needs, Settings, Upkeep, settings_of};
 use crate::text::{Filter, TextDefaults};
 use crate::{Error, Result};
 
@@ -132,6 +132,10 @@ impl Method for Refined {
             ("maxiter", self.maxiter.into()),
             ("max-nodes", self.max_nodes.into()),
         ])
+    }
+
+    fn upkeep(&self) -> Upkeep {
+        if self.senses.is_some() { Upkeep::Keep } else { Upkeep::KeepAndGrow }
     }
 
     fn induce(&self, evidence: Evidence<'_>) -> Induction {

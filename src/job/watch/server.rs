@@ -125,7 +125,7 @@ impl Server<'_> {
         }
         driver.engine.live().shard.segments.iter().try_for_each(|segment| segment.index_keys())?;
         let targets = driver.targets(false)?;
-        let (senses, names) = (driver.senses_of(&targets), &driver.names);
+        let (senses, names) = (driver.senses_of(&targets), &*driver.known.names);
         let is_current = |(old, old_names): &(Vec<Arc<Senses>>, Names)| {
             old_names == names
                 && old.len() == senses.len()
@@ -145,15 +145,15 @@ impl Server<'_> {
 
 /// Gives every worker the names that the user's file now has, or returns why the earlier ones are kept.
 fn reread_names(driver: &mut Driver<'_>) -> Result<Option<String>> {
-    let mut complaint = None;
+    let (mut complaint, mut current) = (None, (*driver.known.names).clone());
     if let (0, Some(out)) = (driver.engine.index(), &driver.plan.out) {
         match Names::find(driver.plan.settings.output.names.as_deref(), out) {
-            Ok(Some(names)) => driver.names = names,
+            Ok(Some(names)) => current = names,
             Ok(None) => {}
             // A slip in the names file must not cost the posts since the last commit.
             Err(error) => complaint = Some(format!("the earlier names are kept: {error}")),
         }
     }
-    driver.names = driver.engine.announce(&driver.names)?;
+    driver.known.names = driver.engine.announce(&current)?.into();
     Ok(complaint)
 }
