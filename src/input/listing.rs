@@ -230,6 +230,7 @@ pub(super) fn walk(folder: &Path, exclude: &[PathBuf]) -> Result<Vec<Entry>> {
                     Some(Entry::new(path, name, &metadata)).filter(|entry| !excluded.contains(&entry.node)),
                 );
             }
+            Ok((Ok(_), path)) => refuse_stale_rows(&path)?,
             Ok((Err(cause), path)) if cause.kind() != io::ErrorKind::NotFound => {
                 return Err(cause).doing("read", path);
             }
@@ -242,6 +243,15 @@ pub(super) fn walk(folder: &Path, exclude: &[PathBuf]) -> Result<Vec<Entry>> {
     }
     entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
     Ok(entries)
+}
+
+/// Fails if `folder` is a table whose log may have withdrawn some of its files.
+fn refuse_stale_rows(folder: &Path) -> Result<()> {
+    let log = fs::read_dir(folder.join("_delta_log")).into_iter().flatten().flatten();
+    match log.filter_map(|commit| container::stale_rows(&commit.path().to_string_lossy())).next() {
+        Some(why) => Err(Error::Failed(format!("cannot read {}: {why}", folder.display()))),
+        None => Ok(()),
+    }
 }
 
 /// Whether a file is part of an earlier `--out` or `--state` folder.

@@ -28,6 +28,25 @@ fn a_data_sets_bookkeeping_is_not_data() {
 }
 
 #[test]
+fn a_delta_table_with_several_versions_is_refused() {
+    let folder = TempDir::new().unwrap();
+    write(folder.path(), "table/part-0.parquet", parquet(1, 1));
+    write(
+        folder.path(),
+        "table/_delta_log/00000000000000000001.json",
+        r#"{"remove":{"path":"part-0.parquet"}}"#,
+    );
+    let packed = TempDir::new().unwrap();
+    let mut tar = tar::Builder::new(Vec::new());
+    tar.append_dir_all("table", folder.path().join("table")).unwrap();
+    let tar = write(packed.path(), "table.tar", tar.into_inner().unwrap());
+    for input in [folder.path().into(), folder.path().join("table"), tar] {
+        let Err(error) = try_read(&[input], &ReadOptions::default()) else { panic!("it was read") };
+        assert!(error.to_string().contains("Delta table with several versions"), "{error}");
+    }
+}
+
+#[test]
 fn the_names_of_partitions_are_columns() {
     let folder = TempDir::new().unwrap();
     write(folder.path(), "lang=de/date=2024-01-02/a.csv", "id,text\n9,a\n");

@@ -141,3 +141,13 @@ pub fn is_hidden(name: &str) -> bool {
             || NUMBERED_BOOKKEEPING.iter().any(|start| part.starts_with(start))
     })
 }
+
+/// Why a data set with this file cannot be read: it is in a Delta table's log, and not the first commit there.
+pub fn stale_rows(path: &str) -> Option<&'static str> {
+    let (_, name) = path.rsplit_once("_delta_log/")?;
+    let version: u64 = name.split('.').next()?.parse().ok()?;
+    (version > 0).then_some(
+        "it is a Delta table with several versions, so its files may hold rows that were deleted or replaced; \
+         export it as plain Parquet or, if rows were only ever added, name its .parquet files",
+    )
+}

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Piece, Place, Source, Step, Stripe, cause_of, company, unread};
-use crate::Result;
 use crate::input::account::Cause;
-use crate::input::container::{Content, Data, Member, Members, is_hidden};
+use crate::input::container::{Content, Data, Member, Members, is_hidden, stale_rows};
 use crate::input::format::personal::LongTexts;
 use crate::input::frame::Buffer;
+use crate::{Error, Result};
 
 /// How far a container is looked into before its first member is read, to learn what it holds.
 const AHEAD_MEMBERS: usize = 100_000;
@@ -81,7 +81,12 @@ impl Source for Archive {
             self.count += 1;
             let member = match self.ahead.pop_front().or_else(|| self.members.next()) {
                 None => return Ok(Step::End),
-                Some(Ok(member)) if is_hidden(&member.name) => continue,
+                Some(Ok(member)) if is_hidden(&member.name) => match stale_rows(&member.name) {
+                    Some(why) => {
+                        return Err(Error::Failed(format!("cannot read {}: {why}", self.place.label)));
+                    }
+                    None => continue,
+                },
                 Some(Ok(member)) => member,
                 Some(Err(error)) => {
                     return Ok(Step::Piece(Piece::note(&self.place, self.count, cause_of(&error), 0, error)));
