@@ -140,7 +140,10 @@ fn updates_may_change_the_number_of_processes() {
     for (batch, processes) in [(0, 3), (1, 1), (2, 2)] {
         let update = format!("update {batch}.jsonl --targets-file targets --state state --out out");
         sandbox.ok(&format!("{update} --processes {processes}"));
+        sandbox.ok(&format!("update {batch}.jsonl --targets-file targets --state one --out steady"));
     }
+    assert!(sandbox.labels("out") == sandbox.labels("steady"));
+    sandbox.ok("update --refit --state state --out out --processes 2");
     assert_partition_is_alones(&sandbox);
 }
 

@@ -18,6 +18,7 @@ use timely::dataflow::{InputHandleVec, ProbeHandle};
 use timely::worker::Worker;
 
 use super::live::Live;
+use super::read::Read;
 use super::talk::Talk;
 use super::{Context, CorpusEdit, Ledger, LivePosts, Meter, Sink, StageCost, Stream, Workspace};
 use crate::Result;
@@ -31,8 +32,8 @@ const EPOCHS_A_BATCH: u64 = 1 << 24;
 
 /// The edges that a program starts from.
 pub struct Inputs<'s, R: 'static> {
-    /// Chunks of input, each with its number in a stream or its key among files.
-    pub(super) chunks: Stream<'s, (u64, Rc<Chunk>)>,
+    /// Chunks of input.
+    pub(super) chunks: Stream<'s, Read>,
     /// One in every epoch.
     pub(super) edits: Stream<'s, CorpusEdit>,
     /// One in every epoch.
@@ -82,9 +83,9 @@ impl Arrivals {
         lock(&self.workers).iter().for_each(Thread::unpark);
     }
 
-    fn take(&self, batch: u64) -> Option<(u64, Rc<Chunk>)> {
+    fn take(&self, batch: u64) -> Option<Read> {
         let (_, number, chunk) = lock(&self.chunks).pop_front_if(|(of, ..)| *of == batch)?;
-        Some((number, Rc::new(chunk)))
+        Some(Read::Chunk(number, Rc::new(chunk)))
     }
 }
 
@@ -100,7 +101,7 @@ pub struct Engine<'w, R: Clone + 'static> {
     abort: Abort,
     workspace: Workspace,
     meter: Rc<RefCell<Meter>>,
-    chunks: InputHandleVec<u64, (u64, Rc<Chunk>)>,
+    chunks: InputHandleVec<u64, Read>,
     labellers: InputHandleVec<u64, Arc<Labeller>>,
     edits: InputHandleVec<u64, CorpusEdit>,
     requests: InputHandleVec<u64, R>,
@@ -175,7 +176,16 @@ impl<'w, R: Clone + 'static> Engine<'w, R> {
 
     /// Adds a chunk to the open batch, and works until it is tokenised, so that chunks do not pile up.
     pub fn feed(&mut self, key: u64, chunk: Chunk) -> Result<()> {
-        self.chunks.send_batch(&mut vec![(key, Rc::new(chunk))]);
+        self.work_on(Read::Chunk(key, Rc::new(chunk)))
+    }
+
+    /// Says that this worker feeds no more into the open batch, so that it can store what it has read.
+    pub fn end_feeding(&mut self) -> Result<()> {
+        self.work_on(Read::End)
+    }
+
+    fn work_on(&mut self, read: Read) -> Result<()> {
+        self.chunks.send_batch(&mut vec![read]);
         loop {
             self.worker.step();
             if self.worker.activations().borrow().empty_for() != Some(Duration::ZERO) {

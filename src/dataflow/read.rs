@@ -28,6 +28,15 @@ pub struct Intake {
     pub staging: Option<StagingArea>,
 }
 
+/// What a worker's reader hands to the dataflow.
+#[derive(Clone)]
+pub enum Read {
+    /// A chunk, with its number in a stream or its key among files.
+    Chunk(u64, Rc<Chunk>),
+    /// This worker has read its last chunk of the batch, though others may go on for long.
+    End,
+}
+
 /// The rows of one chunk.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Parsed {
@@ -39,6 +48,8 @@ pub struct Parsed {
     pub account: Account,
     /// How many posts were refused for having no time.
     pub undated: u64,
+    /// Whether this is no chunk, but stands for [`Read::End`].
+    is_end: bool,
 }
 
 /// A segment, the chunks that it completes, and what became of their records.
@@ -51,7 +62,7 @@ struct Tokenised {
 /// Parses each chunk on the worker that it came to.
 pub fn parse<'s>(
     context: &Context<'s>,
-    chunks: Stream<'s, (u64, Rc<Chunk>)>,
+    chunks: Stream<'s, Read>,
     intake: &Intake,
 ) -> Stream<'s, Arc<Parsed>> {
     let Intake { dated_only, dealt, .. } = *intake;
@@ -64,7 +75,11 @@ pub fn parse<'s>(
         loop {
             epochs.next().await;
             let mut rows = Rows::default();
-            while let Some((number, chunk)) = chunks.next().await {
+            while let Some(read) = chunks.next().await {
+                let Read::Chunk(number, chunk) = read else {
+                    output.send(index, Arc::new(Parsed { is_end: true, ..Parsed::default() }));
+                    continue;
+                };
                 let mut parsed = Parsed { chunk: number, ..Parsed::default() };
                 let mut end_batch = |rows: &mut Rows| {
                     let next = Rows::sized_like(rows);
@@ -100,7 +115,7 @@ pub struct Posts<'s> {
     pub accounts: Stream<'s, Account>,
 }
 
-/// Tokenises rows into segments. An epoch's last segment is sealed when the epoch's input is complete.
+/// Tokenises rows into segments. The last is sealed when this worker's input ends, or else the epoch's.
 pub fn tokenise<'s>(context: &Context<'s>, rows: Stream<'s, Arc<Parsed>>, intake: &Intake) -> Posts<'s> {
     let mut builder = SegmentBuilder::new(intake.reading.as_ref(), context.memory.scratch());
     let mut operator = Operator::new("tokenising", context);
@@ -111,6 +126,9 @@ pub fn tokenise<'s>(context: &Context<'s>, rows: Stream<'s, Arc<Parsed>>, intake
             epochs.next().await;
             let (mut chunks, mut account) = (Vec::new(), Account::default());
             while let Some(parsed) = rows.next().await {
+                if parsed.is_end {
+                    break;
+                }
                 for batch in &parsed.batches {
                     if !builder.has_room_for(batch) {
                         let (chunks, account) = (std::mem::take(&mut chunks), std::mem::take(&mut account));
@@ -125,6 +143,7 @@ pub fn tokenise<'s>(context: &Context<'s>, rows: Stream<'s, Arc<Parsed>>, intake
             }
             let segment = if builder.is_empty() { None } else { Some(builder.seal()) };
             output.give(Tokenised { segment, chunks, account });
+            assert!(rows.next().await.is_none(), "rows came after the end of their worker's input");
         }
     });
     keep(context, tokenised, intake.staging.clone().map(Stager::new))

@@ -71,7 +71,7 @@ impl Source {
             let since = Meter::clock();
             let chunk = reader.next_chunk()?;
             engine.meter().charge("reading", since);
-            let Some(chunk) = chunk else { return Ok(()) };
+            let Some(chunk) = chunk else { return engine.end_feeding() };
             if !done.contains(&chunk.key()) {
                 engine.feed(chunk.key(), chunk)?;
             }
