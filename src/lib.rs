@@ -22,16 +22,17 @@
 //! # Ok::<(), senseflow::Error>(())
 //! ```
 //!
-//! The other modules are the stages that these are made of, public so that each can be tested and
-//! timed alone. They may change between versions.
+//! The engine, its corpus and the state folder are private. The other modules have the options, results and
+//! traits of a job: a method of your own implements [`induce::Method`], and posts in memory [`input::Table`].
 
 #![warn(missing_docs)]
 
+#[cfg(feature = "cli")]
 pub mod cli;
-pub mod cluster;
+mod cluster;
 pub mod columns;
-pub mod corpus;
-pub mod dataflow;
+mod corpus;
+mod dataflow;
 mod disk;
 pub mod encoder;
 pub mod error;
@@ -39,6 +40,9 @@ pub mod eval;
 mod format1;
 pub mod generate;
 pub mod graph;
+#[cfg(test)]
+#[path = "../tests/hosts/mod.rs"]
+mod hosts;
 pub mod induce;
 pub mod input;
 pub mod job;
@@ -47,10 +51,11 @@ pub mod output;
 mod plain_text;
 mod scratch;
 pub mod senses;
-pub mod store;
+mod store;
 pub mod target;
 mod terminal;
 pub mod text;
+mod top;
 pub mod tune;
 
 pub use error::{Error, Result};

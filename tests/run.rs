@@ -259,5 +259,5 @@ fn the_manual_pages_completions_and_bench_are_made() {
     {
         assert!(sandbox.ok(&format!("{command} --help")).contains("Example"), "{command}");
     }
-    assert_eq!(sandbox.ok("bench --posts 3000 --targets 2 --workers 1,2").lines().count(), 4);
+    assert_eq!(sandbox.ok("bench --posts 3000 --targets 2 --workers 1,2 --batches 1,50").lines().count(), 13);
 }

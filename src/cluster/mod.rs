@@ -12,6 +12,8 @@ mod mesh;
 mod noise;
 mod options;
 mod session;
+#[cfg(test)]
+mod tests;
 mod workers;
 
 use std::time::Duration;
@@ -36,16 +38,6 @@ const GRACE: Duration = Duration::from_secs(2);
 ///
 /// With [`ClusterOptions::processes`] the program's own command line is run again for each other
 /// process, and must lead to this same call, once.
-///
-/// ```
-/// use senseflow::cluster::{ClusterOptions, execute};
-///
-/// let options = ClusterOptions { workers: Some(2), ..Default::default() };
-/// let (indexes, session) = execute(&options, Vec::new(), |worker, _| Ok(worker.index()))?;
-/// assert_eq!(indexes, [0, 1]);
-/// session.finish(&Ok(()))?;
-/// # Ok::<(), senseflow::Error>(())
-/// ```
 pub fn execute<T: Send + 'static>(
     options: &ClusterOptions,
     agreement: Vec<(String, String)>,

@@ -7,13 +7,12 @@ use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::SeqCst};
 use std::thread::{self, JoinHandle, sleep};
 use std::time::Duration;
 
-use senseflow::cluster::{Abort, ClusterOptions, execute};
-use senseflow::{Error, Result};
+use crate::cluster::{Abort, ClusterOptions, execute};
+use crate::{Error, Result};
 use timely::dataflow::operators::{Exchange, Input, Inspect, Probe};
 use timely::worker::Worker;
 
-mod hosts;
-use hosts::free_addresses;
+use crate::hosts::free_addresses;
 
 const SECRET: &str = "a secret for these tests only";
 /// Enough for many frames between every two workers.

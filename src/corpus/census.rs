@@ -6,6 +6,7 @@ use super::{Stash, Stashed, View};
 use crate::Result;
 use crate::columns::{Flat, Lists, Strings};
 use crate::text::{Word, WordMap};
+use crate::top::select_first;
 
 /// The bytes that a word takes in a [`Census`] that is in memory.
 const WORD_BYTES: usize = 100;
@@ -77,9 +78,8 @@ impl WordCounts {
             let cut = *sorted.select_nth_unstable_by(most, |a, b| b.cmp(a)).1;
             let mut tied: Vec<usize> = chosen.iter().copied().filter(|&at| counts[at] == cut).collect();
             chosen.retain(|&at| counts[at] > cut);
-            let room = most - chosen.len();
-            tied.select_nth_unstable_by_key(room, |&at| spellings.get(at));
-            chosen.extend(&tied[..room]);
+            select_first(&mut tied, most - chosen.len(), |&a, &b| spellings.get(a).cmp(spellings.get(b)));
+            chosen.extend(tied);
         }
         chosen.into_iter().map(|at| self.get(at)).collect()
     }

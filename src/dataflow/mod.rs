@@ -22,6 +22,8 @@ mod medoids;
 mod meter;
 mod nodes;
 mod operator;
+#[cfg(test)]
+mod oracle;
 pub mod program;
 mod read;
 mod request;

@@ -4,24 +4,24 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use senseflow::Result;
-use senseflow::cluster::{Abort, ClusterOptions, execute};
-use senseflow::corpus::instances::Targets;
-use senseflow::corpus::{COUNTED, LiveSegment, Memory, NO_TIME, Row, Rows, SegmentBuilder};
-use senseflow::dataflow::program::{self, Outputs};
-use senseflow::dataflow::{
+use crate::Result;
+use crate::cluster::{Abort, ClusterOptions, execute};
+use crate::corpus::instances::Targets;
+use crate::corpus::{COUNTED, LiveSegment, Memory, NO_TIME, Row, Rows, SegmentBuilder};
+use crate::dataflow::program::{self, Outputs};
+use crate::dataflow::{
     Analysis, CorpusEdit, Engine, Goal, Intake, Labelling, Meter, Request, Wave, Workspace,
 };
-use senseflow::graph::pca;
-use senseflow::induce::{EdgeScope, Gathered, MethodName, MethodOptions};
-use senseflow::input::Record;
-use senseflow::label::{Block, LabelRow, RowLabeller, TableSink, TableUpdate};
-use senseflow::senses::Senses;
-use senseflow::target::Target;
-use senseflow::text::{Filter, Reading, TextOptions};
+use crate::graph::pca;
+use crate::induce::{EdgeScope, Gathered, MethodName, MethodOptions};
+use crate::input::Record;
+use crate::label::{Block, LabelRow, RowLabeller, TableSink, TableUpdate};
+use crate::senses::Senses;
+use crate::target::Target;
+use crate::text::{Filter, Reading, TextOptions};
 use timely::worker::Worker;
 
-mod hosts;
+use crate::hosts;
 
 const TARGETS: [&str; 3] = ["qaa", "qaf", "qbd"];
 const SIGMA: f64 = 0.8;
@@ -196,8 +196,7 @@ impl<'w> Resident<'w> {
         });
         let list = Target::parse_all(targets, &reading).unwrap();
         let (senses, evidence_keys) = (vec![None; list.len()], vec![0; list.len()]);
-        let wave =
-            Wave { targets: Targets::new(list, false), evidence_keys, standing: true, one_of_many: false };
+        let wave = Wave { targets: Targets::new(list, false), evidence_keys, standing: true };
         Resident { engine, outputs, wave: wave.into(), senses, reading, epochs: 0 }
     }
 

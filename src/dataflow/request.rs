@@ -74,8 +74,6 @@ pub struct Wave {
     pub evidence_keys: Vec<u64>,
     /// Whether it is kept current through later epochs. If not, operators need keep nothing of it.
     pub standing: bool,
-    /// Whether other waves come before or after it.
-    pub one_of_many: bool,
 }
 
 /// How far an epoch is to go.

@@ -16,6 +16,7 @@ mod tests;
 mod votes;
 mod whispers;
 
+use crate::top::keep_first;
 pub use method::{EdgeScope, Evidence, Finish, Gathered, GraphNeeds, Induction, Method, Needs, Upkeep};
 pub(crate) use model::default_name;
 pub use model::{Label, Model, Scorer, Sense, Topic};
@@ -28,13 +29,4 @@ pub type Settings = serde_json::Map<String, serde_json::Value>;
 
 fn settings_of(values: impl IntoIterator<Item = (&'static str, serde_json::Value)>) -> Settings {
     values.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
-}
-
-/// Leaves the `most` first `items` by `order`, sorted.
-fn keep_first<T>(items: &mut Vec<T>, most: usize, order: impl Fn(&T, &T) -> std::cmp::Ordering) {
-    if items.len() > most {
-        items.select_nth_unstable_by(most, &order);
-        items.truncate(most);
-    }
-    items.sort_unstable_by(order);
 }

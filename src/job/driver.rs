@@ -66,7 +66,12 @@ impl<'a> Driver<'a> {
             .state
             .as_ref()
             .map(|state| StagingArea { data: state.store().data.clone(), job: staging_key });
-        Driver::start(plan, worker, abort, Intake { staging, ..plan.intake() }, None)
+        Driver::start(plan, worker, abort, Intake { staging, ..plan.intake() }, false, None)
+    }
+
+    /// A driver that stays up for many batches of files.
+    pub fn for_batches(plan: &'a Plan, worker: &'a mut Worker, abort: &Abort) -> Result<Driver<'a>> {
+        Driver::start(plan, worker, abort, plan.intake(), true, None)
     }
 
     /// A driver for a stream that process 0 reads, whose posts are labelled as they come.
@@ -77,7 +82,7 @@ impl<'a> Driver<'a> {
         first_labels: FirstLabels,
     ) -> Result<Driver<'a>> {
         let intake = Intake { dated_only: plan.settings.window.is_some(), dealt: true, ..plan.intake() };
-        Driver::start(plan, worker, abort, intake, Some(first_labels))
+        Driver::start(plan, worker, abort, intake, true, Some(first_labels))
     }
 
     fn start(
@@ -85,9 +90,9 @@ impl<'a> Driver<'a> {
         worker: &'a mut Worker,
         abort: &Abort,
         intake: Intake,
+        resident: bool,
         first_labels: Option<FirstLabels>,
     ) -> Result<Driver<'a>> {
-        let resident = first_labels.is_some();
         let workspace = Workspace { memory: plan.memory.clone(), resident };
         let (mut engine, outputs) = Engine::new(worker, abort, workspace, |context, inputs| {
             program::senses(context, inputs, intake, &plan.analysis, first_labels)
@@ -212,6 +217,11 @@ impl<'a> Driver<'a> {
         Ok(())
     }
 
+    /// Indexes the segments that lack it, so that the next batch finds its duplicates without a scan.
+    pub fn index_keys(&self) -> Result<()> {
+        self.engine.live().shard.segments.iter().try_for_each(|segment| segment.index_keys())
+    }
+
     /// Runs an epoch that takes in no posts.
     pub fn ask(&mut self, request: Request) -> Result<()> {
         self.engine.epoch(std::mem::take(&mut self.edit), Rc::new(request))?;
@@ -270,7 +280,6 @@ impl<'a> Driver<'a> {
                 targets: Targets::new(list.to_vec(), self.plan.settings.read.target_column.is_some()),
                 evidence_keys: list.iter().map(|target| self.plan.evidence_key(target)).collect(),
                 standing,
-                one_of_many: waves > 1,
             };
             let request = self.known.open(wave, goal.clone());
             self.ask(request)?;

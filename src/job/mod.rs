@@ -3,6 +3,7 @@
 //! Every command drives the same dataflow. Each worker of each process runs the same driver, which
 //! feeds it chunks and asks for epochs; worker 0 writes the results.
 
+mod batches;
 mod commit;
 mod control;
 mod driver;
@@ -32,8 +33,11 @@ pub(crate) use run::gather;
 pub use settings::{Settings, TargetOptions};
 pub use watch::{Latencies, WatchOptions};
 
+pub use crate::cluster::ClusterOptions;
+pub use crate::corpus::window::Span;
+pub use crate::dataflow::{Meter, StageCost};
+
 use crate::Result;
-use crate::dataflow::Meter;
 use crate::induce::Method;
 use crate::input::{Account, Table};
 use crate::label::{LabelColumns, TargetFindings};

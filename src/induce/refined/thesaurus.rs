@@ -11,6 +11,7 @@ use super::classes::Classes;
 use super::svd::word_vectors;
 use crate::columns::{Flat, Lists, Strings, gather};
 use crate::text::{Stemmer, Word, WordMap};
+use crate::top::select_first;
 
 /// The length of a vector that says what a word or a post is about.
 pub const AXES: usize = 64;
@@ -158,10 +159,7 @@ impl Profiles {
 
     /// Adds a profile from neighbours given as a weight above an id.
     fn push_strongest(&mut self, ranked: &mut Vec<u32>) {
-        if ranked.len() > NEIGHBOURS {
-            ranked.select_nth_unstable_by(NEIGHBOURS, |a, b| b.cmp(a));
-            ranked.truncate(NEIGHBOURS);
-        }
+        select_first(ranked, NEIGHBOURS, |a, b| b.cmp(a));
         // Sums over a profile need one order, whatever that of the posts.
         ranked.sort_unstable();
         let neighbours =

@@ -123,7 +123,7 @@ impl Server<'_> {
         if step == Step::CommitInHaste {
             return Ok(());
         }
-        driver.engine.live().shard.segments.iter().try_for_each(|segment| segment.index_keys())?;
+        driver.index_keys()?;
         let targets = driver.targets(false)?;
         let (senses, names) = (driver.senses_of(&targets), &*driver.known.names);
         let is_current = |(old, old_names): &(Vec<Arc<Senses>>, Names)| {
