@@ -247,8 +247,8 @@ fn read_plainly(reading: &Reading, text: &str) -> Vec<(String, String, u32)> {
     let (mut post, mut broken) = (Vec::new(), true);
     for (lexeme, tag) in lexemes.iter().zip(reading.tagger().tag_lexemes(&lexemes)) {
         let (before, after) = text.split_at(lexeme.range_in(text).start);
-        let is_dash =
-            lexeme.stem == "-" && !(is_letter(before.bytes().last()) && is_letter(after.bytes().nth(1)));
+        let is_dash = lexeme.stem == "-"
+            && !(is_letter(before.bytes().last()) && is_letter(after.as_bytes().get(1).copied()));
         broken |= lexeme.breaks() || is_dash;
         if !lexeme.kind.is_token(Rules::Current) {
             continue;
