@@ -16,7 +16,7 @@
 //! let labeller = Labeller::open(out.path())?;
 //! let mut senses = Vec::new();
 //! for text in ["the new Jaguar is an electric car", "a jaguar hunts by the river in the rainforest"] {
-//!     labeller.worker().label_text(text, |label| senses.push(label.sense));
+//!     labeller.worker().label_text(text, |label| senses.push(label.sense))?;
 //! }
 //! assert_ne!(senses[0], senses[1]);
 //! # Ok::<(), senseflow::Error>(())

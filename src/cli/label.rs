@@ -46,6 +46,9 @@ pub struct Args {
     /// A file that names and merges senses [default: names.toml in the model's folder]
     #[arg(long, value_name = "FILE")]
     names: Option<PathBuf>,
+    /// Where the model of the run's --encoder is now [default: its name or folder at the time]
+    #[arg(long, value_name = "MODEL")]
+    encoder: Option<String>,
     /// Look for the targets in the text, though the model was made with --target-column
     #[arg(long, conflicts_with = "target_column")]
     match_text: bool,
@@ -61,7 +64,11 @@ pub fn run(mut args: Args) -> Result<Outcome> {
     let model = SavedModel::read(&args.model)?;
     let names = Names::find(options.names.as_deref(), &args.model)?.unwrap_or(model.names);
     names.unused(model.senses.iter().map(|senses| &**senses)).iter().take(10).for_each(say);
-    let labeller = Labeller::new(model.senses, &model.reading, names);
+    let labeller = Labeller::new(model.senses, &model.reading, names).with_own_encoder(
+        &args.model,
+        args.encoder.as_deref(),
+        true,
+    )?;
     let keep = (!args.keep.is_empty()).then(|| Keep::parse(&args.keep, &labeller)).transpose()?;
     if !args.match_text {
         args.read.target_column = args.read.target_column.or(model.target_column);

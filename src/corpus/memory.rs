@@ -3,7 +3,7 @@
 //! Temporary files have no name, so the system removes them however the process ends.
 
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 
@@ -47,6 +47,11 @@ impl Memory {
     /// The limit, in bytes.
     pub fn limit(&self) -> usize {
         self.limit
+    }
+
+    /// Where temporary files go.
+    pub fn folder(&self) -> &Path {
+        &self.folder
     }
 
     /// How many workers share it.

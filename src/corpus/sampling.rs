@@ -6,7 +6,9 @@ use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
 use super::{Place, View};
+use crate::Result;
 use crate::columns::{Flat, Lists, Strings};
+use crate::encoder::Passage;
 use crate::graph::Sample;
 use crate::target::Target;
 use crate::text::{Token, Word, WordMap};
@@ -18,6 +20,8 @@ pub struct Draw {
     pub size: usize,
     /// Whether posts with equal sets of kept words count once.
     pub by_word_set: bool,
+    /// Whether each post brings its passage for the encoder.
+    pub passages: bool,
 }
 
 /// A post's rank in the draw: its key, then the hash of its text. The least are chosen, one for each key.
@@ -92,9 +96,9 @@ impl Drawn {
     /// The sample of the posts with these `ranks`. Each is in this sample or in one of `pieces`.
     #[must_use]
     pub fn redrawn(&self, ranks: Flat<Rank>, mut pieces: Vec<Piece>) -> Drawn {
-        let Sample { words, spellings, posts } = &*self.sample;
+        let Sample { words, spellings, posts, passages } = &*self.sample;
         let (mut kept, mut entries) = (Piece::default(), vec![None; words.len()]);
-        for (rank, tokens) in self.ranks.iter().zip(posts.iter()) {
+        for (post, (rank, tokens)) in self.ranks.iter().zip(posts.iter()).enumerate() {
             let Ok(position) = ranks.binary_search(rank) else { continue };
             kept.positions.push(position as u32);
             for token in tokens {
@@ -106,6 +110,7 @@ impl Drawn {
                 kept.posts.values.push(Token::new(entry, token.flags()));
             }
             kept.posts.close();
+            kept.passages.extend(passages.get(post).cloned());
         }
         pieces.push(kept);
         Drawn { ranks, sample: Arc::new(assemble(&pieces)) }
@@ -118,6 +123,7 @@ pub struct Piece {
     words: Flat<Word>,
     spellings: Strings,
     posts: Lists<Token>,
+    passages: Vec<Passage>,
     /// Each post's position in the sample.
     positions: Flat<u32>,
     #[serde(skip)]
@@ -142,6 +148,15 @@ impl Piece {
                 Token::new(entry as usize, token.flags())
             }));
         });
+    }
+
+    /// Adds the passages of the rows that were added last.
+    pub fn add_passages(&mut self, view: &View<'_>, rows: &[u32]) -> Result<()> {
+        for &row in rows {
+            let tokens = self.posts.get(self.passages.len());
+            self.passages.push(Passage::of_post(view.text(row as usize)?, tokens));
+        }
+        Ok(())
     }
 
     /// Lets go of what only adding needs.
@@ -175,6 +190,7 @@ fn assemble(pieces: &[Piece]) -> Sample {
         let (tokens, indices) = (pieces[piece as usize].posts.get(post as usize), &indices[piece as usize]);
         sample.posts.values.extend(tokens.iter().map(|t| Token::new(indices[t.index()] as usize, t.flags())));
         sample.posts.close();
+        sample.passages.extend(pieces[piece as usize].passages.get(post as usize).cloned());
     }
     sample
 }

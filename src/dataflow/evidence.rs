@@ -71,7 +71,7 @@ pub fn of_changed_targets<'s>(
                     None => graph.ego.clone(),
                 });
                 let sample = drawn.sample.clone();
-                output.give((target, Gathered { graph, sample, thesaurus: None }));
+                output.give((target, Gathered { graph, sample, thesaurus: None, vectors: None }));
             }
         }
     });

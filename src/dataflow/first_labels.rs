@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::operator::Operator;
 use super::read::Parsed;
 use super::{Context, Stream};
+use crate::Result;
 use crate::columns::Flat;
 use crate::corpus::Row;
 use crate::input::Account;
@@ -62,7 +63,7 @@ pub fn print<'s>(
                 }
                 match waiting.take() {
                     Some(parsed) => {
-                        output.send(0, label(&mut labelling, &encoder, scores, &Arc::clone(&parsed)))
+                        output.send(0, label(&mut labelling, &encoder, scores, &Arc::clone(&parsed))?)
                     }
                     None => {
                         waiting = rows.next().await;
@@ -92,7 +93,7 @@ fn label(
     encoder: &LabelEncoder,
     scores: bool,
     parsed: &Parsed,
-) -> LabelledChunk {
+) -> Result<LabelledChunk> {
     let (mut rows, mut posts, mut pairs) = (Flat::default(), 0, Vec::new());
     for post in
         parsed.batches.iter().flat_map(|batch| batch.iter()).filter(|row| row.flags & Row::NOTICE == 0)
@@ -107,17 +108,17 @@ fn label(
             );
         };
         if post.target.is_empty() {
-            labelling.label_text(post.text, encode);
+            labelling.label_text(post.text, encode)?;
         } else {
-            labelling.label_instance(post.target, post.text, encode);
+            labelling.label_instance(post.target, post.text, encode)?;
         }
         posts += 1;
     }
-    LabelledChunk {
+    Ok(LabelledChunk {
         number: parsed.chunk,
         rows,
         posts,
         undated: parsed.undated,
         account: parsed.account.clone(),
-    }
+    })
 }

@@ -31,6 +31,7 @@ mod samples;
 mod senses;
 mod talk;
 mod thesaurus;
+mod vectors;
 mod vocabulary;
 mod whole_graph;
 

@@ -13,7 +13,7 @@ use super::{
 };
 use super::{
     checkpoint, distances, edges, evidence, first_labels, instances, labels, live, medoids, nodes, read,
-    samples, senses, thesaurus, vocabulary, whole_graph,
+    samples, senses, thesaurus, vectors, vocabulary, whole_graph,
 };
 use crate::corpus::census::WordCounts;
 use crate::induce::Gathered;
@@ -62,6 +62,7 @@ pub fn senses<'s>(
     let (evidence, kept) =
         evidence::of_changed_targets(context, &instances, &samples, &graphs, distances, analysis);
     let evidence = thesaurus::add(context, &instances, evidence, analysis);
+    let evidence = vectors::add(context, evidence, analysis);
     let (spaces, fits) = senses::start(context, &instances, evidence.clone(), analysis);
     let medoids = medoids::find(context, spaces);
     let senses = senses::finish(context, &instances, fits, medoids.clone(), &samples, analysis).concat(kept);

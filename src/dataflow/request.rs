@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::corpus::Since;
 use crate::corpus::instances::Targets;
 use crate::corpus::sampling::Draw;
+use crate::encoder::CachedEncoder;
 use crate::induce::{EdgeScope, Method, Needs, Upkeep};
 use crate::label::RowLabeller;
 use crate::senses::{Names, Senses};
@@ -27,12 +28,14 @@ pub struct Analysis {
     pub settings_key: u64,
     /// Whether the driver gets that evidence too.
     pub shows_evidence: bool,
+    /// What makes vectors, if the method needs them.
+    pub encoder: Option<Arc<CachedEncoder>>,
 }
 
 impl Analysis {
     /// The analysis that gathers just what `method` needs.
     pub fn new(method: Arc<dyn Method>) -> Analysis {
-        Analysis { needs: method.needs(), method, settings_key: 0, shows_evidence: false }
+        Analysis { needs: method.needs(), method, settings_key: 0, shows_evidence: false, encoder: None }
     }
 
     /// A target's senses so far, if they are to be kept for as long as its posts allow.
@@ -47,10 +50,13 @@ impl Analysis {
     }
 
     pub(super) fn draw(&self) -> Draw {
+        let passages = self.needs.vectors.is_some();
         match self.needs {
-            Needs { sample: Some(size), .. } => Draw { size, by_word_set: true },
-            Needs { graph: Some(graph), .. } if graph.pca => Draw { size: PCA_SAMPLE, by_word_set: false },
-            _ => Draw { size: MATCHING_SAMPLE, by_word_set: false },
+            Needs { sample: Some(size), .. } => Draw { size, by_word_set: true, passages },
+            Needs { graph: Some(graph), .. } if graph.pca => {
+                Draw { size: PCA_SAMPLE, by_word_set: false, passages }
+            }
+            _ => Draw { size: MATCHING_SAMPLE, by_word_set: false, passages },
         }
     }
 
@@ -61,7 +67,10 @@ impl Analysis {
             // Distances take a byte a cell, and so do the workers' counts of global edges.
             if graph.edges == EdgeScope::Global { 2 * cells } else { cells }
         });
-        graph + self.draw().size.min(10_000) * 150 + (1 << 20)
+        let width = self.encoder.as_ref().map_or(0, |encoder| encoder.model.width());
+        // A post has two vectors, and its passage is in the sample, in the fit and on its way to the encoder.
+        let vectors = self.needs.vectors.unwrap_or(0) * (2 * width + 1000);
+        graph + vectors + self.draw().size.min(10_000) * 150 + (1 << 20)
     }
 }
 

@@ -27,7 +27,7 @@ pub fn draw<'s>(
 ) -> Collection<'s, usize, Drawn> {
     let candidates = offer(context, instances.clone(), draw);
     let (ranks, orders) = choose(context, instances.clone(), stored.clone(), candidates, draw);
-    let pieces = fetch(context, instances.clone(), orders);
+    let pieces = fetch(context, instances.clone(), orders, draw);
     assemble(context, instances.clone(), stored, ranks, pieces)
 }
 
@@ -143,6 +143,7 @@ fn fetch<'s>(
     context: &Context<'s>,
     instances: Stream<'s, Rc<Instances>>,
     orders: Stream<'s, Order>,
+    draw: Draw,
 ) -> Stream<'s, (usize, Piece)> {
     let mut operator = Operator::new("samples", context);
     let (mut instances, mut orders) = (operator.input(instances), operator.input(orders));
@@ -166,6 +167,9 @@ fn fetch<'s>(
                     let (rows, positions): (Vec<u32>, Vec<u32>) =
                         here.map(|(place, at)| (place.row() as u32, *at)).unzip();
                     piece.add(instances.target(*target), &view, &rows, &positions);
+                    if draw.passages {
+                        piece.add_passages(&view, &rows)?;
+                    }
                 }
                 epochs.count(reads);
             }

@@ -5,6 +5,7 @@
 //! [`VectorStore`] so that no text is encoded twice. A build without the feature `encoder` has all the
 //! types, and no model can be opened.
 
+mod cached;
 #[cfg(feature = "encoder")]
 mod hub;
 #[cfg_attr(not(feature = "encoder"), path = "no_model.rs")]
@@ -17,6 +18,7 @@ mod pieces;
 mod store;
 mod vectors;
 
+pub use cached::CachedEncoder;
 pub use model::Encoder;
 #[cfg(feature = "encoder")]
 pub use network::Precision;
@@ -24,6 +26,8 @@ pub use passage::Passage;
 use serde::{Deserialize, Serialize};
 pub use store::{StoredVectors, VectorStore};
 pub use vectors::{Embedding, Vectors};
+
+use crate::{Error, Result};
 
 /// Exactly which model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,6 +38,23 @@ pub struct ModelId {
     pub revision: Option<String>,
     /// A hash of its three files.
     pub fingerprint: String,
+}
+
+impl ModelId {
+    /// Fails unless `given` has the same files as this model, which some senses were found with.
+    pub fn require_same(&self, given: &ModelId) -> Result<()> {
+        if self.fingerprint == given.fingerprint {
+            return Ok(());
+        }
+        let now = if self.name == given.name && self.revision == given.revision {
+            "whose files have changed since".to_owned()
+        } else {
+            format!("and {given} is another")
+        };
+        Err(Error::Failed(format!(
+            "the senses were found with the model {self}, {now}; give --encoder a copy of that model as it was"
+        )))
+    }
 }
 
 impl std::fmt::Display for ModelId {

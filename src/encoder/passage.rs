@@ -5,6 +5,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use crate::text::{Token, clean, token_ranges};
+
 /// The most bytes that are kept on each side of the target, and of the target itself. The network's
 /// window is nearly always narrower.
 const REACH: usize = 512;
@@ -34,6 +36,16 @@ impl Passage {
         push_words(&mut text, after);
         text.truncate(text.trim_end().len().max(target.end));
         Passage { text, target, post: xxh3_64(post.as_bytes()) }
+    }
+
+    /// The passage around the first use of a target in a post, whose `tokens` are flagged for that target.
+    pub fn of_post(post: &str, tokens: &[Token]) -> Passage {
+        let text = clean(post);
+        let ranges = token_ranges(&text);
+        let from_target = tokens.iter().zip(ranges).skip_while(|(token, _)| !token.is(Token::TARGET));
+        let target = from_target.take_while(|(token, _)| token.is(Token::TARGET)).map(|(_, range)| range);
+        let target = target.reduce(|first, next| first.start..next.end);
+        Passage { post: xxh3_64(post.as_bytes()), ..Passage::new(&text, target) }
     }
 
     /// Its words.

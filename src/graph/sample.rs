@@ -1,6 +1,7 @@
 //! A target's posts as methods see them.
 
 use crate::columns::{Lists, Strings};
+use crate::encoder::Passage;
 use crate::text::{Token, Word};
 
 /// One post as the context of one target.
@@ -34,9 +35,21 @@ pub struct Sample {
     pub spellings: Strings,
     /// The posts, as tokens over `words`, flagged as in a [`Context`].
     pub posts: Lists<Token>,
+    /// What an encoder reads of each post; none if the method needs no vectors.
+    pub passages: Vec<Passage>,
 }
 
 impl Sample {
+    /// The sample of its first posts. It keeps the words of the others.
+    #[must_use]
+    pub fn first(&self, posts: usize) -> Sample {
+        let mut first = self.clone();
+        first.passages.truncate(posts);
+        first.posts.ends.truncate(posts);
+        first.posts.values.truncate(first.posts.ends.last().map_or(0, |&end| end as usize));
+        first
+    }
+
     /// Each post as a context.
     pub fn contexts(&self) -> impl ExactSizeIterator<Item = Context<'_>> + Clone {
         self.posts.iter().map(|tokens| Context { tokens, words: &self.words })

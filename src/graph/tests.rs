@@ -51,7 +51,7 @@ pub fn sample_of(posts: &[impl AsRef<str>]) -> Sample {
             &(0..words.len()).map(|at| Token::new(node(&nodes, words[at]), flags(at))).collect::<Vec<_>>(),
         );
     }
-    Sample { words: nodes.words.0, spellings: nodes.spellings, posts: lists }
+    Sample { words: nodes.words.0, spellings: nodes.spellings, posts: lists, passages: Vec::new() }
 }
 
 /// A symmetric matrix with zeros on its diagonal.

@@ -27,7 +27,7 @@ impl Cloud {
         let Cloud { edges, max_nodes, pca, depth } = self;
         let graph =
             GraphNeeds { edges, max_nodes, min_count: 1, min_context: 0, pca, depth, distances: false };
-        Needs { text: TEXT, graph: Some(graph), sample: None, thesaurus: false }
+        Needs { text: TEXT, graph: Some(graph), sample: None, thesaurus: false, vectors: None }
     }
 
     /// A method's `own` settings, then the graph's.

@@ -6,6 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Label, Model, Scorer, Topic};
+use crate::encoder::Vectors;
 use crate::graph::Context;
 
 /// An added sense takes only the posts that the later model gives it with at least this confidence.
@@ -61,9 +62,19 @@ impl Model {
 }
 
 impl Grown {
-    /// See [`Model::label`].
-    pub fn label(&self, context: Context<'_>, scores: &mut Vec<f32>) -> Option<Label> {
-        if let Some(label) = self.later.label(context, scores)
+    /// The earlier scorer and the later.
+    pub(super) fn scorers(&self) -> [&Scorer; 2] {
+        [&self.earlier, &self.later]
+    }
+
+    /// See [`Model::label_with`].
+    pub fn label(
+        &self,
+        context: Context<'_>,
+        vectors: Option<&Vectors>,
+        scores: &mut Vec<f32>,
+    ) -> Option<Label> {
+        if let Some(label) = self.later.label(context, vectors, scores)
             && let Some(sense) = self.senses[label.sense]
             && label.confidence >= LEAST_CONFIDENCE
         {
@@ -73,7 +84,7 @@ impl Grown {
             scores[sense] = score;
             return Some(Label { sense, topic: label.topic.and_then(|topic| self.topics[topic]), ..label });
         }
-        let label = self.earlier.label(context, scores);
+        let label = self.earlier.label(context, vectors, scores);
         scores.resize(self.all_senses, 0.0);
         label
     }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::medoids::{Clusters, Space};
 use super::refined::Thesaurus;
 use super::{Model, Settings};
+use crate::encoder::{ModelId, Vectors};
 use crate::graph::{EgoGraph, Sample};
 use crate::text::TextDefaults;
 
@@ -50,6 +51,17 @@ pub struct Needs {
     pub sample: Option<usize>,
     /// What the whole corpus says that the sample's words mean.
     pub thesaurus: bool,
+    /// The vectors that `--encoder` gives to the first posts of the sample, up to this many.
+    pub vectors: Option<usize>,
+}
+
+/// What an encoder says of the first posts of a sample.
+#[derive(Debug)]
+pub struct SampleVectors {
+    /// The encoder.
+    pub model: ModelId,
+    /// Each post's vectors.
+    pub posts: Vec<Vectors>,
 }
 
 /// What the dataflow has gathered for one target: at least the parts that [`Needs`] asked for.
@@ -58,6 +70,8 @@ pub struct Evidence<'a> {
     pub graph: Option<&'a EgoGraph>,
     /// The sample.
     pub sample: Option<Arc<Sample>>,
+    /// The sample's vectors.
+    pub vectors: Option<Arc<SampleVectors>>,
     /// The thesaurus.
     pub thesaurus: Option<Arc<Thesaurus>>,
 }
@@ -69,6 +83,8 @@ pub struct Gathered {
     pub graph: Option<EgoGraph>,
     /// The sample. There is one even where none was asked for.
     pub sample: Arc<Sample>,
+    /// The sample's vectors, if they were asked for.
+    pub vectors: Option<Arc<SampleVectors>>,
     /// The thesaurus, if it was asked for.
     pub thesaurus: Option<Arc<Thesaurus>>,
 }
@@ -79,6 +95,7 @@ impl Gathered {
         Evidence {
             graph: self.graph.as_ref(),
             sample: Some(self.sample.clone()),
+            vectors: self.vectors.clone(),
             thesaurus: self.thesaurus.clone(),
         }
     }

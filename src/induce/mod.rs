@@ -17,7 +17,9 @@ mod votes;
 mod whispers;
 
 use crate::top::keep_first;
-pub use method::{EdgeScope, Evidence, Finish, Gathered, GraphNeeds, Induction, Method, Needs, Upkeep};
+pub use method::{
+    EdgeScope, Evidence, Finish, Gathered, GraphNeeds, Induction, Method, Needs, SampleVectors, Upkeep,
+};
 pub(crate) use model::default_name;
 pub use model::{Label, Model, Scorer, Sense, Topic};
 pub(crate) use options::given;

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::grown::Grown;
 use super::{Votes, refined};
+use crate::encoder::{ModelId, Vectors};
 use crate::graph::Context;
 
 /// What a group of posts is about. It lies within one sense.
@@ -82,11 +83,35 @@ pub enum Scorer {
 }
 
 impl Scorer {
-    pub(super) fn label(&self, context: Context<'_>, scores: &mut Vec<f32>) -> Option<Label> {
+    pub(super) fn label(
+        &self,
+        context: Context<'_>,
+        vectors: Option<&Vectors>,
+        scores: &mut Vec<f32>,
+    ) -> Option<Label> {
         match self {
-            Scorer::Refined(scorer) => scorer.label(context, scores),
+            Scorer::Refined(scorer) => match vectors {
+                Some(vectors) if scorer.needs_vectors(context) => scorer.label_with(context, vectors, scores),
+                _ => scorer.label(context, scores),
+            },
             Scorer::Votes(votes) => votes.label(context, scores),
-            Scorer::Grown(grown) => grown.label(context, scores),
+            Scorer::Grown(grown) => grown.label(context, vectors, scores),
+        }
+    }
+
+    fn encoder(&self) -> Option<&ModelId> {
+        match self {
+            Scorer::Refined(scorer) => scorer.encoder(),
+            Scorer::Votes(_) => None,
+            Scorer::Grown(grown) => grown.scorers().into_iter().find_map(Scorer::encoder),
+        }
+    }
+
+    fn needs_vectors(&self, context: Context<'_>) -> bool {
+        match self {
+            Scorer::Refined(scorer) => scorer.needs_vectors(context),
+            Scorer::Votes(_) => false,
+            Scorer::Grown(grown) => grown.scorers().iter().any(|scorer| scorer.needs_vectors(context)),
         }
     }
 
@@ -125,7 +150,7 @@ impl Model {
     /// The post's sense, or none if it gives no evidence or fits no sense.
     /// Leaves in `scores` a score of 0 or more for each sense.
     pub fn label(&self, context: Context<'_>, scores: &mut Vec<f32>) -> Option<Label> {
-        self.scorer.label(context, scores)
+        self.scorer.label(context, None, scores)
     }
 
     /// Leaves only some of the words that describe its senses and topics. It labels as before.
@@ -141,6 +166,26 @@ impl Model {
             words.retain(|(word, _)| stays(word));
             phrase.take_if(|phrase| !stays(phrase));
         }
+    }
+
+    /// The encoder whose vectors it reads, if any.
+    pub fn encoder(&self) -> Option<&ModelId> {
+        self.scorer.encoder()
+    }
+
+    /// Whether the post's words leave so much doubt that it should be labelled by [`Model::label_with`].
+    pub fn needs_vectors(&self, context: Context<'_>) -> bool {
+        self.scorer.needs_vectors(context)
+    }
+
+    /// As [`Model::label`], with the post's vectors from the model's [encoder](Model::encoder) too.
+    pub fn label_with(
+        &self,
+        context: Context<'_>,
+        vectors: &Vectors,
+        scores: &mut Vec<f32>,
+    ) -> Option<Label> {
+        self.scorer.label(context, Some(vectors), scores)
     }
 
     /// Reads the model's tables in order, which brings them into the cache sooner than many scattered look-ups.

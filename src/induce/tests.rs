@@ -17,7 +17,7 @@ fn options(arguments: &str) -> MethodOptions {
 
 /// The model that a method, given by its command line, makes of a graph.
 pub fn induce(arguments: &str, graph: &EgoGraph) -> Model {
-    let evidence = Evidence { graph: Some(graph), sample: None, thesaurus: None };
+    let evidence = Evidence { graph: Some(graph), sample: None, thesaurus: None, vectors: None };
     options(arguments).build().unwrap().induce(evidence).complete()
 }
 

@@ -18,10 +18,11 @@ use crate::error::Doing;
 use crate::{Error, Result};
 
 /// What an earlier run left in its `--out` folder, besides its labels.
-const RESULTS: [&str; 10] = [
+const RESULTS: [&str; 11] = [
     "senses.json",
     "summary.json",
     "model.bin",
+    "vectors.bin",
     "events.jsonl",
     "trends.csv",
     "shifts.csv",

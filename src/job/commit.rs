@@ -29,6 +29,8 @@ pub struct Share {
     pub distinct: u64,
     pub ledger: Ledger,
     pub meter: Meter,
+    /// The passages that its process has put through the encoder, if it is that process's first worker.
+    pub encoded: u64,
 }
 
 /// The next commit, all written but for its manifest.
@@ -64,7 +66,22 @@ pub fn save_share(driver: &mut Driver<'_>, labelled: &mut Labelled) -> Result<Sh
         targets.extend(saved.targets);
     }
     let (ledger, meter) = (driver.ledger.clone(), driver.engine.meter().clone());
-    Ok(Share { segments: entries, targets, corpus_changed, window_end, live, distinct, ledger, meter })
+    let is_first = driver.engine.index().is_multiple_of(driver.plan.shape.workers);
+    let encoded = match &driver.plan.analysis.encoder {
+        Some(encoder) if is_first => encoder.encoded(),
+        _ => 0,
+    };
+    Ok(Share {
+        segments: entries,
+        targets,
+        corpus_changed,
+        window_end,
+        live,
+        distinct,
+        ledger,
+        meter,
+        encoded,
+    })
 }
 
 /// At worker 0 of a job with a state: writes the senses, the events and the list of targets.

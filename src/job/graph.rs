@@ -156,6 +156,9 @@ impl Job {
     }
 
     fn ego_graph(&self, options: &GraphOptions, output: Option<Output>) -> Result<Report> {
+        if self.settings.method.refined.encoder.is_some() {
+            return Err(Error::Usage("a graph has no use for --encoder; leave it out".into()));
+        }
         // The default method draws its own small graph, so the options of the ego graph are not for it.
         let mut given = self.settings.method.clone();
         let mut shape = given.clone();

@@ -76,7 +76,7 @@ pub fn label_all(driver: &mut Driver<'_>, names: &Names, folder: &mut ResultsFol
     // With --parts no writer sees all the rows, so the state keeps none.
     let stored = if plan.parts { None } else { driver.known.checkpoint.clone() };
     let labelling = Labelling {
-        rows: Arc::new(RowLabeller::new(extras, names)),
+        rows: Arc::new(RowLabeller::new(extras, names).with_encoder(driver.plan.analysis.encoder.clone())),
         writer: writer(driver),
         amends_stored: stored.is_some(),
     };

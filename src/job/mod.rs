@@ -21,6 +21,7 @@ mod settings;
 mod source;
 mod spellings;
 mod summary;
+mod vectors;
 mod watch;
 
 use std::path::{Path, PathBuf};

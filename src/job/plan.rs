@@ -8,11 +8,12 @@ use std::time::Instant;
 use serde_json::{Map, Value};
 
 use super::labels::CHANGES;
-use super::{Job, ProgressHook, Settings, StateOptions, removal};
+use super::{Job, ProgressHook, Settings, StateOptions, removal, vectors};
 use crate::cluster::Shape;
 use crate::corpus::Memory;
 use crate::dataflow::{Analysis, Intake};
 use crate::disk::resolved;
+use crate::encoder::{CachedEncoder, ModelId, VectorStore};
 use crate::induce::MethodName;
 use crate::output::Staged;
 use crate::senses::{Names, Senses};
@@ -57,6 +58,7 @@ pub struct Plan {
 /// The state folder of an `update` or `watch`.
 pub struct State {
     store: Mutex<Store<Settings>>,
+    pub folder: PathBuf,
     /// What the state had of each target when it was opened.
     pub checkpoint: Checkpoint,
     /// The ids of `--remove`.
@@ -138,15 +140,20 @@ impl Plan {
             .flat_map(|state| &state.remove)
             .map(|path| removal::read_ids(path))
             .collect::<Result<Vec<_>>>()?;
-        let memory = job
-            .resources
-            .memory(shape, state.map(|state| &state.state).or(job.out.as_ref()).map(PathBuf::as_path))?;
+        let model =
+            vectors::open_model(&mut settings, remembered.as_ref(), shape.process == 0).map_err(blame)?;
+        let home = state.map(|state| &state.state).or(job.out.as_ref()).map(PathBuf::as_path);
+        let model_bytes = model.as_ref().map_or(0, |model| model.memory(shape.workers));
+        let memory = job.resources.memory_beside(model_bytes as u64, shape, home)?;
         if let Some(out) = &job.out
             && (shape.process == 0 || job.resources.parts)
         {
             let mut further = Vec::new();
             further.extend(state.into_iter().flat_map(|_| ["events.jsonl", CHANGES]));
             further.extend(settings.targets.top.map(|_| "ambiguity.csv"));
+            if model.is_some() && state.is_none() {
+                further.push(VectorStore::FILE);
+            }
             let part = job.resources.parts.then_some(shape.process);
             Staged::require_room(out, &settings.output, part, &further, &paths_read(job, state))?;
         }
@@ -164,6 +171,11 @@ impl Plan {
             store.begin()?;
         }
         let mut previous = store.as_ref().map(Store::senses).transpose()?.unwrap_or_default();
+        if let Some(model) = &model
+            && !job.refit
+        {
+            vectors::require_same_model(model, &previous)?;
+        }
         let mut names = store.as_ref().map(|store| store.manifest.names.clone()).unwrap_or_default();
         if let Some(out) = job.out.as_ref().filter(|_| shape.process == 0)
             && let Some(found) = Names::find(settings.output.names.as_deref(), out)?
@@ -180,8 +192,10 @@ impl Plan {
         let in_column = settings.read.target_column.is_some();
         let what =
             (env!("CARGO_PKG_VERSION"), &reading, in_column, settings.method.name(), method.settings());
-        let evidence_settings = hash_of(&(what, format!("{:?}", method.needs())));
-        let settings_key = hash_of(&(settings.method.name(), method.settings(), &settings.text, in_column));
+        let fingerprint = model.as_ref().map(|model| &model.id().fingerprint);
+        let evidence_settings = hash_of(&(what, format!("{:?}", method.needs()), fingerprint));
+        let settings_key =
+            hash_of(&(settings.method.name(), method.settings(), &settings.text, in_column, fingerprint));
         if let Some(Manifest { format: 1, settings: Some(stored), .. }) =
             store.as_ref().map(|store| &store.manifest)
             && (&stored.method, &stored.text) == (&settings.method, &settings.text)
@@ -193,15 +207,21 @@ impl Plan {
                 }
             }
         }
+        let reserved = job.out.as_deref().map(Staged::begin).transpose()?;
+        let mut encoder = None;
+        if let Some(model) = model {
+            let store = VectorStore::open(home, model.id(), model.width()).growing_in(memory.folder())?;
+            encoder = Some(Arc::new(CachedEncoder::new(model, store)));
+        }
         let plan = Plan {
             started,
-            analysis: Analysis { settings_key, ..Analysis::new(method) },
+            analysis: Analysis { settings_key, encoder, ..Analysis::new(method) },
             settings,
             reading,
             named,
             shape,
             memory,
-            _reserved: job.out.as_deref().map(Staged::begin).transpose()?,
+            _reserved: reserved,
             out: job.out.clone(),
             parts: job.resources.parts,
             refit: job.refit,
@@ -214,6 +234,7 @@ impl Plan {
             state: state.zip(store).zip(checkpoint).map(|((options, store), checkpoint)| State {
                 checkpoint,
                 store: store.into(),
+                folder: options.state.clone(),
                 removed: removed.concat(),
                 force: options.force,
             }),
@@ -266,11 +287,21 @@ impl Plan {
         Error::Failed(why)
     }
 
+    /// The encoder's model, if there is one.
+    fn model(&self) -> Option<&ModelId> {
+        self.analysis.encoder.as_ref().map(|encoder| encoder.model.id())
+    }
+
     /// The settings that decided the senses, with the defaults filled in.
     pub fn shown_settings(&self) -> Map<String, Value> {
         let name: MethodName = self.settings.method.name();
         let mut shown = Map::from_iter([("method".to_owned(), name.to_string().into())]);
         shown.extend(self.analysis.method.settings());
+        if let Some(ModelId { name, revision, fingerprint }) = self.model() {
+            shown.insert("encoder".into(), name.as_str().into());
+            shown.insert("encoder-revision".into(), revision.as_deref().into());
+            shown.insert("encoder-fingerprint".into(), fingerprint.as_str().into());
+        }
         shown.extend(self.reading.settings());
         shown.extend(
             self.settings
@@ -284,6 +315,9 @@ impl Plan {
     pub fn agreement(&self) -> Vec<(String, String)> {
         let mut items = agreement_on(&self.settings);
         items.push(("the stop words or the tagger".into(), digest(&self.reading)));
+        let files =
+            self.model().map_or("none".into(), |model| format!("files with the hash {}", model.fingerprint));
+        items.push(("the model of --encoder".into(), files));
         items.push(("--parts".into(), self.parts.to_string()));
         items.push(("--refit".into(), self.refit.to_string()));
         let commit = |state: &State| {
@@ -308,9 +342,10 @@ fn paths_read<'a>(job: &'a Job, state: Option<&'a StateOptions>) -> Vec<&'a Path
     paths.chain(text.stopwords.iter().map(Path::new)).collect()
 }
 
-/// Each group of settings, an option a line. `--names` is left out, as only process 0 reads it.
+/// Each group of settings, an option a line. `--names` is left out, as only process 0 reads it,
+/// and so is `--encoder`, as each process may keep the model in another folder.
 pub fn agreement_on(settings: &Settings) -> Vec<(String, String)> {
-    let lines = settings.given().filter(|(name, _)| !["target", "names"].contains(&name.as_str()));
+    let lines = settings.given().filter(|(name, _)| !["target", "names", "encoder"].contains(&name.as_str()));
     let lines: Vec<String> = lines.map(|(name, value)| format!("--{name} {value}")).collect();
     vec![("the options".into(), lines.join("\n")), ("the targets".into(), settings.targets.target.join("\n"))]
 }

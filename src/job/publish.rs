@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::driver::Driver;
 use super::folder::ResultsFolder;
-use super::{Report, commit, labels, spellings, summary};
+use super::{Report, commit, labels, spellings, summary, vectors};
 use crate::Result;
 use crate::input::{Account, Positions};
 use crate::label::TargetFindings;
@@ -30,6 +30,7 @@ pub fn publish(driver: &mut Driver<'_>, account: Account, streamed: Option<Strea
     let mut folder = ResultsFolder::begin(out, driver.resident)?;
     let mut labelled = labels::label_all(driver, &names, &mut folder)?;
     spellings::survey(&mut driver.engine, driver.plan, &mut labelled.findings)?;
+    vectors::settle(driver)?;
     if index > 0 {
         // Worker 0 must not commit before it knows that every part of the labels is whole.
         folder.write(Staged::sync)?;
@@ -39,6 +40,10 @@ pub fn publish(driver: &mut Driver<'_>, account: Account, streamed: Option<Strea
 
     let (mut report, mut prepared) = (Report::default(), None);
     if index == 0 {
+        let vector_store = plan.analysis.encoder.as_ref().map(|encoder| &encoder.store);
+        if let Some(state) = &plan.state {
+            vectors::save(vector_store, &state.folder, state.store().data.access())?;
+        }
         let stored =
             || plan.state.as_ref().map(|state| state.store().manifest.positions.clone()).unwrap_or_default();
         let Streamed { mut positions, summary: more } =
@@ -70,6 +75,7 @@ pub fn publish(driver: &mut Driver<'_>, account: Account, streamed: Option<Strea
             options: &plan.settings.output,
             summary: summary.into(),
             events: prepared.as_ref().map(|prepared| prepared.events.as_str()),
+            vectors: vector_store.filter(|_| plan.state.is_none()),
             ranked: plan.settings.targets.top.is_some(),
         };
         folder.write(|staged| staged.write(&results))?;

@@ -38,7 +38,7 @@ pub struct Resources {
 impl Resources {
     /// The bound on this process's memory.
     pub(super) fn limit(&self, shape: Shape) -> Result<u64> {
-        let least = LEAST_MEMORY[0] + LEAST_MEMORY[1] * shape.workers as u64;
+        let least = least_memory(shape);
         let neighbours = if self.cluster.hosts.is_some() { 1 } else { shape.processes as u64 };
         match self.memory {
             Some(ByteSize(limit)) if limit < least => Err(Error::Usage(format!(
@@ -53,7 +53,29 @@ impl Resources {
 
     /// This process's memory, with temporary files in `near` unless the user chose a folder.
     pub(super) fn memory(&self, shape: Shape, near: Option<&Path>) -> Result<Arc<Memory>> {
-        let limit = self.limit(shape)?;
+        self.memory_beside(0, shape, near)
+    }
+
+    /// The same, less the bytes that the encoder takes.
+    pub(super) fn memory_beside(
+        &self,
+        encoder: u64,
+        shape: Shape,
+        near: Option<&Path>,
+    ) -> Result<Arc<Memory>> {
+        let least = least_memory(shape);
+        if let Some(ByteSize(limit)) = self.memory
+            && encoder > 0
+            && limit < least + encoder
+        {
+            return Err(Error::Usage(format!(
+                "--memory must be at least {} for {} workers, as the encoder takes {}; raise it",
+                ByteSize(least + encoder),
+                shape.workers,
+                ByteSize(encoder)
+            )));
+        }
+        let limit = self.limit(shape)?.saturating_sub(encoder).max(least);
         if let Some(folder) = self.temp_dir.as_ref().filter(|folder| !folder.is_dir()) {
             return Err(Error::Usage(format!("--temp-dir {} is not a folder", folder.display())));
         }
@@ -61,6 +83,10 @@ impl Resources {
         let folder = self.temp_dir.as_deref().or(near).map_or_else(std::env::temp_dir, Path::to_owned);
         Ok(Memory::new(usize::try_from(limit).unwrap_or(usize::MAX), shape.workers, folder))
     }
+}
+
+fn least_memory(shape: Shape) -> u64 {
+    LEAST_MEMORY[0] + LEAST_MEMORY[1] * shape.workers as u64
 }
 
 /// The memory that the machine has, or that this process's cgroup may use if that is less.

@@ -73,6 +73,7 @@ pub fn summarise(driver: &Driver<'_>, shares: &[Share], report: &mut Report) -> 
         "seconds": seconds(plan.started.elapsed()),
         "workers": shares.len(),
         "resumed_chunks": resumed_chunks,
+        "encoded_posts": shares.iter().map(|share| share.encoded).sum::<u64>(),
         "bytes_exchanged": stages.values().map(|cost| cost.bytes).sum::<u64>(),
         "processor_seconds": stages.iter().map(|(stage, cost)| (stage.clone(), seconds(cost.busy))).collect::<Map<_, _>>(),
     });

@@ -6,14 +6,16 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+use super::doubt::label_post;
 use super::{LabelRow, SenseScore};
-use crate::Result;
+use crate::encoder::{CachedEncoder, Encoder, VectorStore};
 use crate::graph::Context;
 use crate::induce::Label;
 use crate::input::Post;
 use crate::senses::{Names, SavedModel, Senses};
 use crate::target::Matcher;
 use crate::text::{Analyzer, Reading, Token, Vocabulary};
+use crate::{Error, Result};
 
 /// A worker forgets its vocabulary at this size, so that an endless stream needs bounded memory.
 const MOST_WORDS: usize = 1 << 19;
@@ -31,7 +33,7 @@ const MOST_WORDS: usize = 1 << 19;
 /// let labeller = senseflow::output::Labeller::open(out)?;
 /// let (mut worker, mut senses) = (labeller.worker(), Vec::new());
 /// for text in ["A wild jaguar swam across the river", "My Jaguar is an electric car"] {
-///     worker.label_text(text, |label| senses.push(label.sense));
+///     worker.label_text(text, |label| senses.push(label.sense))?;
 /// }
 /// assert_ne!(senses[0], senses[1]);
 /// # Ok::<(), senseflow::Error>(())
@@ -45,6 +47,7 @@ pub struct Labeller {
     ids: Vec<Vec<u32>>,
     by_name: HashMap<String, u32>,
     matcher: Matcher,
+    encoder: Option<Arc<CachedEncoder>>,
 }
 
 impl Labeller {
@@ -52,7 +55,7 @@ impl Labeller {
     pub fn open(folder: &Path) -> Result<Labeller> {
         let model = SavedModel::read(folder)?;
         let names = Names::find(None, folder)?.unwrap_or(model.names);
-        Ok(Labeller::new(model.senses, &model.reading, names))
+        Labeller::new(model.senses, &model.reading, names).with_own_encoder(folder, None, false)
     }
 
     /// Labels with these senses, which were found in text read as `reading` says.
@@ -67,9 +70,40 @@ impl Labeller {
             ids: senses.iter().map(merged).collect(),
             by_name: targets().map(|(number, target)| (target.name.clone(), number)).collect(),
             matcher: Matcher::new(targets()),
+            encoder: None,
             names,
             senses,
         }
+    }
+
+    /// The same, with an encoder for the posts whose words leave doubt. Without one, words alone decide.
+    #[must_use]
+    pub fn with_encoder(self, encoder: Option<Arc<CachedEncoder>>) -> Labeller {
+        Labeller { encoder, ..self }
+    }
+
+    /// The same, with the encoder that the senses were found with, if any, and with the vectors in their `folder`.
+    /// The model is opened as it was then, unless `copy` says where it is now.
+    pub fn with_own_encoder(
+        self,
+        folder: &Path,
+        copy: Option<&str>,
+        shows_progress: bool,
+    ) -> Result<Labeller> {
+        let Some(saved) = self.senses.iter().find_map(|senses| senses.model.encoder()) else {
+            if copy.is_some() {
+                return Err(Error::Usage("these senses have no use for an encoder; leave --encoder out, or find them again with it".into()));
+            }
+            return Ok(self);
+        };
+        let name = match copy {
+            Some(copy) if copy != saved.name => copy.to_owned(),
+            _ => saved.to_string(),
+        };
+        let model = Encoder::open(&name, shows_progress)?;
+        saved.require_same(model.id())?;
+        let store = VectorStore::open(Some(folder), model.id(), model.width());
+        Ok(self.with_encoder(Some(Arc::new(CachedEncoder::new(model, store)))))
     }
 
     /// Each target's senses.
@@ -110,7 +144,7 @@ pub struct Labelling<'a> {
 
 impl Labelling<'_> {
     /// Labels a post for the target that it names, or else for each target in its text.
-    pub fn label_post(&mut self, post: &Post<'_>, sink: impl FnMut(Labelled<'_>)) {
+    pub fn label_post(&mut self, post: &Post<'_>, sink: impl FnMut(Labelled<'_>)) -> Result<()> {
         match post.target {
             Some(target) => self.label_instance(target, post.text, sink),
             None => self.label_text(post.text, sink),
@@ -118,7 +152,7 @@ impl Labelling<'_> {
     }
 
     /// Labels `text` for each target that it has, in the order of [`Labeller::senses`].
-    pub fn label_text(&mut self, text: &str, sink: impl FnMut(Labelled<'_>)) {
+    pub fn label_text(&mut self, text: &str, sink: impl FnMut(Labelled<'_>)) -> Result<()> {
         self.read(text);
         let (matcher, vocabulary) = (&self.labeller.matcher, self.analyzer.vocabulary());
         let unseen = self.starting.len()..vocabulary.surface_words.len();
@@ -126,16 +160,15 @@ impl Labelling<'_> {
         let starts = (0..self.tokens.len()).filter(|&at| self.starting[self.tokens[at].index()]);
         let Ok(()) =
             matcher.find(&self.tokens, starts, vocabulary, || Ok::<_, Infallible>(text), &mut self.found);
-        self.label_found(sink);
+        self.label_found(text, sink)
     }
 
     /// Labels `text` as an instance of `target`, whatever it holds; does nothing if there is no such target.
-    pub fn label_instance(&mut self, target: &str, text: &str, sink: impl FnMut(Labelled<'_>)) {
-        if let Some(&number) = self.labeller.by_name.get(target) {
-            self.read(text);
-            self.found.push(number);
-            self.label_found(sink);
-        }
+    pub fn label_instance(&mut self, target: &str, text: &str, sink: impl FnMut(Labelled<'_>)) -> Result<()> {
+        let Some(&number) = self.labeller.by_name.get(target) else { return Ok(()) };
+        self.read(text);
+        self.found.push(number);
+        self.label_found(text, sink)
     }
 
     fn read(&mut self, text: &str) {
@@ -148,7 +181,7 @@ impl Labelling<'_> {
         self.analyzer.analyze(text, &mut self.tokens);
     }
 
-    fn label_found(&mut self, mut sink: impl FnMut(Labelled<'_>)) {
+    fn label_found(&mut self, text: &str, mut sink: impl FnMut(Labelled<'_>)) -> Result<()> {
         let vocabulary = self.analyzer.vocabulary();
         let words = vocabulary.words();
         for &number in &self.found {
@@ -157,7 +190,13 @@ impl Labelling<'_> {
             self.marked.clone_from(&self.tokens);
             senses.target.mark(&mut self.marked, &[self.tokens.len() as u32], vocabulary);
             let context = Context { tokens: &self.marked, words };
-            let label = senses.model.label(context, &mut self.scores);
+            let label = label_post(
+                &senses.model,
+                self.labeller.encoder.as_deref(),
+                context,
+                || Ok(text),
+                &mut self.scores,
+            )?;
             sink(Labelled {
                 target: &senses.target.name,
                 number,
@@ -172,6 +211,7 @@ impl Labelling<'_> {
                 vocabulary,
             });
         }
+        Ok(())
     }
 }
 

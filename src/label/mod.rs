@@ -2,6 +2,7 @@
 
 mod block;
 mod columns;
+mod doubt;
 mod examples;
 mod findings;
 mod keep;

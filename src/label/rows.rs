@@ -1,11 +1,15 @@
 //! Labelling a segment's instances.
 
+use std::sync::Arc;
+
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::doubt::label_post;
 use super::{Block, Extras, LabelRow, Run, Tally, TallyChange, merge_scores};
 use crate::Result;
 use crate::columns::list;
 use crate::corpus::{LEADS, LIVE, NO_TIME, View};
+use crate::encoder::{CachedEncoder, Passage};
 use crate::graph::Context;
 use crate::senses::{Names, Senses};
 use crate::text::Token;
@@ -17,12 +21,19 @@ const ROWS_TO_WARM: usize = 200;
 pub struct RowLabeller {
     extras: Extras,
     names: Names,
+    encoder: Option<Arc<CachedEncoder>>,
 }
 
 impl RowLabeller {
     /// A labeller whose rows have these optional columns, and whose senses are merged as `names` say.
     pub fn new(extras: Extras, names: &Names) -> RowLabeller {
-        RowLabeller { extras, names: names.clone() }
+        RowLabeller { extras, names: names.clone(), encoder: None }
+    }
+
+    /// The same, with an encoder for the posts whose words leave doubt.
+    #[must_use]
+    pub fn with_encoder(self, encoder: Option<Arc<CachedEncoder>>) -> RowLabeller {
+        RowLabeller { encoder, ..self }
     }
 
     /// A hash of all that a target's labels depend on but its posts.
@@ -74,10 +85,20 @@ impl RowLabeller {
     ) -> Result<Vec<Block>> {
         let Some(last) = rows.last() else { return Ok(Vec::new()) };
         let (Senses { target, model, .. }, ids) = (senses, self.merged_ids(senses));
+        let encoder = self.encoder.as_deref();
+        if let Some(encoder) = encoder {
+            encode_doubtful(encoder, senses, view, rows)?;
+        }
         let (mut scores, mut pairs) = (Vec::new(), Vec::new());
         let mut block = Block::with_capacity(rows.len(), view.ids.bytes_of(*last as usize).len() + 1);
         let mut label_row = |row: usize, tokens: &[Token]| {
-            let label = model.label(Context { tokens, words: view.words }, &mut scores);
+            let label = label_post(
+                model,
+                encoder,
+                Context { tokens, words: view.words },
+                || view.text(row),
+                &mut scores,
+            )?;
             let (sense, topic) = (label.map_or(0, |label| ids[label.sense]), senses.topic_id(label));
             tally.add(view, row, marks[row] & LEADS != 0, (sense, topic), label)?;
             pairs.clear();
@@ -114,4 +135,21 @@ impl RowLabeller {
         });
         outcome.map(|()| block.into_sorted())
     }
+}
+
+/// Has the encoder store the vectors that these rows will need, as it is faster on many posts at once.
+fn encode_doubtful(encoder: &CachedEncoder, senses: &Senses, view: &View<'_>, rows: &[u32]) -> Result<()> {
+    let mut passages = Vec::new();
+    for row in rows.iter().map(|&row| row as usize) {
+        let mut tokens = view.tokens_of(row).to_vec();
+        let end = tokens.len() as u32;
+        senses.target.mark(&mut tokens, &[end], view);
+        if senses.model.needs_vectors(Context { tokens: &tokens, words: view.words }) {
+            passages.push(Passage::of_post(view.text(row)?, &tokens));
+        }
+        if passages.len() == CachedEncoder::BATCH {
+            encoder.vectors(&std::mem::take(&mut passages))?;
+        }
+    }
+    encoder.vectors(&passages).map(drop)
 }

@@ -87,7 +87,7 @@ fn languages(found: &TargetFindings) -> Option<String> {
         languages.iter().map(|(code, ids)| format!("{code}: {}", ids.join(", "))).collect();
     Some(format!(
         "Its senses follow the language of the posts ({}), so one meaning may be several senses. \
-         Run once for each language, as with --lang {example}.",
+         Run once for each language, as with --lang {example}, or give --encoder a multilingual model.",
         list.join("; ")
     ))
 }

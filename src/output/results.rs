@@ -9,6 +9,7 @@ use super::ranking::Ranking;
 use super::senses_file::SensesFile;
 use super::{OutputOptions, Period, Staged, report, tables};
 use crate::Result;
+use crate::encoder::VectorStore;
 use crate::label::{Level, TargetFindings};
 use crate::senses::{Names, SavedModel, Senses};
 use crate::text::Reading;
@@ -33,6 +34,8 @@ pub struct Results<'a> {
     pub summary: Value,
     /// All the lines of events.jsonl, where there is a state.
     pub events: Option<&'a str>,
+    /// The encoder's vectors, unless a state keeps them.
+    pub vectors: Option<&'a VectorStore>,
     /// Whether the targets were chosen by frequency, and are to be ranked by ambiguity.
     pub ranked: bool,
 }
@@ -72,6 +75,9 @@ impl Staged {
             dormant: results.dormant.clone(),
         };
         self.file(SavedModel::FILE, |out| model.write(out))?;
+        if let Some(vectors) = results.vectors {
+            self.file(VectorStore::FILE, |out| vectors.write(out))?;
+        }
         if let Some(events) = results.events {
             self.file("events.jsonl", |out| out.write_all(events.as_bytes()))?;
         }

@@ -94,18 +94,20 @@ impl<'a> Worker<'a> {
 
     fn label(&mut self, chunk: Chunk) -> Result<Vec<u8>> {
         let (mut rows, mut account) = (Vec::new(), std::mem::take(&mut self.streamed.account));
+        let mut outcome = Ok(());
         chunk.parse(&mut account, &mut |record| match record {
-            Record::Post(post) => self.label_post(&post, &mut rows),
+            Record::Post(post) if outcome.is_ok() => outcome = self.label_post(&post, &mut rows),
+            Record::Post(_) => {}
             Record::Deleted(_) | Record::Superseded { .. } => self.streamed.notices += 1,
         })?;
         self.streamed.account = account;
-        Ok(rows)
+        outcome.map(|()| rows)
     }
 
-    fn label_post(&mut self, post: &Post<'_>, rows: &mut Vec<u8>) {
+    fn label_post(&mut self, post: &Post<'_>, rows: &mut Vec<u8>) -> Result<()> {
         self.streamed.posts += 1;
         if self.stream.named_only && post.target.is_none() {
-            return;
+            return Ok(());
         }
         self.labelling.label_post(post, |label| {
             if self.stream.keep.is_some_and(|keep| !keep.has(&label)) {
@@ -127,6 +129,6 @@ impl<'a> Worker<'a> {
             let row = LabelRow { scores: &self.scores, ..label.row(id, post.time, post.text) };
             self.encoder.encode_explained(&row, because.trim_end(), rows);
             self.streamed.rows += 1;
-        });
+        })
     }
 }

@@ -53,7 +53,7 @@ impl Data {
     }
 
     /// The permissions for a new file of the state: no wider than those of any that it has.
-    pub(super) fn access(&self) -> Access {
+    pub fn access(&self) -> Access {
         self.access.and(self.folder.with_file_name(manifest::NAME))
     }
 

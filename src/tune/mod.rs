@@ -55,6 +55,9 @@ impl Tuning {
             ));
         }
         let settings = Grid::new(&self.method, &self.axes)?.settings();
+        if settings.iter().any(|setting| setting.refined.encoder.is_some()) {
+            return Err(Error::Usage("tune has no --encoder; score runs with it by `senseflow eval`".into()));
+        }
         // The untuned method runs last, and a mistake in it should not cost the search.
         self.method.build()?;
         let (tuning, reporting) = self.trials()?;

@@ -27,6 +27,8 @@ pub const MEANINGS: [[&str; 2]; 2] = [
     ],
 ];
 
+pub const STOP_WORDS: [&str; 2] = ["the and with this is", "el que con una los"];
+
 pub struct Tiny {
     pub config: Value,
     pub pieces: Vec<String>,
@@ -43,12 +45,14 @@ impl Tiny {
             "[PAD] [UNK] [CLS] [SEP] jag ##uar ( )".split(' ').map(Into::into).collect();
         pieces.extend(('a'..='z').flat_map(|letter| [letter.to_string(), format!("##{letter}")]));
         let mut embeddings = noise(pieces.len() * WIDTH, 1.0);
-        for languages in MEANINGS {
+        for [english, spanish] in MEANINGS.into_iter().chain([STOP_WORDS]) {
             let meaning = noise(WIDTH, 1.0);
-            for word in languages.iter().flat_map(|words| words.split(' ')) {
-                pieces.push(word.to_owned());
-                embeddings
-                    .extend(noise(WIDTH, 0.7).iter().zip(&meaning).map(|(noise, meaning)| noise + meaning));
+            for translations in english.split(' ').zip(spanish.split(' ')) {
+                let concept = sum(&meaning, &noise(WIDTH, 0.8));
+                for word in <[&str; 2]>::from(translations) {
+                    pieces.push(word.to_owned());
+                    embeddings.extend(sum(&concept, &noise(WIDTH, 0.1)));
+                }
             }
         }
 

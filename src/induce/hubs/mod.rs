@@ -75,7 +75,7 @@ impl Method for Hubs {
             pca: false,
             depth: 1,
         };
-        Needs { text: TEXT, graph: Some(graph), sample: None, thesaurus: false }
+        Needs { text: TEXT, graph: Some(graph), sample: None, thesaurus: false, vectors: None }
     }
 
     fn settings(&self) -> Settings {

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use super::chance::has_structure;
+use super::encoded::likeness::EncodedLikeness;
+use super::encoded::{Encoded, EncodedSample, VectorScorer};
 use super::join::{self, Merge, Weights};
 use super::likeness::Likeness;
 use super::outline::Outline;
@@ -36,12 +38,14 @@ pub struct Fit {
     pub posts: Posts,
     phrases: Phrases,
     key_words: KeyWords,
+    encoded: Option<EncodedSample>,
 }
 
 /// A target's posts in small, pure groups, before those are joined into senses.
 pub struct Grouping {
     views: Views,
     points: Points,
+    encoded: Option<Encoded>,
     /// The terms that the groups of no phrase grew from; none if the posts' words keep no company.
     medoids: Vec<usize>,
     /// Each seat's group.
@@ -55,7 +59,19 @@ impl Fit {
     pub fn new(method: Refined, sample: Arc<Sample>, thesaurus: Arc<Thesaurus>) -> Fit {
         let posts = Posts::new(sample, thesaurus);
         let phrases = Phrases::find(&posts);
-        Fit { method, key_words: KeyWords::new(&posts, &phrases, method.max_nodes), posts, phrases }
+        Fit {
+            method,
+            key_words: KeyWords::new(&posts, &phrases, method.max_nodes),
+            posts,
+            phrases,
+            encoded: None,
+        }
+    }
+
+    /// The same for those posts of a sample that have vectors.
+    pub fn encoded(method: Refined, encoded: EncodedSample, thesaurus: Arc<Thesaurus>) -> Fit {
+        let sample = Arc::new(encoded.sample.first(encoded.vectors.posts.len()));
+        Fit { encoded: Some(encoded), ..Fit::new(method, sample, thesaurus) }
     }
 
     /// What the medoid loop is to cluster.
@@ -85,24 +101,32 @@ impl Fit {
         let Fit { posts, phrases, .. } = self;
         let views = Views::new(posts);
         let points = views.points();
+        let encoded = self.encoded.as_ref().map(|sample| Encoded::new(posts, &sample.vectors.posts));
+        let extended = encoded.as_ref().map(|encoded| encoded.extend(&points));
+        // An encoder can see structure in posts that share no words.
         let (mut groups, medoids) = if self.method.senses.is_some()
+            || encoded.is_some()
             || has_structure(&posts.terms, &posts.panel)
         {
             let enough = clusters.iter().find(|clusters| clusters.medoids.len() >= MOST_SEEDS);
             let seeds = self.key_words.seeds(posts, phrases, enough.unwrap_or(&clusters[SHRINKS.len() - 1]));
-            (topics::find(posts, &points, phrases, &seeds), seeds.medoids)
+            (topics::find(posts, extended.as_ref().unwrap_or(&points), phrases, &seeds), seeds.medoids)
         } else {
             let group = |phrase: &Option<usize>| phrase.map_or(0, |phrase| MOST_SEEDS + phrase);
             (phrases.of_seat.iter().map(group).collect(), Vec::new())
         };
         topics::split(&mut groups, &points, self.method.senses.unwrap_or(1));
-        Grouping { likeness: Likeness::new(posts, &views, &groups), views, points, medoids, groups }
+        let mut likeness = Likeness::new(posts, &views, &groups);
+        likeness.encoded = encoded.as_ref().map(|encoded| EncodedLikeness::new(posts, encoded, &groups));
+        Grouping { likeness, encoded, views, points, medoids, groups }
     }
 
     /// Joins groups into senses, and makes the model.
     pub fn join(&self, grouping: &Grouping, weights: &Weights) -> Model {
-        let (Fit { posts, phrases, method, .. }, Grouping { views, points, groups, likeness, medoids }) =
-            (self, grouping);
+        let (
+            Fit { posts, phrases, method, .. },
+            Grouping { views, points, groups, likeness, medoids, encoded },
+        ) = (self, grouping);
         let merges = join::merges(likeness.clone(), &weights.blend(posts.insularity()));
         if merges.is_empty() && medoids.is_empty() && method.senses.is_none() {
             return self.undivided(NO_STRUCTURE.to_owned());
@@ -111,6 +135,11 @@ impl Fit {
             Outline::new(likeness, &merges[..self.merges_to_make(&merges)], method.senses.is_none());
         let (senses, topics) = names::describe(posts, groups, &outline, medoids);
         let mut scorer = distil::scorer(posts, views, points, phrases, groups, &outline);
+        if let (Some(encoded), Some(sample)) = (encoded, &self.encoded) {
+            let topics: Vec<usize> =
+                groups.iter().filter_map(|&group| outline.topic_of_group[group]).collect();
+            scorer.vectors = Some(VectorScorer::new(encoded, &posts.panel.weights, &topics, &scorer, sample));
+        }
         let mut note = (senses.len() == 1).then(|| ONE_MEANING.to_owned());
         if method.senses == Some(1) {
             (scorer, note) =

@@ -48,7 +48,12 @@ pub struct Merge {
 pub fn merges(mut likeness: Likeness, weights: &Features) -> Vec<Merge> {
     let odds = |likeness: &Likeness, kept: usize, gone: usize| {
         let features = likeness.features(kept, gone);
-        Merge { kept, gone, odds: features.iter().zip(weights).map(|(value, weight)| value * weight).sum() }
+        let words = features.iter().zip(weights).map(|(value, weight)| value * weight).sum();
+        Merge {
+            kept,
+            gone,
+            odds: likeness.encoded.as_ref().map_or(words, |encoded| encoded.odds(kept, gone, words)),
+        }
     };
     let mut pairs = Vec::new();
     for gone in likeness.groups() {

@@ -7,6 +7,7 @@ use multiversion::multiversion;
 
 use super::classes::CLASS_AXES;
 use super::cues::Role;
+use super::encoded::likeness::EncodedLikeness;
 use super::lanes::{Lanes, total};
 use super::posts::Posts;
 use super::thesaurus::AXES;
@@ -44,7 +45,7 @@ pub type Features = [f32; FEATURES.len()];
 
 /// For each two groups, a sum over their pairs of posts.
 #[derive(Clone)]
-pub struct Gram([Shares; GROUPS]);
+pub struct Gram(pub(super) [Shares; GROUPS]);
 
 impl Gram {
     /// The dot products between the groups' vectors, given an axis at a time.
@@ -73,7 +74,7 @@ impl Gram {
         Gram::of((0..N).map(|axis| Lanes(std::array::from_fn(|group| sums[group].0[axis])))).less(own)
     }
 
-    fn less(mut self, diagonal: Shares) -> Gram {
+    pub(super) fn less(mut self, diagonal: Shares) -> Gram {
         (0..GROUPS).for_each(|group| self.0[group].0[group] -= diagonal.0[group]);
         self
     }
@@ -83,7 +84,7 @@ impl Gram {
         self.0[a].0[b]
     }
 
-    fn cosine(&self, a: usize, b: usize) -> f32 {
+    pub(super) fn cosine(&self, a: usize, b: usize) -> f32 {
         self.get(a, b) / (self.get(a, a) * self.get(b, b) + 1e-9).sqrt()
     }
 
@@ -127,6 +128,8 @@ impl Means {
 /// What is known of every pair of groups.
 #[derive(Clone)]
 pub struct Likeness {
+    /// What the encoder says of them, if there is one.
+    pub encoded: Option<EncodedLikeness>,
     /// Each group's posts.
     pub sizes: Shares,
     /// Those of them that are in the groups of phrases.
@@ -162,6 +165,9 @@ impl Likeness {
 
     /// Makes `gone` part of `kept`.
     pub fn join(&mut self, kept: usize, gone: usize) {
+        if let Some(encoded) = &mut self.encoded {
+            encoded.join(kept, gone);
+        }
         let Likeness { sizes, in_phrases, cases: [capitals, smalls], classes: [left, right], .. } = self;
         [sizes, in_phrases, capitals, smalls].into_iter().for_each(|lanes| join_lanes(lanes, kept, gone));
         let grams = [
@@ -275,6 +281,7 @@ fn compare(posts: &Posts, views: &Views, groups: &[usize]) -> Likeness {
     let sides =
         terms.terms.iter().zip(&counts).filter(|(term, _)| matches!(term.role, Role::Before | Role::After));
     Likeness {
+        encoded: None,
         sizes,
         in_phrases: sizes - free(sizes),
         cases: [capitals, smalls],

@@ -7,6 +7,7 @@
 //! | Groups of posts, from fixed phrases and the medoid loop's clusters of key words | `phrases`, `seeds`, `chance`, `topics` |
 //! | Groups joined into topics and senses | `likeness`, `join`, `outline` |
 //! | Their names, and the table that labels posts | `names`, `distil`, `scorer` |
+//! | With `--encoder`, one more view at each step | `encoded` |
 //!
 //! `fit` takes the steps in order.
 
@@ -14,6 +15,7 @@ mod chance;
 mod classes;
 pub(super) mod cues;
 mod distil;
+pub mod encoded;
 mod fit;
 pub mod join;
 pub(super) mod lanes;
@@ -40,6 +42,7 @@ pub use scorer::Scorer;
 use serde::{Deserialize, Serialize};
 pub use thesaurus::{Lexicon, POOL, Profiles, StemVectors, Thesaurus};
 
+use self::encoded::EncodedSample;
 use self::scorer::TOPICS;
 use super::medoids::{Clusters, MAXITER};
 use super::{Evidence, Induction, Method, Needs, Settings, Upkeep, settings_of};
@@ -48,6 +51,10 @@ use crate::{Error, Result};
 
 /// The most posts of a target that are read.
 pub const SAMPLE: usize = 1024;
+/// With an encoder, the sample has this many more, which show how often words leave doubt about a new post.
+const HELD_OUT: usize = 256;
+/// The greatest share of the posts beyond the sample that go to the encoder, unless the user gives another.
+const ENCODER_SHARE: f64 = 0.25;
 /// The medoid loop's radius and its nodes, unless the user gives others.
 const SIGMA: f64 = 0.7;
 const MAX_NODES: usize = 200;
@@ -75,6 +82,12 @@ pub struct RefinedOptions {
     /// Prefer fewer and broader senses, or more and narrower ones [default: normal]
     #[arg(long)]
     pub granularity: Option<Granularity>,
+    /// Also read posts with a small pretrained model, for better senses: a Hugging Face name, such as intfloat/e5-small-v2, or a folder
+    #[arg(long, value_name = "MODEL")]
+    pub encoder: Option<String>,
+    /// At most this share of a target's posts beyond its sample goes to the encoder, the most doubtful first; 1 is all [default: 0.25]
+    #[arg(long, value_name = "SHARE")]
+    pub encoder_share: Option<f64>,
 }
 
 /// The options that it shares with the method of Cecchini et al., where the user gave them.
@@ -96,6 +109,8 @@ pub struct Refined {
     sigma: f64,
     maxiter: u32,
     max_nodes: usize,
+    /// With an encoder, the share of `--encoder-share`.
+    encoder_share: Option<f64>,
 }
 
 impl Refined {
@@ -108,7 +123,15 @@ impl Refined {
             let message = "--senses and --granularity both set the number of senses: give only one of them";
             return Err(Error::Usage(message.to_owned()));
         }
+        if options.encoder_share.is_some() && options.encoder.is_none() {
+            return Err(Error::Usage("--encoder-share needs --encoder MODEL".to_owned()));
+        }
+        let share = options.encoder_share.unwrap_or(ENCODER_SHARE);
+        if !(0.0..=1.0).contains(&share) {
+            return Err(Error::Usage(format!("--encoder-share must be from 0 to 1, not {share}")));
+        }
         Ok(Refined {
+            encoder_share: options.encoder.as_ref().map(|_| share),
             senses: options.senses,
             granularity: options.granularity.unwrap_or_default(),
             sigma: shared.sigma.unwrap_or(SIGMA),
@@ -121,17 +144,23 @@ impl Refined {
 impl Method for Refined {
     fn needs(&self) -> Needs {
         let text = TextDefaults { filter: Filter::Stopwords, tags: "N^SZV#", lemmas: false };
-        Needs { text, graph: None, sample: Some(SAMPLE), thesaurus: true }
+        let (sample, vectors) = match self.encoder_share {
+            Some(_) => (SAMPLE + HELD_OUT, Some(SAMPLE)),
+            None => (SAMPLE, None),
+        };
+        Needs { text, graph: None, sample: Some(sample), thesaurus: true, vectors }
     }
 
     fn settings(&self) -> Settings {
-        settings_of([
+        let mut settings = settings_of([
             ("senses", serde_json::json!(self.senses)),
             ("granularity", serde_json::json!(self.granularity)),
             ("sigma", self.sigma.into()),
             ("maxiter", self.maxiter.into()),
             ("max-nodes", self.max_nodes.into()),
-        ])
+        ]);
+        settings.extend(self.encoder_share.map(|share| ("encoder-share".to_owned(), share.into())));
+        settings
     }
 
     fn upkeep(&self) -> Upkeep {
@@ -141,7 +170,12 @@ impl Method for Refined {
     fn induce(&self, evidence: Evidence<'_>) -> Induction {
         let (sample, thesaurus) =
             (evidence.sample.unwrap_or_default(), evidence.thesaurus.unwrap_or_default());
-        let fit = Fit::new(*self, sample, thesaurus);
+        let fit = match evidence.vectors.zip(self.encoder_share) {
+            Some((vectors, share)) => {
+                Fit::encoded(*self, EncodedSample { sample, vectors, share: share as f32 }, thesaurus)
+            }
+            None => Fit::new(*self, sample, thesaurus),
+        };
         let spaces = fit.spaces();
         Induction {
             spaces,

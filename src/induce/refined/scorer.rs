@@ -6,9 +6,11 @@ use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
 use super::cues::{Cue, Role, cues};
+use super::encoded::VectorScorer;
 use super::lanes::Lanes;
 use super::topics::NEVER;
 use crate::columns::Flat;
+use crate::encoder::{ModelId, Vectors};
 use crate::graph::Context;
 use crate::induce::Label;
 use crate::text::Word;
@@ -128,6 +130,8 @@ pub struct Scorer {
     clauses: bool,
     /// Whether even a post that gives no evidence is labelled.
     labels_all: bool,
+    /// What reads the vectors of posts whose words leave doubt, if the senses were found with an encoder.
+    pub(super) vectors: Option<VectorScorer>,
 }
 
 /// What a post's words say.
@@ -165,6 +169,7 @@ impl Scorer {
             phrase_topics: phrases.iter().map(|&(_, topic)| topic as u8).collect(),
             clauses: true,
             labels_all: false,
+            vectors: None,
         }
     }
 
@@ -189,6 +194,39 @@ impl Scorer {
     /// See [`crate::induce::Model::label`].
     pub fn label(&self, context: Context<'_>, scores: &mut Vec<f32>) -> Option<Label> {
         label(self, context, scores)
+    }
+
+    /// How far a post's words are from settling its sense: from 0 to 1, or more if they fit no sense.
+    pub(super) fn doubt(&self, context: Context<'_>) -> f32 {
+        let (reading, mut scores) = (self.read(context), Vec::new());
+        if self.decide(reading, context.tokens.len(), &mut scores).is_some() {
+            return 1.0 - scores.into_iter().fold(0.0, f32::max);
+        }
+        // These posts are all as doubtful. A hash of their words lets any share of them be chosen.
+        let hash = context.kept().fold(0, |hash, word| hash ^ word.0);
+        1.0 + f32::from(hash as u16) / 65536.0
+    }
+
+    /// See [`crate::induce::Model::encoder`].
+    pub fn encoder(&self) -> Option<&ModelId> {
+        self.vectors.as_ref().map(|vectors| &vectors.model)
+    }
+
+    /// See [`crate::induce::Model::needs_vectors`].
+    pub fn needs_vectors(&self, context: Context<'_>) -> bool {
+        self.vectors.as_ref().is_some_and(|vectors| self.doubt(context) > vectors.most_doubt)
+    }
+
+    /// See [`crate::induce::Model::label_with`].
+    pub fn label_with(
+        &self,
+        context: Context<'_>,
+        vectors: &Vectors,
+        scores: &mut Vec<f32>,
+    ) -> Option<Label> {
+        let words = self.read(context);
+        let reading = self.vectors.as_ref().map_or(words, |scorer| scorer.read(words, vectors));
+        self.decide(reading, context.tokens.len(), scores)
     }
 
     /// Adds up what the cues of a post say.

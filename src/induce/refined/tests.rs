@@ -43,8 +43,12 @@ fn thesaurus(posts: &[String], parts: usize) -> Thesaurus {
 }
 
 fn fit_with(posts: &[String], thesaurus: Thesaurus, options: &RefinedOptions) -> Model {
-    let evidence =
-        Evidence { graph: None, sample: Some(Arc::new(sample(posts))), thesaurus: Some(Arc::new(thesaurus)) };
+    let evidence = Evidence {
+        graph: None,
+        vectors: None,
+        sample: Some(Arc::new(sample(posts))),
+        thesaurus: Some(Arc::new(thesaurus)),
+    };
     Refined::new(options, LoopOptions::default()).unwrap().induce(evidence).complete()
 }
 
@@ -155,20 +159,24 @@ fn granularity_gives_more_senses_or_fewer() {
     let posts: Vec<String> =
         broad.iter().zip(&narrow).map(|(broad, narrow)| format!("{broad} {narrow}")).collect();
     let count = |granularity| {
-        let options = RefinedOptions { granularity: Some(granularity), senses: None };
+        let options =
+            RefinedOptions { granularity: Some(granularity), senses: None, ..RefinedOptions::default() };
         fit_with(&posts, thesaurus(&posts, 1), &options).senses.len()
     };
     assert!(matches!([Granularity::Normal, Granularity::Fine].map(count), [2, 3..=4]));
     let posts = posts_on(&["cat", "car", "os", "jet"], 300, random);
-    let coarse = RefinedOptions { granularity: Some(Granularity::Coarse), senses: None };
+    let coarse =
+        RefinedOptions { granularity: Some(Granularity::Coarse), senses: None, ..RefinedOptions::default() };
     assert!((2..4).contains(&fit_with(&posts, thesaurus(&posts, 1), &coarse).senses.len()));
 }
 
 #[test]
 fn contradictory_options_are_refused() {
     for (senses, granularity) in [(0, None), (17, None), (2, Some(Granularity::Fine))] {
-        let made =
-            Refined::new(&RefinedOptions { senses: Some(senses), granularity }, LoopOptions::default());
+        let made = Refined::new(
+            &RefinedOptions { senses: Some(senses), granularity, ..RefinedOptions::default() },
+            LoopOptions::default(),
+        );
         assert!(matches!(made, Err(Error::Usage(_))));
     }
 }

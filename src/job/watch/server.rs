@@ -132,11 +132,10 @@ impl Server<'_> {
                 && old.iter().zip(&senses).all(|(a, b)| Arc::ptr_eq(a, b))
         };
         if !self.in_use.as_ref().is_some_and(is_current) {
-            driver.engine.label_arrivals_with(Arc::new(Labeller::new(
-                senses.clone(),
-                &driver.plan.reading,
-                names.clone(),
-            )));
+            driver.engine.label_arrivals_with(Arc::new(
+                Labeller::new(senses.clone(), &driver.plan.reading, names.clone())
+                    .with_encoder(driver.plan.analysis.encoder.clone()),
+            ));
             self.in_use = Some((senses, names.clone()));
         }
         Ok(())
