@@ -2,8 +2,9 @@
 
 use multiversion::multiversion;
 
+use super::confidence::purity;
 use super::cues::Role;
-use super::lanes::total;
+use super::lanes::{Lanes, total};
 use super::outline::Outline;
 use super::phrases::Phrases;
 use super::posts::Posts;
@@ -52,7 +53,7 @@ pub fn scorer(
         Row { odds, count: term.count, is_telling }
     };
     let rows: Vec<Row> = odds.into_iter().enumerate().map(row).collect();
-    let purities = Odds::all(1.0);
+    let purities = Lanes(std::array::from_fn(|topic| outline.traits.get(topic).map_or(0.0, purity)));
     Scorer::new(
         Table::new(outline.sense_of_topic.len(), &keys, &rows),
         prior,

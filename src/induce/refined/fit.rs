@@ -14,7 +14,7 @@ use super::scorer::{Odds, Row, Scorer, Table};
 use super::seeds::KeyWords;
 use super::topics::MOST_SEEDS;
 use super::views::{Points, Views};
-use super::{Granularity, Refined, Thesaurus, distil, names, topics};
+use super::{Granularity, Refined, Thesaurus, confidence, distil, names, topics};
 use crate::graph::Sample;
 use crate::induce::medoids::{Clusters, Space};
 use crate::induce::{self, Model, Sense, Topic};
@@ -43,6 +43,8 @@ pub struct Fit {
 
 /// A target's posts in small, pure groups, before those are joined into senses.
 pub struct Grouping {
+    /// The phrases, without the posts of those that did not hold together.
+    phrases: Phrases,
     views: Views,
     points: Points,
     encoded: Option<Encoded>,
@@ -98,7 +100,7 @@ impl Fit {
 
     /// Divides the posts into groups, starting from the loop's result for each space.
     pub fn group(&self, clusters: &[Clusters]) -> Grouping {
-        let Fit { posts, phrases, .. } = self;
+        let (posts, mut phrases) = (&self.posts, self.phrases.clone());
         let views = Views::new(posts);
         let points = views.points();
         let encoded = self.encoded.as_ref().map(|sample| Encoded::new(posts, &sample.vectors.posts));
@@ -109,8 +111,8 @@ impl Fit {
             || has_structure(&posts.terms, &posts.panel)
         {
             let enough = clusters.iter().find(|clusters| clusters.medoids.len() >= MOST_SEEDS);
-            let seeds = self.key_words.seeds(posts, phrases, enough.unwrap_or(&clusters[SHRINKS.len() - 1]));
-            (topics::find(posts, extended.as_ref().unwrap_or(&points), phrases, &seeds), seeds.medoids)
+            let seeds = self.key_words.seeds(posts, &phrases, enough.unwrap_or(&clusters[SHRINKS.len() - 1]));
+            (topics::find(posts, extended.as_ref().unwrap_or(&points), &mut phrases, &seeds), seeds.medoids)
         } else {
             let group = |phrase: &Option<usize>| phrase.map_or(0, |phrase| MOST_SEEDS + phrase);
             (phrases.of_seat.iter().map(group).collect(), Vec::new())
@@ -118,21 +120,20 @@ impl Fit {
         topics::split(&mut groups, &points, self.method.senses.unwrap_or(1));
         let mut likeness = Likeness::new(posts, &views, &groups);
         likeness.encoded = encoded.as_ref().map(|encoded| EncodedLikeness::new(posts, encoded, &groups));
-        Grouping { likeness, encoded, views, points, medoids, groups }
+        Grouping { likeness, phrases, encoded, views, points, medoids, groups }
     }
 
     /// Joins groups into senses, and makes the model.
     pub fn join(&self, grouping: &Grouping, weights: &Weights) -> Model {
         let (
-            Fit { posts, phrases, method, .. },
-            Grouping { views, points, groups, likeness, medoids, encoded },
+            Fit { posts, method, .. },
+            Grouping { phrases, views, points, groups, likeness, medoids, encoded },
         ) = (self, grouping);
         let merges = join::merges(likeness.clone(), &weights.blend(posts.insularity()));
         if merges.is_empty() && medoids.is_empty() && method.senses.is_none() {
             return self.undivided(NO_STRUCTURE.to_owned());
         }
-        let outline =
-            Outline::new(likeness, &merges[..self.merges_to_make(&merges)], method.senses.is_none());
+        let outline = self.outline(likeness, &merges);
         let (senses, topics) = names::describe(posts, groups, &outline, medoids);
         let mut scorer = distil::scorer(posts, views, points, phrases, groups, &outline);
         if let (Some(encoded), Some(sample)) = (encoded, &self.encoded) {
@@ -147,6 +148,11 @@ impl Fit {
         }
         let ambiguity = Some(join::ambiguity(likeness, &merges));
         Model { senses, topics, ambiguity, note, scorer: induce::Scorer::Refined(scorer) }
+    }
+
+    /// The senses and topics that the user asked for, given all the `merges` that could be made.
+    pub fn outline(&self, likeness: &Likeness, merges: &[Merge]) -> Outline {
+        Outline::new(likeness, &merges[..self.merges_to_make(merges)], self.method.senses.is_none())
     }
 
     /// How many of the first `merges` give the senses that the user asked for.
@@ -175,7 +181,13 @@ impl Fit {
         let rows: Vec<Row> = panel.counts.iter().map(row).collect();
         let mut keys = terms.keys(sample);
         keys.retain(|&(_, term)| panel.counts[term as usize] > 1);
-        let scorer = Scorer::new(Table::new(1, &keys, &rows), Odds::default(), &[0], Odds::all(1.0), &[]);
+        let scorer = Scorer::new(
+            Table::new(1, &keys, &rows),
+            Odds::default(),
+            &[0],
+            Odds::all(confidence::UNDIVIDED),
+            &[],
+        );
         let words = names::words(&self.posts, &panel.posts, Sense::MAX_WORDS);
         Model {
             topics: vec![Topic { sense: 0, words: words.clone(), phrase: None }],

@@ -15,29 +15,29 @@ use super::topics::{GROUPS, MOST_SEEDS, Shares};
 use super::views::{Views, corpus_vector};
 
 /// The names of the [`Likeness::features`].
-pub const FEATURES: [&str; 22] = [
+pub const FEATURES: [&str; 17] = [
     "constant",
+    // How many posts there are.
+    "log posts",
+    "log share of the smaller",
+    "log share of the larger",
+    // Whether they have the same words that are typical of the target.
     "shared words",
     "shared frequent words",
-    "share of the smaller",
+    "the smaller's words in all others",
+    "the smaller's signature in all",
+    // Whether they are about the same.
     "subject cosine",
     "fit to the larger",
-    "free centred",
+    "centred subjects",
+    // Whether the target is used alike.
     "class cosine",
-    "neighbour distance",
-    "signature to all",
-    "subject distance",
-    "phrase",
-    "case",
-    "names",
-    "signature",
-    "share of the larger",
-    "size",
-    "capitals",
-    "both phrases",
-    "coherence",
     "neighbour cosine",
-    "rare words",
+    "neighbour distance",
+    "difference in capitals",
+    // Whether they are phrases.
+    "names",
+    "both phrases",
 ];
 
 /// A value for each of the [`FEATURES`].
@@ -86,6 +86,11 @@ impl Gram {
 
     pub(super) fn cosine(&self, a: usize, b: usize) -> f32 {
         self.get(a, b) / (self.get(a, a) * self.get(b, b) + 1e-9).sqrt()
+    }
+
+    /// The cosine of a group with the sum of all groups, with `less` taken off their dot product.
+    fn cosine_with_all(&self, group: usize, less: f32) -> f32 {
+        (self.0[group].sum() - less) / (self.get(group, group) * total(self.0).sum() + 1e-9).sqrt()
     }
 
     /// Makes `gone` part of `kept`.
@@ -144,11 +149,11 @@ pub struct Likeness {
     /// The context words that are typical of the target, by the roots of their counts and by their counts.
     words: Gram,
     frequent_words: Gram,
-    rare_words: Gram,
+    /// The sums of those words' vectors, with far more weight on the most typical.
     signatures: Gram,
-    /// The classes of the words on each side of the target, and those words themselves. A phrase
-    /// fixes them whatever it means, so the groups of phrases are left out.
+    /// The classes of the words on each side of the target.
     classes: [Gram; 2],
+    /// Those words themselves. A phrase fixes them whatever it means, so the groups of phrases are left out.
     neighbours: Gram,
 }
 
@@ -179,7 +184,6 @@ impl Likeness {
             &mut self.centred_subjects,
             &mut self.words,
             &mut self.frequent_words,
-            &mut self.rare_words,
             &mut self.signatures,
             &mut self.neighbours,
         ];
@@ -209,31 +213,26 @@ impl Likeness {
         let capital =
             |group: usize| (capitals.0[group] + 0.5 * usual) / (capitals.0[group] + smalls.0[group] + 0.5);
         let name = |group: usize| capital(group) * self.in_phrases.0[group] / self.sizes.0[group];
-        let all = total(self.signatures.0).sum();
-        let seats = self.sizes.sum();
+        let (neighbours, seats) = (means(&self.neighbours, &self.free_pairs), self.sizes.sum());
+        let own_words = self.words.get(small, small);
         [
             1.0,
+            libm::logf(seats / 1000.0),
+            libm::logf(self.sizes.0[small] / seats),
+            libm::logf(self.sizes.0[large] / seats),
             self.words.cosine(a, b).sqrt(),
             self.frequent_words.cosine(a, b).sqrt(),
-            libm::logf(self.sizes.0[small] / seats),
+            self.words.cosine_with_all(small, own_words).max(0.0).sqrt(),
+            self.signatures.cosine_with_all(small, 0.0),
             subjects.cosine(),
             centred.across - centred.within[1],
             free * centred.across,
-            free * self.classes.iter().map(|side| means(side, &self.free_pairs).cosine()).sum::<f32>(),
-            free * means(&self.neighbours, &self.free_pairs).distance(),
-            self.signatures.0[small].sum() / (self.signatures.get(small, small) * all + 1e-9).sqrt(),
-            subjects.distance(),
-            1.0 - free,
+            self.classes.iter().map(|side| means(side, &self.pairs).cosine()).sum(),
+            free * neighbours.cosine(),
+            free * neighbours.distance(),
             (capital(a) - capital(b)).abs(),
             name(a) + name(b),
-            self.signatures.cosine(a, b),
-            libm::logf(self.sizes.0[large] / seats),
-            libm::logf(seats / 1000.0),
-            capital(a).max(capital(b)),
             f32::from(is_phrase(a) && is_phrase(b)),
-            subjects.within[0].min(subjects.within[1]),
-            free * means(&self.neighbours, &self.free_pairs).cosine(),
-            self.rare_words.cosine(a, b).sqrt(),
         ]
     }
 }
@@ -244,7 +243,6 @@ fn compare(posts: &Posts, views: &Views, groups: &[usize]) -> Likeness {
     let seats = || {
         groups.iter().zip(&panel.weights).enumerate().map(|(seat, (&group, &weight))| (seat, group, weight))
     };
-    let free_seats = || seats().filter(|&(_, group, _)| group < MOST_SEEDS);
     let free = |lanes: Shares| lanes.unless(|group| group >= MOST_SEEDS, 0.0);
 
     let [mut sizes, mut masses, mut own, mut own_sides, mut capitals, mut smalls] = [Shares::default(); 6];
@@ -256,7 +254,7 @@ fn compare(posts: &Posts, views: &Views, groups: &[usize]) -> Likeness {
         for used in terms.post(panel.posts[seat]) {
             counts[used.term as usize].0[group] += weight * used.weight;
             match terms.terms[used.term as usize].role {
-                Role::Before | Role::After => own_sides.0[group] += weight * weight,
+                Role::Before | Role::After => own_sides.0[group] += weight * weight * used.weight,
                 Role::Capital => capitals.0[group] += 1.0,
                 Role::Small => smalls.0[group] += 1.0,
                 Role::Context | Role::Opens | Role::Closes => {}
@@ -293,14 +291,11 @@ fn compare(posts: &Posts, views: &Views, groups: &[usize]) -> Likeness {
         ),
         words: Gram::of(typical(2).map(|(counts, square, _)| counts.map(f32::sqrt) * square)),
         frequent_words: Gram::of(typical(1).map(|(counts, square, _)| counts * square)),
-        rare_words: Gram::of(typical(2).map(|(counts, square, term)| {
-            counts.map(f32::sqrt) * (square.sqrt() * libm::logf(1.0 / terms.terms[term].rate).max(0.0))
-        })),
         signatures: Gram::of(
             (0..AXES).map(|axis| Lanes(std::array::from_fn(|group| signatures[group].0[axis]))),
         ),
         classes: [0, 1].map(|side| {
-            Gram::between(free_seats().map(|(seat, group, weight)| (group, weight, class(seat, side))))
+            Gram::between(seats().map(|(seat, group, weight)| (group, weight, class(seat, side))))
         }),
         neighbours: Gram::of(sides.map(|(_, &counts)| free(counts))).less(free(own_sides)),
     }

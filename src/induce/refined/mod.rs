@@ -6,13 +6,14 @@
 //! | A target's sample as terms and vectors | `cues`, `terms`, `panel`, `posts`, `views` |
 //! | Groups of posts, from fixed phrases and the medoid loop's clusters of key words | `phrases`, `seeds`, `chance`, `topics` |
 //! | Groups joined into topics and senses | `likeness`, `join`, `outline` |
-//! | Their names, and the table that labels posts | `names`, `distil`, `scorer` |
+//! | Their names, and the table that labels posts | `names`, `distil`, `confidence`, `scorer` |
 //! | With `--encoder`, one more view at each step | `encoded` |
 //!
 //! `fit` takes the steps in order.
 
 mod chance;
 mod classes;
+pub mod confidence;
 pub(super) mod cues;
 mod distil;
 pub mod encoded;

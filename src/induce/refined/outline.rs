@@ -1,8 +1,10 @@
 //! Which groups make each topic, and which topics each sense.
 
+use super::confidence::{Traits, traits};
 use super::join::{Merge, homes};
+use super::lanes::total;
 use super::likeness::Likeness;
-use super::scorer::TOPICS;
+use super::scorer::{Odds, TOPICS};
 use super::topics::GROUPS;
 
 /// A sense or a topic with less than this share of the posts, and no phrase, is a sliver.
@@ -12,6 +14,9 @@ const VAGUE: f32 = 0.05;
 
 /// Groups of one sense whose subjects have this cosine are one topic.
 const SAME: f32 = 0.8;
+
+/// A sliver joins another topic at a cosine that is less by this much.
+const SLIVER_BONUS: f32 = 0.5;
 
 /// A target's senses and topics, each largest first.
 pub struct Outline {
@@ -23,6 +28,8 @@ pub struct Outline {
     pub senses: usize,
     /// The sense that holds the leftovers.
     pub mixed: Option<usize>,
+    /// What tells how pure each topic is.
+    pub traits: Vec<Traits>,
 }
 
 impl Outline {
@@ -42,19 +49,28 @@ impl Outline {
             };
             let (all, largest) = (senses.len(), senses[0]);
             senses.retain(|&sense| sense == largest || is_meaning(sense));
-            if senses.len() < all || all > TOPICS {
+            // A few strays do not give a word with one meaning a second sense.
+            let is_whole = senses.len() == 1 && joined.sizes.0[largest] > (1.0 - SLIVER) * seats;
+            if !is_whole && (senses.len() < all || all > TOPICS) {
                 senses.truncate(TOPICS - 1);
                 mixed = Some(senses.len());
             }
         }
         let sense_of_group =
-            homes(merges).map(|home| senses.iter().position(|&sense| sense == home).or(mixed));
+            homes(merges).map(|home| senses.iter().position(|&sense| sense == home).or(mixed).unwrap_or(0));
 
         let (topics, topic_homes) = topics(likeness.clone(), &sense_of_group);
         let order = by_size(&topics);
+        let sense_sizes =
+            total(order.iter().map(|&topic| Odds::only(sense_of_group[topic]) * topics.sizes.0[topic]));
+        let describe = |&topic: &usize| {
+            let sense = sense_of_group[topic];
+            traits(&topics, topic, sense_sizes.0[sense], mixed == Some(sense))
+        };
         Outline {
+            traits: order.iter().map(describe).collect(),
             topic_of_group: topic_homes.map(|home| order.iter().position(|&topic| topic == home)),
-            sense_of_topic: order.iter().filter_map(|&topic| sense_of_group[topic]).collect(),
+            sense_of_topic: order.iter().map(|&topic| sense_of_group[topic]).collect(),
             senses: senses.len() + usize::from(mixed.is_some()),
             mixed,
         }
@@ -68,14 +84,15 @@ fn by_size(likeness: &Likeness) -> Vec<usize> {
 }
 
 /// Joins groups of one sense that are about the same, and slivers, and more if there are too many.
-fn topics(mut likeness: Likeness, senses: &[Option<usize>; GROUPS]) -> (Likeness, [usize; GROUPS]) {
+fn topics(mut likeness: Likeness, senses: &[usize; GROUPS]) -> (Likeness, [usize; GROUPS]) {
     let (mut merges, sliver) = (Vec::new(), SLIVER * likeness.sizes.sum());
     loop {
         let mut pairs = Vec::new();
         for gone in likeness.groups() {
             for kept in likeness.groups().filter(|&kept| kept < gone && senses[kept] == senses[gone]) {
                 let smaller = likeness.sizes.0[kept].min(likeness.sizes.0[gone]);
-                let odds = likeness.subject_cosine(kept, gone) + f32::from(smaller < sliver) * 0.5 - SAME;
+                let odds =
+                    likeness.subject_cosine(kept, gone) + f32::from(smaller < sliver) * SLIVER_BONUS - SAME;
                 pairs.push(Merge { kept, gone, odds });
             }
         }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
+use super::confidence::confidence;
 use super::cues::{Cue, Role, cues};
 use super::encoded::VectorScorer;
 use super::lanes::Lanes;
@@ -19,7 +20,7 @@ use crate::text::Word;
 pub const TOPICS: usize = 16;
 /// Log-odds are stored as whole numbers of this many to a nat.
 const STEPS: f32 = 32.0;
-/// Summed log-odds overstate how sure a label is; this brings confidence near the share of right labels.
+/// Summed log-odds overstate how sure a choice among topics is, so they count for this part.
 const CAUTION: f32 = 0.5;
 /// A post with a phrase has that phrase's topic, by at least this many nats.
 const PHRASE_MARGIN: f32 = 10.0;
@@ -121,8 +122,8 @@ pub struct Scorer {
     /// The number of senses, and each topic's sense.
     senses: usize,
     sense_of_topic: [u8; TOPICS],
-    /// About what share of each topic's posts have the meaning that most of its sense's posts have.
-    purities: [f32; TOPICS],
+    /// Each topic's part in a label's confidence. In senses of format 1 that is the sense's probability alone.
+    purities: Option<[f32; TOPICS]>,
     /// The keys of the words that make a phrase with the target, the strongest first, and each one's topic.
     phrase_keys: Flat<Word>,
     phrase_topics: Vec<u8>,
@@ -164,7 +165,7 @@ impl Scorer {
             sense_of_topic: std::array::from_fn(|topic| {
                 senses.get(topic).map_or(u8::MAX, |&sense| sense as u8)
             }),
-            purities: purities.0,
+            purities: Some(purities.0),
             phrase_keys: phrases.iter().map(|&(key, _)| key).collect(),
             phrase_topics: phrases.iter().map(|&(_, topic)| topic as u8).collect(),
             clauses: true,
@@ -187,8 +188,8 @@ impl Scorer {
     ) -> Scorer {
         let table = Table { topics: senses, buckets, rows, telling: u32::MAX };
         let scorer =
-            Scorer::new(table, Lanes(prior), &Vec::from_iter(0..senses.min(TOPICS)), Odds::all(1.0), &[]);
-        Scorer { clauses: false, labels_all: senses == 1, ..scorer }
+            Scorer::new(table, Lanes(prior), &Vec::from_iter(0..senses.min(TOPICS)), Odds::default(), &[]);
+        Scorer { purities: None, clauses: false, labels_all: senses == 1, ..scorer }
     }
 
     /// See [`crate::induce::Model::label`].
@@ -253,8 +254,9 @@ impl Scorer {
         if let Some(&topic) = self.phrase_topics.get(phrase) {
             odds = odds.unless(|other| other == usize::from(topic), odds.greatest() + PHRASE_MARGIN);
         }
-        // A target that stands alone, as in a hashtag, is used in no way that the senses have not seen.
-        Reading { odds, fits: first_row < table.telling || edges == 2 && self.senses > 0 || self.labels_all }
+        // A target that stands alone, as a hashtag does, is used in no new way: any known word will do, or a lone sense.
+        let is_plain = edges == 2 && (first_row != u32::MAX || self.senses == 1);
+        Reading { odds, fits: first_row < table.telling || is_plain || self.labels_all }
     }
 
     /// The label for a post of this many `tokens`. Leaves each sense's probability in `scores`.
@@ -279,7 +281,9 @@ impl Scorer {
         let sense = by_sense.best() as u8;
         let is_rival = |other: usize| self.sense_of_topic[other] != sense;
         let topic = odds.unless(is_rival, NEVER).best();
-        let confidence = (shares * Lanes(self.purities)).unless(is_rival, 0.0).sum().min(1.0);
+        let probability = by_sense.greatest().min(1.0);
+        let confidence =
+            self.purities.as_ref().map_or(probability, |purities| confidence(purities[topic], probability));
         let rival = odds.unless(|other| other == topic, NEVER).greatest();
         let margin = if self.table.topics == 1 { odds.greatest() } else { odds.greatest() - rival };
         let typicality = margin / (tokens as f32 + 4.0).sqrt();

@@ -1,7 +1,7 @@
 //! Where topics start: the medoid loop's clusters of the target's key words.
 //!
 //! The loop founds a new cluster for any word that is far from all medoids, however rare the word is.
-//! So a small topic gets a start of its own, which a start in proportion to the posts would deny it.
+//! So the number of topics follows the words, and the posts start close to where they will end.
 
 use std::sync::Arc;
 

@@ -10,6 +10,9 @@ use crate::text::{Word, WordMap};
 /// rarer words apart, and without this they would outweigh all others in a large corpus.
 const RESOLUTION: f32 = 0.1;
 
+/// A target is inflected if two of its posts have the same form of it at most this often.
+const INFLECTED: f32 = 0.5;
+
 /// A term in a post.
 #[derive(Clone, Copy, Debug)]
 pub struct Use {
@@ -32,6 +35,8 @@ pub struct Term {
     pub count: u32,
     /// Its stem's share of the corpus's posts.
     pub rate: f32,
+    /// Whether it is a stop word that only tells which grammatical form the target takes.
+    pub is_grammar: bool,
 }
 
 /// The posts of a sample over their terms.
@@ -69,7 +74,14 @@ impl Reader {
             let (shared, stem) = if is_target { (Word(0), None) } else { self.stems[word] };
             let key = Word(shared.0.wrapping_mul(8).wrapping_add(role as u64));
             *index = *self.by_stem.entry(key).or_insert_with(|| {
-                read.terms.push(Term { role, word: word as u32, stem, count: 0, rate: 0.0 });
+                read.terms.push(Term {
+                    role,
+                    word: word as u32,
+                    stem,
+                    count: 0,
+                    rate: 0.0,
+                    is_grammar: false,
+                });
                 self.last_posts.push(usize::MAX);
                 read.terms.len() as u32 - 1
             });
@@ -112,6 +124,7 @@ impl Terms {
             let pool = posts.max(lexicon.posts as f32);
             term.rate = count(term.stem).max(term.count) as f32 / pool + RESOLUTION / posts;
         }
+        terms.mute_grammar(sample);
         terms.population = posts;
         if sample.posts.len() >= super::SAMPLE {
             // A target of several words is in no more posts than the rarest of them.
@@ -121,6 +134,33 @@ impl Terms {
             terms.population = posts.max(count(rarest) as f32);
         }
         terms
+    }
+
+    /// Finds the stop words beside the target that go with one of its forms, as a Russian preposition
+    /// goes with a case, and takes their weight away. Posts would otherwise be grouped by grammar.
+    fn mute_grammar(&mut self, sample: &Sample) {
+        let (mut all, mut beside) = (Vec::new(), Vec::new());
+        for (post, tokens) in sample.posts.iter().enumerate() {
+            if let (Some((first, _)), Some(sides)) = (target_span(tokens), self.sides(post)) {
+                all.push((0, tokens[first].index()));
+                beside.extend(sides.map(|term| (term, tokens[first].index())));
+            }
+        }
+        all.sort_unstable();
+        let chance = same_form(&all);
+        if chance > INFLECTED {
+            return;
+        }
+        beside.sort_unstable();
+        for uses in beside.chunk_by(|a, b| a.0 == b.0) {
+            let Term { role, word, .. } = self.terms[uses[0].0];
+            let is_stop_word =
+                matches!(role, Role::Before | Role::After) && self.as_context(word as usize).is_none();
+            self.terms[uses[0].0].is_grammar = is_stop_word && same_form(uses) > chance.midpoint(1.0);
+        }
+        for used in self.slots.values.iter_mut().filter(|used| self.terms[used.term as usize].is_grammar) {
+            used.weight = 0.0;
+        }
     }
 
     /// All of a post's terms.
@@ -151,4 +191,10 @@ impl Terms {
         }
         keys
     }
+}
+
+/// The share of the pairs among some sorted uses, each a term and a form of the target, that are equal.
+fn same_form(uses: &[(usize, usize)]) -> f32 {
+    let pairs = |count: usize| (count * count.saturating_sub(1)) as f32;
+    uses.chunk_by(|a, b| a == b).map(|same| pairs(same.len())).sum::<f32>() / pairs(uses.len()).max(1.0)
 }

@@ -101,6 +101,48 @@ fn finds_as_many_senses_as_were_planted_and_labels_new_posts() {
     }
 }
 
+/// The model of `posts` in a corpus that is mostly on other matters.
+fn fit_in_archive(posts: &[String], random: &mut Rng) -> Model {
+    let others = posts_on(&["os", "nfl", "pie", "gig", "tax", "bus"], 6 * posts.len(), random);
+    let corpus: Vec<String> =
+        others.iter().map(|post| post.replace("it", "")).chain(posts.to_vec()).collect();
+    fit_with(posts, thesaurus(&corpus, 1), &RefinedOptions::default())
+}
+
+#[test]
+fn topics_that_share_the_words_typical_of_the_target_are_one_sense() {
+    let random = &mut Rng::with_seed(10);
+    let mut posts = posts_on(&["cat", "car", "jet"], 300, random);
+    posts.iter_mut().for_each(|post| *post += &[(); 4].map(|()| format!(" own{}", random.u8(..10))).concat());
+    let model = fit_in_archive(&posts, random);
+    assert_eq!(model.senses.len(), 1);
+    let topic_of = |post: usize| labels(&model, &posts[post..=post])[0].and_then(|label| label.topic);
+    assert_eq!((0..3).filter_map(topic_of).collect::<BTreeSet<_>>().len(), 3);
+    assert_eq!(labels(&model, &["any1 bash it scripts".to_owned()]), [None]);
+}
+
+#[test]
+fn a_rare_phrase_stays_whole_and_names_its_sense() {
+    let random = &mut Rng::with_seed(11);
+    let mut posts = posts_on(&["car"], 490, random);
+    posts.extend(posts_on(&["gig"], 10, random).iter().map(|post| post.replace("it", "harrison it")));
+    let model = fit_in_archive(&posts, random);
+    let found = senses(&model, &[&posts[490..], &["car1 harrison it car2".to_owned()]].concat());
+    assert!(found.iter().all(|&sense| model.senses[sense].name() == "harrison it"), "{:?}", model.senses);
+    assert!(senses(&model, &posts[..490]).iter().filter(|&&sense| sense == found[0]).count() < 5);
+}
+
+#[test]
+fn rare_unrelated_uses_are_one_mixed_sense_with_a_low_confidence() {
+    let random = &mut Rng::with_seed(12);
+    let mut posts = posts_on(&["cat", "car"], 400, random);
+    posts.extend(posts_on(&["os", "nfl", "pie"], 18, random));
+    let model = fit_in_archive(&posts, random);
+    assert_eq!(model.senses.iter().map(|sense| sense.mixed).collect::<Vec<_>>(), [false, false, true]);
+    let is_doubtful = |label: &&Label| label.sense == 2 && label.confidence < 0.7;
+    assert!(labels(&model, &posts[400..]).iter().flatten().filter(is_doubtful).count() >= 9);
+}
+
 #[test]
 fn words_dealt_at_random_have_one_sense() {
     for seed in 0..10 {

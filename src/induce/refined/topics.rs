@@ -25,31 +25,45 @@ pub const OUTSIDER: f32 = 1.0;
 const TRUST: f32 = 0.5;
 /// How much of its old shares a post keeps in a round, so that pairs of posts do not swap for ever.
 const INERTIA: f32 = 0.3;
-const ROUNDS: usize = 16;
+/// The rounds in which phrases are on trial, and those after.
+const TRIAL_ROUNDS: usize = 6;
+const ROUNDS: usize = 10;
+/// A phrase passes its trial if this share of its posts are then in one group.
+const HOLD: f32 = 0.8;
 /// What is added to a score to rule it out.
 pub const NEVER: f32 = -1e6;
 
 /// A number for each group.
 pub type Shares = Lanes<GROUPS>;
 
-/// Each seat's group. A group has at least one seat, and may have any number up to [`GROUPS`].
-pub fn find(posts: &Posts, points: &Points, phrases: &Phrases, seeds: &Seeds) -> Vec<usize> {
-    let mut shares = seeds.shares.clone();
-    for (share, phrase) in shares.iter_mut().zip(&phrases.of_seat) {
-        if let Some(phrase) = phrase {
-            *share = Shares::only(MOST_SEEDS + phrase);
-        }
-    }
+/// Each seat's group, as a number below [`GROUPS`]. Drops from `phrases` those that do not hold together.
+pub fn find(posts: &Posts, points: &Points, phrases: &mut Phrases, seeds: &Seeds) -> Vec<usize> {
+    let phrase_share = |phrase: usize| Shares::only(MOST_SEEDS + phrase);
+    let start = |(phrase, &share): (&Option<usize>, &Shares)| phrase.map_or(share, phrase_share);
+    let mut shares: Vec<Shares> = phrases.of_seat.iter().zip(&seeds.shares).map(start).collect();
     let costs = Lanes(std::array::from_fn(|group| match group.checked_sub(MOST_SEEDS) {
         None if group < seeds.medoids.len().max(1) => 0.0,
         Some(phrase) if phrase < phrases.terms.len() => -OUTSIDER,
         _ => NEVER,
     }));
     let (shared, terms) = shared_terms(posts);
-    let search = Search { points, weights: &posts.panel.weights, phrases, shared, terms, costs };
-    for _ in 0..ROUNDS {
-        reassign(&search, &mut shares);
+    let mut search = Search { points, weights: &posts.panel.weights, shared, terms, costs };
+
+    // At first every post may move. The posts of a pair like "big fan", which has no one sense, then scatter.
+    (0..TRIAL_ROUNDS).for_each(|_| reassign(&search, &mut shares, &vec![None; posts.seats()]));
+    for phrase in 0..phrases.terms.len() {
+        let seats: Vec<usize> =
+            (0..posts.seats()).filter(|&seat| phrases.of_seat[seat] == Some(phrase)).collect();
+        let holds =
+            total(seats.iter().map(|&seat| Shares::only(shares[seat].best()))).shares().greatest() >= HOLD;
+        if holds {
+            seats.iter().for_each(|&seat| shares[seat] = phrase_share(phrase));
+        } else {
+            search.costs.0[MOST_SEEDS + phrase] = NEVER;
+            seats.iter().for_each(|&seat| phrases.of_seat[seat] = None);
+        }
     }
+    (0..ROUNDS).for_each(|_| reassign(&search, &mut shares, &phrases.of_seat));
     shares.iter().map(|share| share.best()).collect()
 }
 
@@ -73,7 +87,6 @@ pub fn split(groups: &mut [usize], points: &Points, fewest: usize) {
 struct Search<'a> {
     points: &'a Points,
     weights: &'a [f32],
-    phrases: &'a Phrases,
     /// Each seat's terms that another seat has too, numbered afresh below `terms`.
     shared: Lists<Use>,
     terms: usize,
@@ -147,7 +160,7 @@ pub fn pull<const N: usize>(centres: &[Lanes<N>], point: &[f32]) -> Lanes<N> {
 
 /// Moves every post that has no phrase towards the groups that suit it.
 #[multiversion(targets = "simd")]
-fn reassign(search: &Search, shares: &mut [Shares]) {
+fn reassign(search: &Search, shares: &mut [Shares], phrases: &[Option<usize>]) {
     let (mut masses, mut counts) = (shares.to_vec(), vec![Shares::default(); search.terms]);
     for (seat, &share) in shares.iter().enumerate() {
         masses[seat] = share * search.weights[seat];
@@ -159,7 +172,7 @@ fn reassign(search: &Search, shares: &mut [Shares]) {
     let squares = total(centres.iter().map(|&centre| centre * centre));
     let start = prior(total(shares.iter().copied())) + search.costs;
     for (seat, point) in search.points.iter().enumerate() {
-        if search.phrases.of_seat[seat].is_some() {
+        if phrases[seat].is_some() {
             continue;
         }
         let (share, mass, pull) = (shares[seat], masses[seat], pull(&centres, point));

@@ -95,12 +95,13 @@ pub fn term_usage(posts: &Posts, term: usize) -> Lanes<USAGE_AXES> {
     let mut usage = Lanes::default();
     match term.role {
         Role::Context => {}
+        _ if term.is_grammar => {}
         Role::Before => usage.0[..CLASS_AXES].copy_from_slice(&class()),
         Role::Opens => usage.0[..CLASS_AXES].copy_from_slice(&classes.of(EDGE)),
         Role::After => usage.0[CLASS_AXES..][..CLASS_AXES].copy_from_slice(&class()),
         Role::Closes => usage.0[CLASS_AXES..][..CLASS_AXES].copy_from_slice(&classes.of(EDGE)),
         Role::Capital => usage.0[2 * CLASS_AXES] = CASE,
-        Role::Small => usage.0[2 * CLASS_AXES] = -CASE * 0.75,
+        Role::Small => usage.0[2 * CLASS_AXES] = -0.75 * CASE,
     }
     usage
 }
