@@ -127,7 +127,7 @@ impl Corpus {
                 .extend(post.as_ref().iter().map(|token| Token::new(places[&word(token)], token.flags())));
             lists.close();
         }
-        Sample { words, spellings, posts: lists }
+        Sample { words, spellings, posts: lists, ..Sample::default() }
     }
 
     /// The case of a target with these `labelled` posts, or of a one-meaning word if there are none.

@@ -77,7 +77,7 @@ pub struct MethodOptions {
     #[command(flatten)]
     #[serde(flatten)]
     pub refined: RefinedOptions,
-    /// A word joins a medoid nearer than this, from 0.0001 to 1; less gives more clusters [refined: 0.9; aggregative: 0.97]
+    /// A word joins a medoid nearer than this, from 0.0001 to 1; less gives more clusters [refined: 0.7; aggregative: 0.97]
     #[arg(long, value_name = "RADIUS")]
     pub sigma: Option<f64>,
     /// The most passes of the medoid loop, or rounds of Chinese Whispers [default: 50]

@@ -103,7 +103,8 @@ fn finds_as_many_senses_as_were_planted_and_labels_new_posts() {
 
 /// The model of `posts` in a corpus that is mostly on other matters.
 fn fit_in_archive(posts: &[String], random: &mut Rng) -> Model {
-    let others = posts_on(&["os", "nfl", "pie", "gig", "tax", "bus"], 6 * posts.len(), random);
+    let others =
+        posts_on(&["os", "nfl", "pie", "gig", "tax", "bus", "cat", "jet", "ski"], 9 * posts.len(), random);
     let corpus: Vec<String> =
         others.iter().map(|post| post.replace("it", "")).chain(posts.to_vec()).collect();
     fit_with(posts, thesaurus(&corpus, 1), &RefinedOptions::default())
@@ -112,13 +113,13 @@ fn fit_in_archive(posts: &[String], random: &mut Rng) -> Model {
 #[test]
 fn topics_that_share_the_words_typical_of_the_target_are_one_sense() {
     let random = &mut Rng::with_seed(10);
-    let mut posts = posts_on(&["cat", "car", "jet"], 300, random);
-    posts.iter_mut().for_each(|post| *post += &[(); 4].map(|()| format!(" own{}", random.u8(..10))).concat());
+    let mut posts = posts_on(&["cat", "ski", "jet"], 450, random);
+    posts.iter_mut().for_each(|post| *post += &[(); 4].map(|()| format!(" own{}", random.u8(..40))).concat());
     let model = fit_in_archive(&posts, random);
     assert_eq!(model.senses.len(), 1);
     let topic_of = |post: usize| labels(&model, &posts[post..=post])[0].and_then(|label| label.topic);
     assert_eq!((0..3).filter_map(topic_of).collect::<BTreeSet<_>>().len(), 3);
-    assert_eq!(labels(&model, &["any1 bash it scripts".to_owned()]), [None]);
+    assert_eq!(labels(&model, &["bash it scripts".to_owned()]), [None]);
 }
 
 #[test]
@@ -136,11 +137,13 @@ fn a_rare_phrase_stays_whole_and_names_its_sense() {
 fn rare_unrelated_uses_are_one_mixed_sense_with_a_low_confidence() {
     let random = &mut Rng::with_seed(12);
     let mut posts = posts_on(&["cat", "car"], 400, random);
-    posts.extend(posts_on(&["os", "nfl", "pie"], 18, random));
+    posts.extend(posts_on(&["os", "nfl", "pie", "gig", "tax", "bus"], 18, random));
     let model = fit_in_archive(&posts, random);
     assert_eq!(model.senses.iter().map(|sense| sense.mixed).collect::<Vec<_>>(), [false, false, true]);
-    let is_doubtful = |label: &&Label| label.sense == 2 && label.confidence < 0.7;
-    assert!(labels(&model, &posts[400..]).iter().flatten().filter(is_doubtful).count() >= 9);
+    let in_mixed =
+        |posts: &[String]| labels(&model, posts).into_iter().flatten().filter(|label| label.sense == 2);
+    assert!(in_mixed(&posts[400..]).filter(|label| label.confidence < 0.5).count() >= 6);
+    assert_eq!(in_mixed(&posts[..400]).count(), 0);
 }
 
 #[test]
