@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
+from numpy.typing import NDArray
 
 Row = dict[str, Any]
 VIEWS = ("target", "post")
@@ -35,7 +36,7 @@ def ours(program: Path, model: str, precision: str, posts: list[Row]) -> list[Ro
     return [json.loads(line) for line in done.stdout.split("\n")[:-1]]
 
 
-def reference(tokenizer: Any, network: Any, row: Row) -> Row:
+def reference(tokenizer: transformers.PreTrainedTokenizerBase, network: torch.nn.Module, row: Row) -> Row:
     """The same fields as `row`, from the reference's own pieces, offsets and network."""
     text = row["text"]
     start, end = (len(text.encode()[:offset].decode()) for offset in row["bytes"])
@@ -52,9 +53,9 @@ def reference(tokenizer: Any, network: Any, row: Row) -> Row:
     return {"pieces": window, "target_pieces": span, "target": states[slice(*span)].mean(0), "post": states.mean(0)}
 
 
-def cosines(found: list[Row], expected: list[Row], view: str) -> Any:
+def cosines(found: list[Row], expected: list[Row], view: str) -> NDArray[np.float64]:
     a, b = (np.array([row[view] for row in rows], dtype=np.float64) for rows in (found, expected))
-    return (a * b).sum(1) / np.linalg.norm(a, axis=1) / np.linalg.norm(b, axis=1)
+    return np.asarray((a * b).sum(1) / np.linalg.norm(a, axis=1) / np.linalg.norm(b, axis=1))
 
 
 def agrees(program: Path, model: str, posts: list[Row]) -> bool:

@@ -3,30 +3,30 @@
 use super::{Embedding, ModelId, Passage};
 use crate::{Error, Result};
 
-/// A model, of which this build can have none.
-pub enum Encoder {}
+/// A model, of which this build can open none.
+pub struct Encoder(ModelId);
 
 #[allow(missing_docs, reason = "they are documented where they do something")]
 impl Encoder {
     pub fn open(model: &str, _shows_progress: bool) -> Result<Encoder> {
         Err(Error::Usage(format!(
-            "this build cannot run the model {model}; install senseflow again without --no-default-features"
+            "this build cannot run the model {model}; install senseflow again with the feature `encoder`"
         )))
     }
 
     pub fn id(&self) -> &ModelId {
-        match *self {}
+        &self.0
     }
 
     pub fn width(&self) -> usize {
-        match *self {}
+        0
     }
 
     pub fn memory(&self, _threads: usize) -> usize {
-        match *self {}
+        0
     }
 
     pub fn embed(&self, _passages: &[&Passage]) -> Result<Vec<Embedding>> {
-        match *self {}
+        unreachable!("no model can be opened")
     }
 }
