@@ -96,7 +96,13 @@ fn answer(mut stream: TcpStream, state: &mut State) {
         }
         _ => {}
     }
-    write!(stream, "HTTP/1.1 {head}\r\ncontent-length: {}\r\nconnection: close\r\n\r\n", body.len()).unwrap();
+    // In one write, as a client may hang up on a redirect as soon as it has seen where to go.
+    stream
+        .write_all(
+            format!("HTTP/1.1 {head}\r\ncontent-length: {}\r\nconnection: close\r\n\r\n", body.len())
+                .as_bytes(),
+        )
+        .unwrap();
     if let Some(damage) = state.damage.filter(|_| path.starts_with("/large")) {
         damage(&mut body);
     }
