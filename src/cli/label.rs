@@ -128,6 +128,6 @@ fn output_options(args: &Args) -> Result<OutputOptions> {
         with_text,
         labels_format,
         names: args.names.clone(),
-        period: None,
+        ..OutputOptions::default()
     })
 }

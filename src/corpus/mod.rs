@@ -27,7 +27,7 @@ mod view;
 
 pub use builder::SegmentBuilder;
 pub use memory::Memory;
-pub use row::{NO_TIME, Row};
+pub use row::{NO_TIME, Row, key_of};
 pub use rows::Rows;
 pub use segment::{Columns, Segment, SegmentFile};
 pub use shard::{COUNTED, Ending, LEADS, LIVE, LiveSegment, Place, Shard, Since};

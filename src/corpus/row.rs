@@ -98,6 +98,6 @@ fn spell_position<'a>(file: &str, record: u64, name: &'a mut String) -> &'a str 
 
 /// The hash of an id or a text. It is stored in state folders, so it never changes.
 #[inline]
-pub(super) fn key_of(text: &str) -> u64 {
+pub fn key_of(text: &str) -> u64 {
     xxh3_64(text.as_bytes())
 }

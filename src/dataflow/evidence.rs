@@ -7,7 +7,7 @@ use super::collection::Collection;
 use super::edges::Graph;
 use super::instances::{Activity, Instances};
 use super::operator::Operator;
-use super::{Analysis, Context, Found, Stream};
+use super::{Analysis, Context, Found, Stream, teaching};
 use crate::corpus::Since;
 use crate::corpus::sampling::Drawn;
 use crate::graph::Distances;
@@ -41,11 +41,13 @@ pub fn of_changed_targets<'s>(
                 let (request, drawn) =
                     (&instances.request, samples.get(target).expect("every owned target has a sample"));
                 let activity = instances.activity[target];
-                if let Some(senses) = analysis.steady(request, target) {
+                if teaching::is_due(&instances, target) {
+                    // A lesson is learned from the evidence, even where the found senses stay.
+                } else if let Some(senses) = analysis.steady(request, target) {
                     if activity == Activity::Quiet && !request.opens_wave {
                         continue;
                     }
-                    if !steady::need_a_fit(senses, drawn, request.names.names_any(senses)) {
+                    if !steady::need_a_fit(senses, drawn, request.is_named(target, senses)) {
                         // Without the evidence of the last commit, there is no telling what has been lost since.
                         let lost = activity == Activity::Lost
                             || (request.checkpoint.is_some() && request.since(target) == Since::Start);

@@ -107,11 +107,8 @@ fn label(
                 &mut rows,
             );
         };
-        if post.target.is_empty() {
-            labelling.label_text(post.text, encode)?;
-        } else {
-            labelling.label_instance(post.target, post.text, encode)?;
-        }
+        let target = if post.target.is_empty() { None } else { Some(post.target) };
+        labelling.label(Some(post.id), target, post.text, encode)?;
         posts += 1;
     }
     Ok(LabelledChunk {

@@ -77,7 +77,9 @@ fn start<'s>(
                     ended_output.send(instances.owner(target), (target, keys));
                 }
             }
-            let mut senses = instances.request.senses.clone();
+            let known = instances.request.taught.iter().zip(&instances.request.senses);
+            let mut senses: Vec<_> =
+                known.map(|(taught, found)| taught.as_ref().or(found.as_ref()).cloned()).collect();
             while let Some(found) = found.next().await {
                 senses[found.target] = Some(found.senses.clone());
             }

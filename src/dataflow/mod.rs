@@ -30,6 +30,7 @@ mod request;
 mod samples;
 mod senses;
 mod talk;
+mod teaching;
 mod thesaurus;
 mod vectors;
 mod vocabulary;

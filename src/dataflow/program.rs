@@ -13,7 +13,7 @@ use super::{
 };
 use super::{
     checkpoint, distances, edges, evidence, first_labels, instances, labels, live, medoids, nodes, read,
-    samples, senses, thesaurus, vectors, vocabulary, whole_graph,
+    samples, senses, teaching, thesaurus, vectors, vocabulary, whole_graph,
 };
 use crate::corpus::census::WordCounts;
 use crate::induce::Gathered;
@@ -65,7 +65,9 @@ pub fn senses<'s>(
     let evidence = vectors::add(context, evidence, analysis);
     let (spaces, fits) = senses::start(context, &instances, evidence.clone(), analysis);
     let medoids = medoids::find(context, spaces);
-    let senses = senses::finish(context, &instances, fits, medoids.clone(), &samples, analysis).concat(kept);
+    let found = senses::finish(context, &instances, fits, medoids.clone(), &samples, analysis).concat(kept);
+    let reading = intake.reading.clone().expect("senses are found in tokenised posts");
+    let senses = teaching::apply(context, &instances, found, evidence.clone(), &samples, reading, analysis);
     let (labels, findings, tallies) = labels::assign(context, &instances, &senses, &samples);
 
     if let Some(first_labels) = first_labels {

@@ -11,6 +11,7 @@ use crate::induce::{EdgeScope, Method, Needs, Upkeep};
 use crate::label::RowLabeller;
 use crate::senses::{Names, Senses};
 use crate::store::{Checkpoint, StoredTarget};
+use crate::teach::Lesson;
 
 /// The PCA filter looks at this many of a target's posts at most.
 const PCA_SAMPLE: usize = 50_000;
@@ -115,8 +116,12 @@ pub struct Request {
     pub wave: Rc<Wave>,
     /// Whether the last epoch had another wave, all of whose evidence is now to be retracted.
     pub opens_wave: bool,
-    /// Each target's senses so far, whose ids carry over.
+    /// Each target's senses so far as they were found, whose ids carry over.
     pub senses: Vec<Option<Arc<Senses>>>,
+    /// The same as the user has taught them, for each target that has been taught.
+    pub taught: Vec<Option<Arc<Senses>>>,
+    /// What each target is to be taught.
+    pub lessons: Vec<Option<Arc<Lesson>>>,
     /// For each target, whether to find its senses afresh even if its evidence has not changed.
     pub refit: Vec<bool>,
     /// The user's names. A target with a named sense keeps its senses, under a method that can.
@@ -148,6 +153,11 @@ impl Request {
             (true, Some(_)) => Since::Commit,
             (true, None) => Since::Start,
         }
+    }
+
+    /// Whether the user has named or taught a target's senses, which must then not be replaced unasked.
+    pub(super) fn is_named(&self, target: usize, senses: &Senses) -> bool {
+        self.lessons[target].is_some() || self.names.names_any(senses)
     }
 
     /// How to label, in an epoch that does.

@@ -13,6 +13,7 @@ use super::operator::Operator;
 use super::{Analysis, Context, Goal, Stream};
 use crate::corpus::sampling::Drawn;
 use crate::induce::medoids::{Clusters, Space};
+use crate::induce::taught::first_questions;
 use crate::induce::{Finish, Gathered, Induction, Model, Upkeep};
 use crate::senses::matching::{Event, carry_ids};
 use crate::senses::steady::{self, Basis, Revision};
@@ -120,7 +121,7 @@ fn succeed(
 ) -> (Senses, Vec<Event>) {
     let (request, upkeep) = (&instances.request, analysis.method.upkeep());
     let previous = request.senses[target].as_deref();
-    let named = previous.is_some_and(|senses| request.names.names_any(senses));
+    let named = previous.is_some_and(|senses| request.is_named(target, senses));
     if let Some(senses) = analysis.steady(request, target) {
         match steady::revise(senses, model, drawn, named, upkeep == Upkeep::KeepAndGrow) {
             Revision::Kept(senses, events) => return (*senses, events),
@@ -132,6 +133,7 @@ fn succeed(
     if let (true, Some(previous)) = (named, previous) {
         protect_names(previous, &mut senses, &mut events, &drawn.sample, &request.names);
     }
+    senses.first_questions = first_questions(&senses.model, drawn);
     let remembered = if upkeep == Upkeep::Refit { &Drawn::default() } else { drawn };
     senses.basis = Basis::new(analysis.settings_key, remembered);
     (senses, events)

@@ -2,13 +2,11 @@
 
 use std::path::Path;
 
-use parquet::file::reader::{FileReader, SerializedFileReader};
-use parquet::record::Field;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::error::Doing;
-use crate::input::{Row, read_fields, read_lines, without_panic};
+use crate::input::{Row, read_fields, read_lines};
 use crate::output::escape::unescape_cell;
+use crate::tables::{read_parquet, whole_number};
 use crate::{Error, Result};
 
 /// The columns that are read. Of those that mean the same, the first that has a value counts.
@@ -55,7 +53,7 @@ pub(super) fn read_entries(path: &Path, sink: Sink) -> Result<()> {
             .map_err(|cause| Error::Failed(format!("{}:{}: {cause}", path.display(), row.line)))
     };
     if has_extension("parquet") {
-        return read_parquet(path, &mut take_row);
+        return read_parquet(path, &COLUMNS, &mut take_row).map(drop);
     } else if has_extension("key") || !read_fields(path, &COLUMNS, &mut take_row)? {
         if !has_extension("key") && !path.is_file() {
             return Err(Error::Failed(format!(
@@ -75,7 +73,12 @@ pub(super) fn read_entries(path: &Path, sink: Sink) -> Result<()> {
 
 fn of_row<'a>(row: &'a Row, position: Option<&'a str>) -> Result<Entry<'a>, String> {
     let values = |columns: &'a [Vec<String>]| {
-        columns.iter().find(|values| !values.is_empty()).into_iter().flatten().map(|value| whole(value))
+        columns
+            .iter()
+            .find(|values| !values.is_empty())
+            .into_iter()
+            .flatten()
+            .map(|value| whole_number(value))
     };
     let mut senses: Vec<&str> = values(&row.fields[SENSE]).collect();
     match &row.fields[SENSES][..] {
@@ -102,12 +105,6 @@ pub(super) fn loosen(name: &str) -> String {
     name.nfkc().collect::<String>().to_lowercase().split_whitespace().collect::<Vec<_>>().join("_")
 }
 
-/// pandas saves 7 as `7.0` in a column with gaps. Past 15 digits a float has lost the number.
-fn whole(value: &str) -> &str {
-    let is_exact = |digits: &&str| digits.len() <= 15 && digits.parse::<i64>().is_ok();
-    value.strip_suffix(".0").filter(is_exact).unwrap_or(value)
-}
-
 /// The names in a cell such as `a|b` or, as pandas saves a list, `['a', 'b']`.
 fn split_list(cell: &str) -> impl Iterator<Item = &str> {
     let names = cell.trim_matches(['[', ']']).split(['|', ',']);
@@ -130,28 +127,4 @@ fn of_key_line(line: &str) -> Result<Option<Entry<'_>>, String> {
     let senses = scores.iter().map(|(sense, _)| *sense).collect();
     let (id, target) = (unescape_cell(id), unescape_cell(target));
     Ok(Some(Entry { id, target, senses, scores, split: None, text: None }))
-}
-
-fn read_parquet(path: &Path, sink: &mut dyn FnMut(&Row) -> Result<()>) -> Result<()> {
-    let file = std::fs::File::open(path).doing("read", path)?;
-    let reader = without_panic(|| SerializedFileReader::new(file)).doing("read", path)?;
-    let mut records = without_panic(|| reader.get_row_iter(None)).doing("read", path)?;
-    for line in 1.. {
-        let Some(record) = without_panic(|| records.next().transpose()).doing("read", path)? else { break };
-        let values = |column: &&str| {
-            let found = record.get_column_iter().find(|(name, _)| name.eq_ignore_ascii_case(column));
-            found.map(|(_, field)| values_of(field)).unwrap_or_default()
-        };
-        sink(&Row { line, fields: COLUMNS.iter().map(values).collect() })?;
-    }
-    Ok(())
-}
-
-fn values_of(field: &Field) -> Vec<String> {
-    match field {
-        Field::Null => Vec::new(),
-        Field::Str(text) => Vec::from_iter((!text.is_empty()).then(|| text.clone())),
-        Field::ListInternal(list) => list.elements().iter().flat_map(values_of).collect(),
-        other => vec![other.to_string()],
-    }
 }

@@ -37,6 +37,8 @@ impl Senses {
             next_topic_id: next_id,
             heirs: Vec::new(),
             basis: Default::default(),
+            first_questions: Vec::new(),
+            taught: None,
         })
     }
 }

@@ -11,6 +11,7 @@ mod method;
 mod model;
 mod options;
 pub mod refined;
+pub mod taught;
 #[cfg(test)]
 mod tests;
 mod votes;

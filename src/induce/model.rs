@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::grown::Grown;
-use super::{Votes, refined};
+use super::{Votes, refined, taught};
 use crate::encoder::{ModelId, Vectors};
 use crate::graph::Context;
 
@@ -80,6 +80,8 @@ pub enum Scorer {
     Votes(Votes),
     /// That of a model which has gained senses.
     Grown(Box<Grown>),
+    /// That of a model that the user has taught.
+    Taught(Box<taught::Scorer>),
 }
 
 impl Scorer {
@@ -96,6 +98,7 @@ impl Scorer {
             },
             Scorer::Votes(votes) => votes.label(context, scores),
             Scorer::Grown(grown) => grown.label(context, vectors, scores),
+            Scorer::Taught(scorer) => scorer.label(context, vectors, scores),
         }
     }
 
@@ -104,6 +107,7 @@ impl Scorer {
             Scorer::Refined(scorer) => scorer.encoder(),
             Scorer::Votes(_) => None,
             Scorer::Grown(grown) => grown.scorers().into_iter().find_map(Scorer::encoder),
+            Scorer::Taught(scorer) => scorer.found.encoder(),
         }
     }
 
@@ -112,6 +116,7 @@ impl Scorer {
             Scorer::Refined(scorer) => scorer.needs_vectors(context),
             Scorer::Votes(_) => false,
             Scorer::Grown(grown) => grown.scorers().iter().any(|scorer| scorer.needs_vectors(context)),
+            Scorer::Taught(scorer) => scorer.needs_vectors(context),
         }
     }
 
@@ -120,6 +125,7 @@ impl Scorer {
             Scorer::Refined(scorer) => scorer.explain(context, sense),
             Scorer::Votes(votes) => votes.explain(context, sense),
             Scorer::Grown(grown) => grown.explain(context, sense),
+            Scorer::Taught(scorer) => scorer.explain(context, sense),
         }
     }
 }
@@ -151,6 +157,14 @@ impl Model {
     /// Leaves in `scores` a score of 0 or more for each sense.
     pub fn label(&self, context: Context<'_>, scores: &mut Vec<f32>) -> Option<Label> {
         self.scorer.label(context, None, scores)
+    }
+
+    /// The model as it was found, before any teaching.
+    pub fn untaught(&self) -> &Model {
+        match &self.scorer {
+            Scorer::Taught(scorer) => &scorer.found,
+            _ => self,
+        }
     }
 
     /// Leaves only some of the words that describe its senses and topics. It labels as before.

@@ -110,6 +110,7 @@ pub fn prepare(
         settings: Some(driver.plan.settings_to_remember()),
         reading: Some(driver.plan.reading.clone()),
         names: names.clone(),
+        rules: driver.teaching.rules.clone(),
         window_end: Some(shares[0].window_end).filter(|end| *end != NO_TIME),
         live_posts: shares.iter().map(|share| share.live).sum(),
         positions,
@@ -134,7 +135,7 @@ fn forget_dropped(driver: &mut Driver<'_>, current: &[TargetFindings]) {
         if !is_dropped {
             continue;
         }
-        let bare = senses.bare();
+        let bare = senses.untaught().bare();
         if bare != **senses {
             *senses = Arc::new(bare);
             driver.known.uncommitted.insert(name.clone());
@@ -154,6 +155,7 @@ pub fn commit(driver: &mut Driver<'_>, prepared: Option<Prepared>) -> Result<()>
     }
     let (targets, known) = (driver.engine.announce(&targets)?, &mut driver.known);
     known.checkpoint = known.checkpoint.as_ref().map(|last| Rc::new(last.with(targets)));
+    known.committed_names = known.all_names(&known.names);
     known.uncommitted.clear();
     known.events.clear();
     Ok(())

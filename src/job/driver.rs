@@ -22,6 +22,7 @@ use crate::input::Account;
 use crate::senses::Senses;
 use crate::store::{Segments, Staging, StagingArea, share_of};
 use crate::target::Target;
+use crate::teach::Teaching;
 use crate::text::Analyzer;
 use crate::{Error, Result};
 
@@ -39,6 +40,8 @@ pub struct Driver<'a> {
     pub segments: Option<Segments>,
     /// What the next epoch is to do to the corpus.
     pub edit: CorpusEdit,
+    /// At worker 0, what the user teaches.
+    pub teaching: Teaching,
     /// What became of this worker's share of the records, and of the posts.
     pub account: Account,
     pub ledger: Ledger,
@@ -107,7 +110,8 @@ impl<'a> Driver<'a> {
             // Senses that a names file speaks of are in process 0's folder alone.
             known.senses = engine.announce(&known.senses)?;
         }
-        known.names = Rc::new(engine.announce(&plan.names)?);
+        let (names, lessons) = engine.announce(&(plan.names.clone(), plan.teaching.lessons.clone()))?;
+        (known.names, known.lessons) = (Rc::new(names), lessons);
         let mut driver = Driver {
             plan,
             engine,
@@ -115,6 +119,7 @@ impl<'a> Driver<'a> {
             known,
             segments: None,
             edit: CorpusEdit::default(),
+            teaching: plan.teaching.clone(),
             account: Account::default(),
             ledger: Ledger::default(),
             resumed_chunks: 0,

@@ -12,6 +12,8 @@ use crate::induce::Upkeep;
 use crate::senses::matching::Event;
 use crate::senses::{Names, Senses};
 use crate::store::Checkpoint;
+use crate::target::Target;
+use crate::teach::Lessons;
 
 /// It is the same at every worker.
 pub struct Known {
@@ -19,6 +21,10 @@ pub struct Known {
     pub wave: Rc<Wave>,
     /// The latest senses of every target that there has been, by name.
     pub senses: BTreeMap<String, Arc<Senses>>,
+    /// What the targets are to be taught.
+    pub lessons: Lessons,
+    /// The names that senses had at the last commit, taught ones included.
+    pub committed_names: Names,
     /// The targets whose senses are not those of the last commit.
     pub uncommitted: BTreeSet<String>,
     /// What has happened to the senses since the last commit.
@@ -37,7 +43,12 @@ pub struct Known {
 
 impl Known {
     pub fn new(plan: &Plan) -> Known {
+        let stored_names = plan.state.as_ref().map(|state| state.store().manifest.names.clone());
         Known {
+            lessons: plan.teaching.lessons.clone(),
+            committed_names: stored_names
+                .unwrap_or_default()
+                .in_force(plan.previous.values().map(|senses| &**senses)),
             wave: Rc::default(),
             senses: plan.previous.clone(),
             uncommitted: BTreeSet::new(),
@@ -53,10 +64,19 @@ impl Known {
     /// The request that takes the current wave as far as `goal`.
     pub fn request(&self, goal: Goal) -> Request {
         let targets = &self.wave.targets.list;
+        let found_and_taught = |target: &Target| match self.senses.get(&target.name) {
+            Some(senses) if senses.taught.is_some() => {
+                (Some(Arc::new(senses.untaught())), Some(senses.clone()))
+            }
+            senses => (senses.cloned(), None),
+        };
+        let (senses, taught) = targets.iter().map(found_and_taught).unzip();
         Request {
             wave: self.wave.clone(),
             opens_wave: false,
-            senses: targets.iter().map(|target| self.senses.get(&target.name).cloned()).collect(),
+            senses,
+            taught,
+            lessons: targets.iter().map(|target| self.lessons.of(&target.name).cloned()).collect(),
             refit: vec![false; targets.len()],
             names: self.names.clone(),
             goal,
@@ -75,6 +95,11 @@ impl Known {
             refit.push(is_asked_for || (self.always_refits && self.uncommitted.contains(&target.name)));
         }
         Request { opens_wave: true, refit, ..self.request(goal) }
+    }
+
+    /// The user's `names`, with those that teaching has given.
+    pub fn all_names(&self, names: &Names) -> Names {
+        names.in_force(self.senses.values().map(|senses| &**senses))
     }
 
     /// Takes the senses that the last epoch has found.

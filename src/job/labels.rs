@@ -92,6 +92,7 @@ pub fn label_all(driver: &mut Driver<'_>, names: &Names, folder: &mut ResultsFol
         tallied.sort_by_key(|tallied| tallied.target);
         if let Some(output) = &mut output {
             let runs = driver.outputs.labels.take().pop().unwrap_or_default();
+            output.rename(&driver.known.all_names(names), &driver.known.committed_names);
             output.write_wave(&driver.known.wave.targets.list, &tallied, &runs, &mut labelled)?;
             driver.engine.meter().charge("writing", since);
         }
@@ -138,18 +139,17 @@ impl<'a> Output<'a> {
         rewrites_all: bool,
     ) -> Result<Output<'a>> {
         let (plan, options) = (driver.plan, &driver.plan.settings.output);
+        let encoder = LabelEncoder::new(options, names).naming(!driver.known.lessons.is_empty());
         let labels = folder.write(|staged| {
             staged.expect_parts(options, if plan.parts { plan.shape.processes } else { 0 });
-            staged.labels(options, names, if plan.parts { Some(plan.shape.process) } else { None })
+            staged.labels(options, encoder.clone(), if plan.parts { Some(plan.shape.process) } else { None })
         })?;
-        let encoder = LabelEncoder::new(options, names);
-        let old_names =
-            plan.state.as_ref().map(|state| state.store().manifest.names.clone()).unwrap_or_default();
+        let old_names = &driver.known.committed_names;
         let encoders = Encoders {
             labels: labels.as_ref().map(LabelWriter::encoder),
             new_rows: encoder.in_csv(),
-            old_rows: encoder.in_csv().renamed(&old_names),
-            renamed: old_names != *names,
+            old_rows: encoder.in_csv().renamed(old_names),
+            renamed: false,
             stored,
             rewrites_all: rewrites_all || stored.is_some_and(Checkpoint::labels_are_scattered),
             keeps_columns: plan.keeps_labels,
@@ -164,6 +164,14 @@ impl<'a> Output<'a> {
             })?;
         }
         Ok(Output { encoders, threads: plan.shape.workers, folder, labels, changes, pack })
+    }
+
+    /// Has the next rows written with these names. Those of taught senses are known only once they are learned.
+    fn rename(&mut self, names: &Names, old_names: &Names) {
+        let encoders = &mut self.encoders;
+        encoders.labels = encoders.labels.as_ref().map(|encoder| encoder.renamed(names));
+        encoders.new_rows = encoders.new_rows.renamed(names);
+        encoders.renamed = names != old_names;
     }
 
     fn write_wave(

@@ -106,6 +106,8 @@ pub struct StateOptions {
 pub struct Report {
     /// Each target's findings, sorted by name.
     pub targets: Vec<TargetFindings>,
+    /// The names that senses go by, taught ones included.
+    pub names: crate::senses::Names,
     /// The labels, if the job was to keep them.
     pub labels: LabelColumns,
     /// What became of every record.

@@ -19,6 +19,7 @@ use crate::output::Staged;
 use crate::senses::{Names, Senses};
 use crate::store::{Checkpoint, Manifest, Store};
 use crate::target::Target;
+use crate::teach::{ExamplesFile, Rules, Teaching, questions};
 use crate::text::{Reading, TextOptions};
 use crate::{Error, Result};
 
@@ -46,6 +47,8 @@ pub struct Plan {
     pub previous: BTreeMap<String, Arc<Senses>>,
     /// At process 0: the names in the user's file, or else those that the state remembers.
     pub names: Names,
+    /// At process 0: what the user teaches.
+    pub teaching: Teaching,
     /// What the user should be told of the options.
     pub notes: Vec<String>,
     pub state: Option<State>,
@@ -177,17 +180,24 @@ impl Plan {
             vectors::require_same_model(model, &previous)?;
         }
         let mut names = store.as_ref().map(|store| store.manifest.names.clone()).unwrap_or_default();
+        let mut rules = store.as_ref().map(|store| store.manifest.rules.clone()).unwrap_or_default();
         if let Some(out) = job.out.as_ref().filter(|_| shape.process == 0)
             && let Some(found) = Names::find(settings.output.names.as_deref(), out)?
         {
             names = found;
+            rules = Rules::find(settings.output.names.as_deref(), out)?.unwrap_or_default();
             if previous.is_empty() {
                 previous = names
-                    .named_senses(out)?
+                    .named_senses(&rules, out)?
                     .into_iter()
                     .map(|senses| (senses.target.name.clone(), senses))
                     .collect();
             }
+        }
+        let mut teaching = Teaching::default();
+        if shape.process == 0 {
+            teaching = Teaching::read(&settings.output.examples, job.out.as_deref(), &names, rules)
+                .map_err(blame)?;
         }
         let in_column = settings.read.target_column.is_some();
         let what =
@@ -230,6 +240,7 @@ impl Plan {
             evidence_settings,
             previous,
             names,
+            teaching,
             notes,
             state: state.zip(store).zip(checkpoint).map(|((options, store), checkpoint)| State {
                 checkpoint,
@@ -257,6 +268,13 @@ impl Plan {
     pub fn settings_to_remember(&self) -> Settings {
         let mut settings = self.settings.clone();
         settings.output.names = None;
+        // A later call may have another output folder, or run from another place.
+        let own_file = self.out.as_ref().map(|out| out.join(ExamplesFile::NAME)).filter(|path| path.exists());
+        let examples = &mut settings.output.examples;
+        *examples = examples.iter().chain(&own_file).map(|path| resolved(path)).collect();
+        examples.retain(|path| path.is_file() && path.to_str().is_some());
+        examples.sort();
+        examples.dedup();
         settings
     }
 
@@ -339,13 +357,18 @@ fn paths_read<'a>(job: &'a Job, state: Option<&'a StateOptions>) -> Vec<&'a Path
         .chain(options)
         .chain(state.into_iter().flat_map(|state| &state.remove))
         .map(PathBuf::as_path);
-    paths.chain(text.stopwords.iter().map(Path::new)).collect()
+    // The answers in the results' own questions are kept before those are replaced.
+    let own_questions = job.out.as_ref().map(|out| resolved(&out.join(questions::FILE)));
+    let examples = output.examples.iter().filter(|path| Some(resolved(path)) != own_questions);
+    paths.chain(text.stopwords.iter().map(Path::new)).chain(examples.map(PathBuf::as_path)).collect()
 }
 
-/// Each group of settings, an option a line. `--names` is left out, as only process 0 reads it,
+/// Each group of settings, an option a line. `--names` and `--examples` are left out, as only process 0 reads them,
 /// and so is `--encoder`, as each process may keep the model in another folder.
 pub fn agreement_on(settings: &Settings) -> Vec<(String, String)> {
-    let lines = settings.given().filter(|(name, _)| !["target", "names", "encoder"].contains(&name.as_str()));
+    let lines = settings
+        .given()
+        .filter(|(name, _)| !["target", "names", "examples", "encoder"].contains(&name.as_str()));
     let lines: Vec<String> = lines.map(|(name, value)| format!("--{name} {value}")).collect();
     vec![("the options".into(), lines.join("\n")), ("the targets".into(), settings.targets.target.join("\n"))]
 }

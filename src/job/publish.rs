@@ -12,6 +12,7 @@ use crate::input::{Account, Positions};
 use crate::label::TargetFindings;
 use crate::output::{Results, Staged, closing_table};
 use crate::senses::Senses;
+use crate::teach::{ExamplesFile, questions};
 
 /// What worker 0 of a `watch` knows of the stream.
 #[derive(Default)]
@@ -49,8 +50,14 @@ pub fn publish(driver: &mut Driver<'_>, account: Account, streamed: Option<Strea
         let Streamed { mut positions, summary: more } =
             streamed.unwrap_or_else(|| Streamed { positions: stored(), ..Default::default() });
         positions.remember(&account);
+        if let (Some(out), Some(_)) = (out, &plan.state) {
+            // The state remembers the examples file, so that must be there by now.
+            folder.write(|_| questions::keep_answers(out))?;
+        }
         prepared = commit::prepare(driver, &shares, &mut labelled, &names, positions)?;
+        let shown_names = names.in_force(labelled.findings.iter().map(|target| &*target.senses));
         report = Report {
+            names: shown_names.clone(),
             targets: labelled.findings,
             labels: labelled.columns.unwrap_or_default(),
             account,
@@ -63,8 +70,7 @@ pub fn publish(driver: &mut Driver<'_>, account: Account, streamed: Option<Strea
             .notes
             .extend(names.unused(report.targets.iter().map(|target| &*target.senses)).into_iter().take(10));
         report.notes.extend(summary::of_names(driver, &report.targets));
-        let mut shown_names = (*names).clone();
-        report.targets.iter().for_each(|target| shown_names.inherit(&target.senses));
+        report.notes.extend(driver.teaching.unused(report.targets.iter().map(|target| &*target.senses)));
         let results = Results {
             dormant: dormant(driver, &report.targets),
             settings: plan.shown_settings(),
@@ -79,6 +85,17 @@ pub fn publish(driver: &mut Driver<'_>, account: Account, streamed: Option<Strea
             ranked: plan.settings.targets.top.is_some(),
         };
         folder.write(|staged| staged.write(&results))?;
+        // This comes last, as the user may have answered questions while the job ran.
+        if let Some(out) = out
+            && let Some(kept @ 1..) = folder.write(|_| questions::keep_answers(out))?
+        {
+            let file = out.join(ExamplesFile::NAME);
+            report.notes.push(format!(
+                "the answers in {} ({kept}) are now in {}",
+                questions::FILE,
+                file.display()
+            ));
+        }
         report.table = closing_table(&results) + &summary::changes_table(driver, labelled.changes.as_ref());
     }
     commit::commit(driver, prepared)?;

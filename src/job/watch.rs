@@ -155,5 +155,8 @@ fn live_encoder(plan: &Plan) -> LabelEncoder {
         // Parquet cannot be read until it ends.
         output.labels_format = Some(LabelFormat::Jsonl);
     }
-    LabelEncoder::new(&output, &plan.names)
+    // Only process 0 reads the user's files, so the others go by what the state remembers.
+    let is_taught =
+        !plan.teaching.lessons.is_empty() || plan.previous.values().any(|senses| senses.taught.is_some());
+    LabelEncoder::new(&output, &plan.names).naming(is_taught)
 }

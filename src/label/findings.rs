@@ -81,6 +81,8 @@ pub struct TargetFindings {
     pub least_certain: Vec<Example>,
     /// Up to ten random posts that have no sense.
     pub unlabelled_examples: Vec<Example>,
+    /// Up to ten posts whose answers would teach most, the best first.
+    pub questions: Vec<Example>,
     /// Its ego graph in small.
     pub picture: Picture,
     /// The forms that it took, and the spellings beside it.

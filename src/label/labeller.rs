@@ -8,10 +8,11 @@ use hashbrown::HashMap;
 
 use super::doubt::label_post;
 use super::{LabelRow, SenseScore};
+use crate::corpus::key_of;
 use crate::encoder::{CachedEncoder, Encoder, VectorStore};
 use crate::graph::Context;
 use crate::induce::Label;
-use crate::input::Post;
+use crate::input::{Identity, Post};
 use crate::senses::{Names, SavedModel, Senses};
 use crate::target::Matcher;
 use crate::text::{Analyzer, Reading, Token, Vocabulary};
@@ -59,15 +60,12 @@ impl Labeller {
     }
 
     /// Labels with these senses, which were found in text read as `reading` says.
-    pub fn new(senses: Vec<Arc<Senses>>, reading: &Reading, mut names: Names) -> Labeller {
-        senses.iter().for_each(|senses| names.inherit(senses));
+    pub fn new(senses: Vec<Arc<Senses>>, reading: &Reading, names: Names) -> Labeller {
         let targets = || (0..).zip(senses.iter().map(|senses| &senses.target));
-        let merged = |senses: &Arc<Senses>| {
-            senses.ids.iter().map(|&id| names.merged(&senses.target.name, id)).collect()
-        };
+        let names = names.in_force(senses.iter().map(|senses| &**senses));
         Labeller {
             reading: reading.clone(),
-            ids: senses.iter().map(merged).collect(),
+            ids: senses.iter().map(|senses| names.merged_ids(senses)).collect(),
             by_name: targets().map(|(number, target)| (target.name.clone(), number)).collect(),
             matcher: Matcher::new(targets()),
             encoder: None,
@@ -145,30 +143,50 @@ pub struct Labelling<'a> {
 impl Labelling<'_> {
     /// Labels a post for the target that it names, or else for each target in its text.
     pub fn label_post(&mut self, post: &Post<'_>, sink: impl FnMut(Labelled<'_>)) -> Result<()> {
-        match post.target {
-            Some(target) => self.label_instance(target, post.text, sink),
-            None => self.label_text(post.text, sink),
-        }
+        let id = match post.identity {
+            Identity::Id(id) => Some(id),
+            Identity::Position { .. } => None,
+        };
+        self.label(id, post.target, post.text, sink)
     }
 
     /// Labels `text` for each target that it has, in the order of [`Labeller::senses`].
     pub fn label_text(&mut self, text: &str, sink: impl FnMut(Labelled<'_>)) -> Result<()> {
-        self.read(text);
+        self.label(None, None, text, sink)
+    }
+
+    /// Labels `text` as an instance of `target`, whatever it holds; does nothing if there is no such target.
+    pub fn label_instance(&mut self, target: &str, text: &str, sink: impl FnMut(Labelled<'_>)) -> Result<()> {
+        self.label(None, Some(target), text, sink)
+    }
+
+    /// Labels `text` for `target`, or else for each target that it has. The `id` tells apart copies that the
+    /// user gave different answers.
+    pub fn label(
+        &mut self,
+        id: Option<&str>,
+        target: Option<&str>,
+        text: &str,
+        sink: impl FnMut(Labelled<'_>),
+    ) -> Result<()> {
+        if let Some(target) = target {
+            let Some(&number) = self.labeller.by_name.get(target) else { return Ok(()) };
+            self.read(text);
+            self.found.push(number);
+        } else {
+            self.read(text);
+            self.find_targets(text);
+        }
+        self.label_found(id, text, sink)
+    }
+
+    fn find_targets(&mut self, text: &str) {
         let (matcher, vocabulary) = (&self.labeller.matcher, self.analyzer.vocabulary());
         let unseen = self.starting.len()..vocabulary.surface_words.len();
         self.starting.extend(unseen.map(|entry| matcher.may_start(entry, vocabulary)));
         let starts = (0..self.tokens.len()).filter(|&at| self.starting[self.tokens[at].index()]);
         let Ok(()) =
             matcher.find(&self.tokens, starts, vocabulary, || Ok::<_, Infallible>(text), &mut self.found);
-        self.label_found(text, sink)
-    }
-
-    /// Labels `text` as an instance of `target`, whatever it holds; does nothing if there is no such target.
-    pub fn label_instance(&mut self, target: &str, text: &str, sink: impl FnMut(Labelled<'_>)) -> Result<()> {
-        let Some(&number) = self.labeller.by_name.get(target) else { return Ok(()) };
-        self.read(text);
-        self.found.push(number);
-        self.label_found(text, sink)
     }
 
     fn read(&mut self, text: &str) {
@@ -181,7 +199,12 @@ impl Labelling<'_> {
         self.analyzer.analyze(text, &mut self.tokens);
     }
 
-    fn label_found(&mut self, text: &str, mut sink: impl FnMut(Labelled<'_>)) -> Result<()> {
+    fn label_found(
+        &mut self,
+        id: Option<&str>,
+        text: &str,
+        mut sink: impl FnMut(Labelled<'_>),
+    ) -> Result<()> {
         let vocabulary = self.analyzer.vocabulary();
         let words = vocabulary.words();
         for &number in &self.found {
@@ -190,13 +213,19 @@ impl Labelling<'_> {
             self.marked.clone_from(&self.tokens);
             senses.target.mark(&mut self.marked, &[self.tokens.len() as u32], vocabulary);
             let context = Context { tokens: &self.marked, words };
-            let label = label_post(
-                &senses.model,
-                self.labeller.encoder.as_deref(),
-                context,
-                || Ok(text),
-                &mut self.scores,
-            )?;
+            let mut label = None;
+            if senses.taught.is_some() {
+                label = senses.answer(key_of(text), id, context, &mut self.scores);
+            }
+            if label.is_none() {
+                label = label_post(
+                    &senses.model,
+                    self.labeller.encoder.as_deref(),
+                    context,
+                    || Ok(text),
+                    &mut self.scores,
+                )?;
+            }
             sink(Labelled {
                 target: &senses.target.name,
                 number,

@@ -39,12 +39,8 @@ impl RowLabeller {
     /// A hash of all that a target's labels depend on but its posts.
     pub fn key(&self, senses: &Senses) -> u64 {
         let names: Vec<_> = senses.ids.iter().map(|id| self.names.name(&senses.target.name, *id)).collect();
-        let what = (senses.bare(), self.extras, names, self.merged_ids(senses));
+        let what = (senses.bare(), self.extras, names, self.names.merged_ids(senses));
         xxh3_64(&bincode::serialize(&what).expect("plain data"))
-    }
-
-    fn merged_ids(&self, senses: &Senses) -> Vec<u32> {
-        senses.ids.iter().map(|id| self.names.merged_in(senses, *id)).collect()
     }
 
     /// Labels those of a target's `rows` whose marks differ between then and now, and notes the difference in `tally`.
@@ -84,23 +80,27 @@ impl RowLabeller {
         tally: &mut Tally,
     ) -> Result<Vec<Block>> {
         let Some(last) = rows.last() else { return Ok(Vec::new()) };
-        let (Senses { target, model, .. }, ids) = (senses, self.merged_ids(senses));
+        let (Senses { target, model, .. }, ids) = (senses, self.names.merged_ids(senses));
         let encoder = self.encoder.as_deref();
         if let Some(encoder) = encoder {
             encode_doubtful(encoder, senses, view, rows)?;
         }
         let (mut scores, mut pairs) = (Vec::new(), Vec::new());
         let mut block = Block::with_capacity(rows.len(), view.ids.bytes_of(*last as usize).len() + 1);
+        let asked = rows_with_texts(view, rows, senses.questions());
         let mut label_row = |row: usize, tokens: &[Token]| {
-            let label = label_post(
-                model,
-                encoder,
-                Context { tokens, words: view.words },
-                || view.text(row),
-                &mut scores,
-            )?;
+            let (context, mut label) = (Context { tokens, words: view.words }, None);
+            if senses.taught.is_some() {
+                label = senses.answer(view.text_keys[row], Some(view.ids.get(row)), context, &mut scores);
+            }
+            if label.is_none() {
+                label = label_post(model, encoder, context, || view.text(row), &mut scores)?;
+            }
             let (sense, topic) = (label.map_or(0, |label| ids[label.sense]), senses.topic_id(label));
             tally.add(view, row, marks[row] & LEADS != 0, (sense, topic), label)?;
+            if asked.binary_search(&(row as u32)).is_ok() {
+                tally.add_question(senses.questions(), view, row, (sense, topic), label)?;
+            }
             pairs.clear();
             if self.extras.scores && label.is_some() {
                 merge_scores(&ids, &scores, &mut pairs);
@@ -152,4 +152,12 @@ fn encode_doubtful(encoder: &CachedEncoder, senses: &Senses, view: &View<'_>, ro
         }
     }
     encoder.vectors(&passages).map(drop)
+}
+
+/// Those of `rows` whose texts have one of a few hashes. A loop of its own lets the cache misses overlap.
+fn rows_with_texts(view: &View<'_>, rows: &[u32], text_keys: &[u64]) -> Vec<u32> {
+    let mut may_have = [false; 1024];
+    text_keys.iter().for_each(|key| may_have[*key as usize % 1024] = true);
+    let has = |key: u64| may_have[key as usize % 1024] && text_keys.contains(&key);
+    rows.iter().copied().filter(|&row| has(view.text_keys[row as usize])).collect()
 }

@@ -12,6 +12,7 @@ use super::{DayCount, Example, Picture, TargetFindings};
 use crate::Result;
 use crate::corpus::{NO_TIME, View};
 use crate::induce::Label;
+use crate::induce::taught::QUESTIONS;
 use crate::senses::Senses;
 
 /// The most typical posts that are kept of each topic.
@@ -88,6 +89,7 @@ pub struct Tally {
     days: HashMap<(i32, u32, u32), [u64; 2]>,
     least_certain: Shortlist<LEAST_CERTAIN>,
     unlabelled_examples: Shortlist<UNLABELLED>,
+    questions: Shortlist<QUESTIONS>,
 }
 
 /// What some posts add to a tally, and what others take away.
@@ -146,6 +148,20 @@ impl Tally {
         self.least_certain.offer(confidence, view, row, shown)
     }
 
+    /// Notes a row whose text has one of the hashes in `questions`.
+    pub fn add_question(
+        &mut self,
+        questions: &[u64],
+        view: &View<'_>,
+        row: usize,
+        (sense, topic): (u32, u32),
+        label: Option<Label>,
+    ) -> Result<()> {
+        let rank = questions.iter().take_while(|key| **key != view.text_keys[row]).count();
+        let confidence = label.map_or(0.0, |label| label.confidence);
+        self.questions.offer(rank as f32, view, row, (sense, topic, confidence))
+    }
+
     /// Whether it has counted no post.
     fn is_empty(&self) -> bool {
         self.senses.is_empty() && self.unlabelled == 0
@@ -154,7 +170,7 @@ impl Tally {
     /// Whether a post with one of these text keys is among those to show.
     pub fn shows_any(&self, text_keys: &[u64]) -> bool {
         let mut shown: HashSet<u64> = self.least_certain.text_keys().collect();
-        shown.extend(self.unlabelled_examples.text_keys());
+        shown.extend(self.unlabelled_examples.text_keys().chain(self.questions.text_keys()));
         for sense in &self.senses {
             shown.extend(sense.random.text_keys());
             shown.extend(sense.groups.iter().flat_map(|group| group.typical.text_keys()));
@@ -192,6 +208,7 @@ impl Tally {
         }
         self.least_certain.merge(other.least_certain);
         self.unlabelled_examples.merge(other.unlabelled_examples);
+        self.questions.merge(other.questions);
     }
 
     /// The findings, once every worker's tally is in.
@@ -225,6 +242,7 @@ impl Tally {
             examples: tallies.into_values().flat_map(SenseTally::into_examples).collect(),
             least_certain: self.least_certain.into_examples(),
             unlabelled_examples: self.unlabelled_examples.into_examples(),
+            questions: self.questions.into_examples(),
             picture,
             spellings: Default::default(),
         }

@@ -12,6 +12,17 @@ pub fn push_cell(text: &str, out: &mut Vec<u8>) {
     }
 }
 
+/// Appends a CSV row of these cells.
+pub fn push_row<'a>(cells: impl IntoIterator<Item = &'a str>, out: &mut Vec<u8>) {
+    for (position, cell) in cells.into_iter().enumerate() {
+        if position > 0 {
+            out.push(b',');
+        }
+        push_cell(cell, out);
+    }
+    out.push(b'\n');
+}
+
 /// Tests eight bytes at a time, as most cells are ids of about twenty digits.
 #[inline]
 fn any_below_hyphen(bytes: &[u8]) -> bool {

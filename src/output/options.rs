@@ -70,4 +70,7 @@ pub struct OutputOptions {
     /// A file that names and merges senses [default: names.toml in the output folder]
     #[arg(long, value_name = "FILE", value_parser = crate::plain_text::utf8_path)]
     pub names: Option<PathBuf>,
+    /// Posts whose sense you know, in the columns target, sense, and id or text (repeatable); examples.csv in the output folder is always read
+    #[arg(long, value_name = "FILE", value_parser = crate::plain_text::utf8_path)]
+    pub examples: Vec<PathBuf>,
 }

@@ -12,6 +12,7 @@ use crate::Result;
 use crate::encoder::VectorStore;
 use crate::label::{Level, TargetFindings};
 use crate::senses::{Names, SavedModel, Senses};
+use crate::teach::questions;
 use crate::text::Reading;
 
 /// What a run found, and how.
@@ -66,6 +67,7 @@ impl Staged {
                 out.write_all(&tables::ambiguity(&ranking, &listed, &senses.targets))
             })?;
         }
+        self.file(questions::FILE, |out| questions::write(results.targets, out))?;
         self.file("report.html", |out| report::write(results, &ranking, period, out))?;
         let model = SavedModel {
             reading: results.reading.clone(),

@@ -93,6 +93,8 @@ pub fn carry_ids(
             next_topic_id,
             heirs: Vec::new(),
             basis: Default::default(),
+            first_questions: Vec::new(),
+            taught: None,
         },
         events,
     )

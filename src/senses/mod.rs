@@ -5,6 +5,7 @@ mod names;
 mod naming;
 mod saved;
 pub mod steady;
+pub mod taught;
 
 pub use names::Names;
 pub(crate) use names::same_but_for_case;
@@ -35,6 +36,10 @@ pub struct Senses {
     pub heirs: Vec<(u32, u32)>,
     /// What they were found from.
     pub basis: steady::Basis,
+    /// The text hashes of the posts to ask the user about first.
+    pub first_questions: Vec<u64>,
+    /// What the user has taught, if anything.
+    pub taught: Option<taught::Taught>,
 }
 
 impl Senses {

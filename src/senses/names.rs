@@ -1,12 +1,13 @@
 //! The user's names for senses. Senses of one target that share a name are merged.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::{SavedModel, Senses};
+use crate::teach::{Rules, is_rule};
 use crate::{Error, Result};
 
 /// The file that is looked for in an output folder.
@@ -28,12 +29,14 @@ pub struct Names(BTreeMap<String, BTreeMap<u32, String>>);
 impl Names {
     /// The names that `--names` gives, or else those that the user has put in `folder`.
     pub fn find(given: Option<&Path>, folder: &Path) -> Result<Option<Names>> {
-        let Some(path) = given.map(Path::to_owned).or(Some(folder.join(FILE)).filter(|path| path.exists()))
-        else {
-            return Ok(None);
-        };
+        let Some(path) = Names::path(given, folder) else { return Ok(None) };
         let text = crate::plain_text::read_text(&path)?;
         Names::parse(&text).map(Some).map_err(|error| Error::Usage(format!("{}: {error}", path.display())))
+    }
+
+    /// The file that `--names` gives, or else the names file in `folder` if there is one.
+    pub fn path(given: Option<&Path>, folder: &Path) -> Option<PathBuf> {
+        given.map(Path::to_owned).or(Some(folder.join(FILE)).filter(|path| path.exists()))
     }
 
     /// The names in the text of a names file.
@@ -49,6 +52,7 @@ impl Names {
             match (key.parse(), value) {
                 // TOML reads the heading [bank.n] as one table inside another.
                 (_, toml::Value::Table(inner)) if target.is_empty() => self.add(&key, inner)?,
+                (_, toml::Value::Table(inner)) if is_rule(&inner) => {}
                 (_, toml::Value::Table(inner)) => self.add(&format!("{target}.{key}"), inner)?,
                 (Ok(id @ 1..), toml::Value::String(name)) if !target.is_empty() => {
                     if !name.trim().is_empty() {
@@ -61,16 +65,41 @@ impl Names {
         Ok(())
     }
 
-    /// The senses in `folder` that these names may speak of. A fresh run carries their ids over,
+    /// The senses in `folder` that these names or `rules` may speak of. A fresh run carries their ids over,
     /// so that each name stays with its sense.
-    pub fn named_senses(&self, folder: &Path) -> Result<Vec<Arc<Senses>>> {
-        if self.is_empty() || !folder.join(SavedModel::FILE).exists() {
+    pub fn named_senses(&self, rules: &Rules, folder: &Path) -> Result<Vec<Arc<Senses>>> {
+        if (self.is_empty() && *rules == Rules::default()) || !folder.join(SavedModel::FILE).exists() {
             return Ok(Vec::new());
         }
         let SavedModel { mut senses, dormant, .. } = SavedModel::read(folder)?;
         senses.extend(dormant);
-        senses.retain(|senses| self.of(&senses.target.name).is_some());
+        senses.retain(|senses| self.of(&senses.target.name).is_some() || rules.speak_of(&senses.target.name));
         Ok(senses)
+    }
+
+    /// These names, with those that any of `senses` have inherited or been taught.
+    #[must_use]
+    pub fn in_force<'a>(&self, senses: impl IntoIterator<Item = &'a Senses>) -> Names {
+        let mut all = self.clone();
+        for senses in senses {
+            all.inherit(senses);
+            let (Some(taught), target) = (&senses.taught, &senses.target.name) else { continue };
+            let spelled =
+                all.0.keys().find(|other| same_but_for_case(target, other)).unwrap_or(target).clone();
+            all.0.entry(spelled).or_default().extend(taught.names.iter().cloned());
+        }
+        all
+    }
+
+    /// The id that each of a target's senses goes by, under the names [in force](Names::in_force).
+    pub fn merged_ids(&self, senses: &Senses) -> Vec<u32> {
+        let names = if senses.taught.is_some() { &self.in_force([senses]) } else { self };
+        senses.ids.iter().map(|id| names.merged_in(senses, *id)).collect()
+    }
+
+    /// The ids and names of one target's senses.
+    pub fn of_target(&self, target: &str) -> Vec<(u32, String)> {
+        self.of(target).into_iter().flatten().map(|(id, name)| (*id, name.clone())).collect()
     }
 
     /// Whether any of a target's senses has a name, or is the heir of one.
@@ -80,7 +109,7 @@ impl Names {
     }
 
     /// Gives each heir among `senses` that has no name of its own the name of the sense that it split from.
-    pub fn inherit(&mut self, senses: &Senses) {
+    fn inherit(&mut self, senses: &Senses) {
         let target = &senses.target.name;
         for &(heir, parent) in &senses.heirs {
             if let (None, Some(name)) =

@@ -15,6 +15,7 @@ use super::matching::{Change, Event};
 use crate::columns::Flat;
 use crate::corpus::sampling::Drawn;
 use crate::induce::Model;
+use crate::induce::taught::first_questions;
 
 /// Fewer new posts than this, or than this share of the sample, cannot make a sense.
 const FEWEST_POSTS: usize = 8;
@@ -135,7 +136,16 @@ pub fn kept(senses: &Senses, drawn: &Drawn, lost: bool) -> Option<Senses> {
     if lost {
         forget_absent_words(&mut kept.model, drawn);
     }
+    renew_questions(&mut kept, drawn);
     if kept == *senses { None } else { Some(kept) }
+}
+
+/// Chooses other questions once half of them have left the sample. It is not done sooner, as all posts are then labelled again.
+fn renew_questions(senses: &mut Senses, drawn: &Drawn) {
+    let left = drawn.ranks.iter().filter(|[_, text_key]| senses.first_questions.contains(text_key)).count();
+    if 2 * left <= senses.first_questions.len() {
+        senses.first_questions = first_questions(&senses.model, drawn);
+    }
 }
 
 fn forget_absent_words(model: &mut Model, drawn: &Drawn) {
@@ -195,6 +205,7 @@ pub fn revise(senses: &Senses, fresh: Model, drawn: &Drawn, named: bool, may_gro
     }
     // Posts may have been deleted in the same update.
     forget_absent_words(&mut kept.model, drawn);
+    renew_questions(&mut kept, drawn);
     Revision::Kept(Box::new(kept), events)
 }
 

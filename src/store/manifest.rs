@@ -14,6 +14,7 @@ use crate::disk::{Access, sync_file, sync_folder};
 use crate::error::Doing;
 use crate::input::Positions;
 use crate::senses::Names;
+use crate::teach::Rules;
 use crate::text::Reading;
 use crate::{Error, Result};
 
@@ -39,6 +40,9 @@ pub struct Manifest<S> {
     pub reading: Option<Reading>,
     /// The user's names and merges.
     pub names: Names,
+    /// The words and topics that the user gave to senses.
+    #[serde(default)]
+    pub rules: Rules,
     /// Where the window ends.
     pub window_end: Option<i64>,
     /// How many posts are live.

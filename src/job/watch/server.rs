@@ -15,6 +15,7 @@ use crate::job::publish::{Streamed, publish};
 use crate::job::{Report, commit};
 use crate::label::Labeller;
 use crate::senses::{Names, Senses};
+use crate::teach::{Rules, Teaching};
 
 /// What the workers are to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -102,7 +103,7 @@ impl Server<'_> {
             commit::store_posts(driver, streamed.as_ref().map(|streamed| &streamed.positions))?;
         }
         let started = Instant::now();
-        answer.complaints.extend(reread_names(driver)?);
+        answer.complaints.extend(reread_teaching(driver)?);
         // Only changed options can take most of the state at once; a stream moves the window as it must.
         driver.settle(is_first)?;
         let targets = driver.targets(is_first)?;
@@ -142,17 +143,28 @@ impl Server<'_> {
     }
 }
 
-/// Gives every worker the names that the user's file now has, or returns why the earlier ones are kept.
-fn reread_names(driver: &mut Driver<'_>) -> Result<Option<String>> {
-    let (mut complaint, mut current) = (None, (*driver.known.names).clone());
-    if let (0, Some(out)) = (driver.engine.index(), &driver.plan.out) {
-        match Names::find(driver.plan.settings.output.names.as_deref(), out) {
-            Ok(Some(names)) => current = names,
-            Ok(None) => {}
-            // A slip in the names file must not cost the posts since the last commit.
+/// Gives every worker the names and lessons that the user's files now have, or returns why the earlier ones are kept.
+fn reread_teaching(driver: &mut Driver<'_>) -> Result<Option<String>> {
+    let (mut complaint, mut names) = (None, (*driver.known.names).clone());
+    if driver.engine.index() == 0 {
+        match read_teaching(driver) {
+            Ok(read) => (names, driver.teaching) = read,
+            // A slip in a file must not cost the posts since the last commit.
             Err(error) => complaint = Some(format!("the earlier names are kept: {error}")),
         }
     }
-    driver.known.names = driver.engine.announce(&current)?.into();
+    let (names, lessons) = driver.engine.announce(&(names, driver.teaching.lessons.clone()))?;
+    (driver.known.names, driver.known.lessons) = (names.into(), lessons);
     Ok(complaint)
+}
+
+fn read_teaching(driver: &Driver<'_>) -> Result<(Names, Teaching)> {
+    let (options, out) = (&driver.plan.settings.output, driver.plan.out.as_deref());
+    let (mut names, mut rules) = ((*driver.known.names).clone(), driver.teaching.rules.clone());
+    if let Some(out) = out {
+        names = Names::find(options.names.as_deref(), out)?.unwrap_or(names);
+        rules = Rules::find(options.names.as_deref(), out)?.unwrap_or(rules);
+    }
+    let teaching = Teaching::read(&options.examples, out, &names, rules)?;
+    Ok((names, teaching))
 }

@@ -33,6 +33,12 @@ impl LabelEncoder {
         }
     }
 
+    /// Adds the column `name` if senses are `taught`, as they will have names.
+    #[must_use]
+    pub fn naming(self, taught: bool) -> LabelEncoder {
+        LabelEncoder { named: self.named || taught, ..self }
+    }
+
     /// Adds the column `because`, which [`LabelEncoder::encode_explained`] fills.
     #[must_use]
     pub fn explaining(self) -> LabelEncoder {

@@ -9,7 +9,7 @@ use crate::output::OutputOptions;
 use crate::{Error, Result};
 
 /// The files that any run may write, besides its labels.
-const USUAL: [&str; 8] = [
+const USUAL: [&str; 9] = [
     SUMMARY,
     "senses.json",
     "model.bin",
@@ -18,6 +18,7 @@ const USUAL: [&str; 8] = [
     "shifts.csv",
     "topic_trends.csv",
     "topic_shifts.csv",
+    "questions.csv",
 ];
 
 impl Staged {

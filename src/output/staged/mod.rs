@@ -19,7 +19,6 @@ use crate::Result;
 use crate::disk::{Access, HiddenFolder, Syncing, SyncingWriter, sync_folder};
 use crate::error::Doing;
 use crate::scratch::{Kind, Scratch};
-use crate::senses::Names;
 
 /// Results on their way into a folder. Dropping them leaves the folder as it was.
 #[derive(Debug)]
@@ -69,12 +68,12 @@ impl Staged {
     pub fn labels(
         &mut self,
         options: &OutputOptions,
-        names: &Names,
+        encoder: LabelEncoder,
         part: Option<usize>,
     ) -> Result<LabelWriter> {
         let name = labels_name(options, part);
         let file = self.create(&name)?;
-        LabelWriter::new(LabelEncoder::new(options, names), Box::new(file), self.out.join(name))
+        LabelWriter::new(encoder, Box::new(file), self.out.join(name))
     }
 
     /// Says that this many processes each write a part of the labels, so that none is taken for stale.

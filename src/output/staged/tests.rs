@@ -91,7 +91,11 @@ fn parts_of_the_labels_stay_until_a_run_has_fewer() {
         let mut first = Staged::begin(out.path()).unwrap();
         for part in 0..parts {
             let mut other = Staged::begin(out.path()).unwrap();
-            other.labels(&options, &Names::default(), Some(part)).unwrap().finish().unwrap();
+            other
+                .labels(&options, LabelEncoder::new(&options, &Default::default()), Some(part))
+                .unwrap()
+                .finish()
+                .unwrap();
             other.publish().unwrap();
         }
         first.expect_parts(&options, parts);
