@@ -27,6 +27,7 @@
 
 #![warn(missing_docs)]
 
+pub mod audit;
 #[cfg(feature = "cli")]
 pub mod cli;
 mod cluster;

@@ -114,3 +114,19 @@ fn bad_input_is_reported_and_no_input_is_overwritten() {
     sandbox.exits(2, "label posts.jsonl --model out --out ./posts.jsonl");
     assert_eq!(sandbox.read("posts.jsonl"), DEMO);
 }
+
+#[test]
+fn a_least_confidence_keeps_the_surer_posts() {
+    let sandbox = Sandbox::with(sandbox::DEMO);
+    sandbox.ok("run posts.jsonl --target jaguar --out out");
+    let keep = "label posts.jsonl --model out --keep jaguar=1";
+    sandbox.ok(&format!("{keep} --out all.csv"));
+    let mut rows = sandbox.rows("all.csv");
+    let mut confidences: Vec<String> = rows.iter().map(|row| row["confidence"].clone()).collect();
+    confidences.sort();
+    let middle = &confidences[rows.len() / 2];
+    sandbox.ok(&format!("{keep} --min-confidence {middle} --out sure.csv"));
+    rows.retain(|row| row["confidence"] >= *middle);
+    assert!(rows.len() < confidences.len() && sandbox.rows("sure.csv") == rows);
+    sandbox.expect(&format!("{keep} --min-confidence 90"), 2, "from 0 to 1");
+}

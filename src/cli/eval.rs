@@ -28,6 +28,9 @@ pub struct Args {
     /// Other labels, to test against the first with McNemar's test
     #[arg(long, value_name = "FILE")]
     compare: Option<PathBuf>,
+    /// Also print each gold sense's precision and recall, which the JSON always has
+    #[arg(long)]
+    by_sense: bool,
     /// Print JSON in place of a table
     #[arg(long)]
     json: bool,
@@ -47,6 +50,9 @@ pub fn run(args: Args) -> Result<Outcome> {
         print(serde_json::to_string_pretty(&report).expect("a report is plain data") + "\n")?;
     } else {
         print(for_terminal(&report.to_string()).as_bytes())?;
+        if args.by_sense {
+            print(for_terminal(&format!("\n{}", report.by_sense())).as_bytes())?;
+        }
     }
     Ok(Outcome::Done)
 }

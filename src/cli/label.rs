@@ -31,6 +31,9 @@ pub struct Args {
     /// Write only the posts of this sense, with their text; SENSE is an id or a name (repeatable)
     #[arg(long, value_name = "TARGET=SENSE")]
     keep: Vec<String>,
+    /// With --keep, leave out the posts whose confidence is below this, from 0 to 1
+    #[arg(long, value_name = "P", requires = "keep")]
+    min_confidence: Option<f32>,
     /// Add a `because` column: the words that decided each label, with their shares of the evidence
     #[arg(long)]
     explain: bool,
@@ -69,7 +72,10 @@ pub fn run(mut args: Args) -> Result<Outcome> {
         args.encoder.as_deref(),
         true,
     )?;
-    let keep = (!args.keep.is_empty()).then(|| Keep::parse(&args.keep, &labeller)).transpose()?;
+    let mut keep = None;
+    if !args.keep.is_empty() {
+        keep = Some(Keep::parse(&args.keep, &labeller)?.at_least(args.min_confidence.unwrap_or(0.0))?);
+    }
     if !args.match_text {
         args.read.target_column = args.read.target_column.or(model.target_column);
     }
@@ -102,6 +108,9 @@ pub fn run(mut args: Args) -> Result<Outcome> {
     }
     if streamed.rows == 0 && streamed.posts > 0 {
         say(match (&args.read.target_column, &keep) {
+            _ if args.min_confidence.is_some() => {
+                "no post passes both --keep and --min-confidence".to_owned()
+            }
             (_, Some(_)) => "no post has a sense that --keep asks for".to_owned(),
             (Some(column), _) => format!(
                 "no record names a target of the model in its column `{column}`; --match-text looks in the text"

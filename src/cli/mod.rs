@@ -1,5 +1,6 @@
 //! A file per command: parse, call the library, print.
 
+mod audit;
 mod bench;
 mod config;
 mod eval;
@@ -50,6 +51,7 @@ enum Command {
     Posts(Box<posts::Args>),
     Tokens(Box<tokens::Args>),
     Graph(Box<graph::Args>),
+    Audit(Box<audit::Args>),
     Eval(Box<eval::Args>),
     Tune(Box<tune::Args>),
     TrainTagger(Box<train_tagger::Args>),
@@ -123,6 +125,7 @@ fn dispatch() -> Result<Outcome> {
         Command::Posts(args) => posts::run(*args),
         Command::Tokens(args) => tokens::run(*args),
         Command::Graph(args) => graph::run(*args),
+        Command::Audit(args) => audit::run(*args),
         Command::Eval(args) => eval::run(*args),
         Command::Tune(args) => tune::run(*args),
         Command::TrainTagger(args) => train_tagger::run(*args),

@@ -27,6 +27,8 @@ pub struct Gold {
 pub struct GoldTarget {
     /// As the file has it; empty if the file names no targets.
     pub name: String,
+    /// The names of its senses as they are compared, sorted.
+    pub senses: Vec<String>,
     /// In the order of their ids, whatever the file's.
     pub instances: Vec<Instance>,
 }
@@ -166,13 +168,14 @@ impl Unsorted {
     /// Puts senses and instances in an order that does not depend on the file's.
     fn sort(mut self, name: String) -> GoldTarget {
         let mut ranks = vec![0; self.senses.len()];
-        for (rank, number) in self.senses.into_iter().collect::<BTreeMap<_, _>>().into_values().enumerate() {
+        let numbers: BTreeMap<String, u32> = self.senses.into_iter().collect();
+        for (rank, &number) in numbers.values().enumerate() {
             ranks[number as usize] = rank as u32;
         }
         let senses = self.instances.iter_mut().flat_map(|instance| &mut instance.senses);
         senses.for_each(|sense| *sense = ranks[*sense as usize]);
         self.instances.sort_unstable();
-        GoldTarget { name, instances: self.instances }
+        GoldTarget { name, senses: numbers.into_keys().collect(), instances: self.instances }
     }
 }
 

@@ -3,6 +3,7 @@
 //! The measures are plain functions over numbered senses and clusters. [`Gold`] and [`Labels`] read
 //! files into those numbers, and a [`Report`] applies every measure to every target.
 
+mod by_sense;
 mod entries;
 mod gold;
 mod labels;

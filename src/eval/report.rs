@@ -88,6 +88,20 @@ impl Report {
             }),
         })
     }
+
+    /// A table of each gold sense's precision and recall.
+    pub fn by_sense(&self) -> String {
+        let mut table = "  Posts Precision Recall  Target: sense\n".to_owned();
+        for (target, line) in &self.targets {
+            for (sense, scores) in &line.by_sense {
+                let precision = scores.precision.map_or("-".to_owned(), |value| format!("{value:.3}"));
+                let (instances, recall, target) =
+                    (scores.instances, scores.recall, target.replace('\n', " "));
+                table += &format!("{instances:7} {precision:>9} {recall:6.3}  {target}: {sense}\n");
+            }
+        }
+        table
+    }
 }
 
 /// An instance that several mappings test counts once, or the test would overstate the evidence.

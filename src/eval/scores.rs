@@ -1,10 +1,12 @@
 //! Every measure for one system on one target, and averages over targets.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Serialize;
 use serde::ser::SerializeMap;
 
+use super::by_sense::{SenseScores, by_sense};
 use super::labels::{Label, NO_LABEL};
 use super::{Example, Fold, Gold, GoldTarget, Table, local_accuracy, supervised_hits};
 use crate::text::{Analyzer, Word};
@@ -36,6 +38,7 @@ pub struct TargetScores {
     pub clusters: usize,
     #[serde(flatten)]
     pub scores: Scores,
+    pub by_sense: BTreeMap<String, SenseScores>,
 }
 
 /// Averages over targets, and over instances.
@@ -110,7 +113,8 @@ impl<'a> Task<'a> {
         ]);
         let unlabelled = found.iter().filter(|&&cluster| cluster == NO_LABEL).count();
         let (instances, senses, clusters) = (found.len(), table.senses(), table.clusters());
-        (TargetScores { instances, unlabelled, senses, clusters, scores }, hits)
+        let by_sense = by_sense(&self.target.senses, &self.gold, &found);
+        (TargetScores { instances, unlabelled, senses, clusters, scores, by_sense }, hits)
     }
 }
 

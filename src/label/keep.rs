@@ -9,6 +9,7 @@ use crate::{Error, Result};
 pub struct Keep {
     /// Each sense's target, as its place in the labeller, and its id.
     senses: Vec<(usize, u32)>,
+    min_confidence: f32,
 }
 
 impl Keep {
@@ -19,12 +20,21 @@ impl Keep {
             let found = parse_choice(choice, labeller);
             senses.extend(found.map_err(|cause| Error::Usage(format!("--keep {choice}: {cause}")))?);
         }
-        Ok(Keep { senses })
+        Ok(Keep { senses, min_confidence: 0.0 })
+    }
+
+    /// The same senses, but only labels whose confidence, as it is written, is at least this.
+    pub fn at_least(self, min_confidence: f32) -> Result<Keep> {
+        if !(0.0..=1.0).contains(&min_confidence) {
+            return Err(Error::Usage(format!("--min-confidence must be from 0 to 1, not {min_confidence}")));
+        }
+        Ok(Keep { min_confidence, ..self })
     }
 
     /// Whether this label is one of the chosen.
     pub fn has(&self, label: &Labelled<'_>) -> bool {
-        label.sense.is_some_and(|sense| self.senses.contains(&(label.number, sense)))
+        let is_sure = (label.confidence * 1000.0).round() / 1000.0 >= self.min_confidence;
+        is_sure && label.sense.is_some_and(|sense| self.senses.contains(&(label.number, sense)))
     }
 }
 
