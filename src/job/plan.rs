@@ -271,7 +271,7 @@ impl Plan {
         // A later call may have another output folder, or run from another place.
         let own_file = self.out.as_ref().map(|out| out.join(ExamplesFile::NAME)).filter(|path| path.exists());
         let examples = &mut settings.output.examples;
-        *examples = examples.iter().chain(&own_file).map(|path| resolved(path)).collect();
+        *examples = examples.iter().chain(&own_file).filter_map(|path| path.canonicalize().ok()).collect();
         examples.retain(|path| path.is_file() && path.to_str().is_some());
         examples.sort();
         examples.dedup();
