@@ -11,6 +11,7 @@ mod label;
 mod overwrite;
 mod posts;
 mod progress;
+mod review;
 mod run;
 mod signals;
 mod tokens;
@@ -47,6 +48,7 @@ enum Command {
     Run(Box<run::Args>),
     Update(Box<update::Args>),
     Watch(Box<watch::Args>),
+    Review(Box<review::Args>),
     Label(Box<label::Args>),
     Posts(Box<posts::Args>),
     Tokens(Box<tokens::Args>),
@@ -121,6 +123,7 @@ fn dispatch() -> Result<Outcome> {
         Command::Run(args) => run::run(*args),
         Command::Update(args) => update::run(*args),
         Command::Watch(args) => watch::run(*args),
+        Command::Review(args) => review::run(*args),
         Command::Label(args) => label::run(*args),
         Command::Posts(args) => posts::run(*args),
         Command::Tokens(args) => tokens::run(*args),

@@ -33,6 +33,12 @@ impl HiddenFolder {
         Ok(HiddenFolder { lease: Lease::take(&folder.path().join(LEASE), access)?, folder })
     }
 
+    /// Where it is.
+    #[cfg(feature = "cli")]
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
     /// Starts a file in it.
     pub fn create(&self, name: impl AsRef<Path>, access: Access) -> io::Result<(Syncing, SyncingWriter)> {
         Syncing::start(self.folder.undisturbed(|folder| access.create(&folder.join(name)))?)

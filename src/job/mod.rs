@@ -16,6 +16,8 @@ mod posts;
 mod publish;
 mod removal;
 mod resources;
+#[cfg(feature = "cli")]
+mod review;
 mod run;
 mod settings;
 mod source;
@@ -30,6 +32,8 @@ use std::sync::Arc;
 pub use control::{Cancel, Progress, ProgressHook};
 pub use graph::GraphOptions;
 pub use resources::Resources;
+#[cfg(feature = "cli")]
+pub(crate) use review::Texts;
 pub(crate) use run::gather;
 pub use settings::{Settings, TargetOptions};
 pub use watch::{Latencies, WatchOptions};

@@ -50,11 +50,11 @@ pub fn gather(job: &Job, evidence: Needs) -> Result<(Account, NamedEvidence)> {
 }
 
 /// Reads and settles the input, then calls `finish` on each worker, with the whole account at worker 0.
-fn with_settled_corpus<T: Send + 'static>(
+pub fn with_settled_corpus<T: Send + 'static>(
     job: &Job,
     state: Option<&StateOptions>,
     evidence: Option<Needs>,
-    finish: fn(&mut Driver<'_>, Account) -> Result<T>,
+    finish: impl Fn(&mut Driver<'_>, Account) -> Result<T> + Send + Sync + 'static,
 ) -> Result<(T, NamedEvidence)> {
     let folder = state.map(|state| state.state.as_path());
     let (mut plan, mut source) =

@@ -9,7 +9,7 @@ pub mod graph;
 mod labels;
 mod options;
 mod ranking;
-mod report;
+pub mod report;
 mod results;
 pub mod senses_file;
 mod shift;

@@ -9,7 +9,7 @@ const HALF_TRUST: f64 = 50.0;
 /// A target with fewer distinct posts than this is too thin to be ranked.
 const FEWEST_POSTS: u64 = 30;
 /// The least change that the report and the closing table speak of.
-const LARGE_SHIFT: f64 = 0.05;
+pub(super) const LARGE_SHIFT: f64 = 0.05;
 
 /// How the targets compare. Each is known by its place among the findings, and ties keep that order.
 pub struct Ranking {

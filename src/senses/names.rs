@@ -10,9 +10,6 @@ use super::{SavedModel, Senses};
 use crate::teach::{Rules, is_rule};
 use crate::{Error, Result};
 
-/// The file that is looked for in an output folder.
-const FILE: &str = "names.toml";
-
 const FORM: &str = "a names file has a heading such as [jaguar] or [\"new york\"] for each target, \
                     and under it a line such as 1 = \"car\" for each sense";
 
@@ -27,6 +24,9 @@ const FORM: &str = "a names file has a heading such as [jaguar] or [\"new york\"
 pub struct Names(BTreeMap<String, BTreeMap<u32, String>>);
 
 impl Names {
+    /// The file that is looked for in an output folder.
+    pub const FILE: &str = "names.toml";
+
     /// The names that `--names` gives, or else those that the user has put in `folder`.
     pub fn find(given: Option<&Path>, folder: &Path) -> Result<Option<Names>> {
         let Some(path) = Names::path(given, folder) else { return Ok(None) };
@@ -36,7 +36,7 @@ impl Names {
 
     /// The file that `--names` gives, or else the names file in `folder` if there is one.
     pub fn path(given: Option<&Path>, folder: &Path) -> Option<PathBuf> {
-        given.map(Path::to_owned).or(Some(folder.join(FILE)).filter(|path| path.exists()))
+        given.map(Path::to_owned).or(Some(folder.join(Self::FILE)).filter(|path| path.exists()))
     }
 
     /// The names in the text of a names file.

@@ -7,7 +7,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use serde_json::{Value, json};
 
 /// The helpers and the steps that tests call in the page.
-const SCRIPTS: [&str; 2] = [include_str!("driver.js"), include_str!("steps.js")];
+const SCRIPTS: [&str; 3] = [include_str!("driver.js"), include_str!("steps.js"), include_str!("review.js")];
 
 pub struct Browser {
     process: Child,
@@ -67,7 +67,8 @@ impl Browser {
     pub fn run(&mut self, script: &str) -> Value {
         let options = json!({ "expression": script, "awaitPromise": true, "returnByValue": true });
         let outcome = self.call("Runtime.evaluate", options);
-        assert!(outcome["exceptionDetails"].is_null(), "{script}: {}", outcome["result"]["description"]);
+        let thrown = &outcome["exceptionDetails"];
+        assert!(thrown.is_null(), "{script}: {}", thrown["exception"]["description"]);
         outcome["result"]["value"].clone()
     }
 

@@ -1,6 +1,7 @@
-//! report.html in headless Chromium. Run with `cargo test --test report -- --ignored`.
+//! report.html and `senseflow review`, mostly in headless Chromium. Run with `cargo test --test report -- --ignored`.
 
 mod browser;
+mod review;
 #[path = "../sandbox/mod.rs"]
 mod sandbox;
 
@@ -104,6 +105,17 @@ fn senses_show_their_topics_and_posts_in_proportion_under_their_names() {
     let mut browser = open(&sandbox, "target=jaguar");
     browser.run("namesBesideNumbers()");
     browser.run("twoLevels()");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_change_of_topic_is_told_apart_from_a_shift_in_meaning() {
+    let sandbox = Sandbox::with(DEMO);
+    sandbox.put("out/names.toml", "[jaguar]\n1 = 'all'\n2 = 'all'");
+    sandbox.ok(JAGUAR);
+    let mut browser = open(&sandbox, "");
+    browser.run("expect([texts('main h2'), texts('summary')], [[], ['Largest changes of topic']])");
+    browser.run("navigate(() => one('#list a').click()).then(() => expectText('.readout', /^The topic .* between .* and /))");
 }
 
 #[test]

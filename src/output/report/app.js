@@ -56,7 +56,7 @@ function row(target) {
 }
 
 /** Lists the targets that match the search: by their whole name first, then by part of it, then by their senses. */
-function refreshList() {
+function refreshList(rows = 0) {
   const query = plain(search.value.trim()).replace(/^#/, "");
   const fit = (target) => {
     target.key ??= plain(target.target);
@@ -70,11 +70,11 @@ function refreshList() {
   matches.textContent = (query ? `${number(listed.length)} of ` : "") + plural(data.targets.length, "target");
   document.body.classList.toggle("searching", !!query);
   list.replaceChildren();
-  extendList();
+  extendList(Math.max(rows, ROWS));
 }
 
-function extendList() {
-  list.append(...listed.slice(list.children.length, list.children.length + ROWS).map(row));
+function extendList(rows) {
+  list.append(...listed.slice(list.children.length, list.children.length + rows).map(row));
   more.hidden = list.children.length === listed.length;
 }
 
@@ -108,7 +108,7 @@ function showPage() {
 
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if (event.target !== search && event.target.matches("input, select")) return;
+  if (event.target !== search && event.target.closest("input, select, dialog")) return;
   const links = [search, ...list.querySelectorAll("a")];
   const at = links.indexOf(event.target);
   const open = (target) => {
@@ -137,8 +137,8 @@ search.addEventListener("input", () => {
   // Where the list is out of sight, go to it.
   if (!list.offsetParent) location.hash = "";
 });
-order.addEventListener("change", refreshList);
-more.addEventListener("click", extendList);
+order.addEventListener("change", () => refreshList());
+more.addEventListener("click", () => extendList(ROWS));
 addEventListener("keydown", onKey);
 addEventListener("resize", drawFigures);
 addEventListener("hashchange", showPage);

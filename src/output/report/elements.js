@@ -56,6 +56,7 @@ function interval(count, total) {
 
 const dateFormat = (parts) => new Intl.DateTimeFormat("en-GB", { ...parts, timeZone: "UTC" }).format;
 const asDay = dateFormat({ day: "numeric", month: "short", year: "numeric" });
+const asDayOfYear = dateFormat({ day: "numeric", month: "short" });
 const asMonth = dateFormat({ month: "short", year: "numeric" });
 const asQuarter = (time) => `Q${1 + Math.floor(new Date(time).getUTCMonth() / 3)} ${asYear(time)}`;
 const asYear = dateFormat({ year: "numeric" });
@@ -70,7 +71,9 @@ function colour(groups) {
 function prepared(results) {
   const bySize = (a, b) => !!a.mixed - !!b.mixed || b.posts - a.posts || a.id - b.id;
   for (const target of results.targets) {
-    target.senses.sort(bySize);
+    // Teaching can leave a sense or a topic that was found without posts.
+    target.senses = target.senses.filter((sense) => sense.posts > 0 || target.named.includes(sense.id)).sort(bySize);
+    for (const sense of target.senses) sense.clusters = sense.clusters.filter((topic) => topic.posts > 0);
     target.topics = target.senses.flatMap((sense) => sense.clusters).sort(bySize);
     for (const topic of target.topics) topic.id = topic.topic;
     colour(target.senses);
@@ -107,7 +110,8 @@ function shareBar(target) {
 /** When a shift happened, as exactly as the posts tell. */
 function shiftDates({ earliest, latest }) {
   const [from, to] = [earliest, latest].map((day) => asDay(day * DAY));
-  return from === to ? `on ${from}` : `between ${from} and ${to}`;
+  if (from === to) return `on ${from}`;
+  return `between ${asYear(earliest * DAY) === asYear(latest * DAY) ? asDayOfYear(earliest * DAY) : from} and ${to}`;
 }
 
 /** How the share of `mover`, a sense or a topic, changed. `counting` is "distinct" or "posts". */

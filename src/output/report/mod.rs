@@ -1,8 +1,6 @@
 //! report.html: the results as JSON, and the script and styles that draw them, in one file.
-//!
-//! The script builds the page from text nodes and never parses HTML. Should that ever slip, the
-//! page's content security policy lets nothing else run or reach the network.
 
+mod page;
 mod series;
 
 use std::collections::BTreeMap;
@@ -11,26 +9,14 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+pub use self::page::{live_page, read_data};
 use self::series::Series;
 use super::calendar::believable;
-use super::ranking::Ranking;
+use super::ranking::{LARGE_SHIFT, Ranking};
 use super::senses_file::{Detail, PostEntry, TargetEntry, rounded};
 use super::shift::Shift;
 use super::{Period, Results};
 use crate::label::{DayCount, Example, Level, TargetFindings};
-
-const PAGE: &str = include_str!("page.html");
-const STYLE: &str = include_str!("style.css");
-const SCRIPT: [&str; 8] = [
-    include_str!("elements.js"),
-    include_str!("theme.js"),
-    include_str!("posts.js"),
-    include_str!("graph.js"),
-    include_str!("timeline.js"),
-    include_str!("target.js"),
-    include_str!("account.js"),
-    include_str!("app.js"),
-];
 
 /// This many of the most ambiguous targets, and a tenth as many of the most changed, are shown in full.
 const FULL_TARGETS: usize = 1000;
@@ -109,7 +95,7 @@ struct PostData {
 }
 
 /// Writes the page. `period` is the finest step that its charts may take.
-pub fn write(
+pub(super) fn write(
     results: &Results<'_>,
     ranking: &Ranking,
     period: Period,
@@ -136,6 +122,9 @@ pub fn write(
     for (at, shift) in ranking.large_shifts() {
         targets[*at].shift = Some(ShiftData::new(shift, Level::Sense, &results.targets[*at].days));
     }
+    for (at, shift) in ranking.topic_shifts.iter().take_while(|(_, shift)| shift.change >= LARGE_SHIFT) {
+        targets[*at].topic_shift = Some(ShiftData::new(shift, Level::Topic, &results.targets[*at].days));
+    }
     let mut summary = shortened(&results.summary);
     // Without them, the same input gives the same page.
     summary.as_object_mut().and_then(|summary| summary.shift_remove("timings"));
@@ -149,33 +138,29 @@ pub fn write(
         unused_names,
         targets,
     };
-    write_page(&data, out)
+    page::write(&data, out)
 }
 
 impl ShiftData {
     fn new(shift: &Shift, level: Level, days: &[DayCount]) -> ShiftData {
-        let share_with_copies = |days: &[DayCount]| {
-            let (mut own, mut all) = (0, 0);
-            for count in days.iter().filter(|count| count.sense > 0) {
-                all += count.posts;
-                if count.id(level) == shift.sense {
-                    own += count.posts;
-                }
-            }
-            rounded(own as f64 / all as f64)
-        };
         let days = believable(days);
         let (before, after) = days.split_at(days.partition_point(|count| count.day < shift.day));
+        // The shift's own shares leave out the mixed sense. These are of the posts that the chart's bars have.
+        let shares = |size: fn(&DayCount) -> u64| {
+            [before, after].map(|days| {
+                let labelled = days.iter().filter(|count| count.sense > 0);
+                let own: u64 =
+                    labelled.clone().filter(|count| count.id(level) == shift.sense).map(size).sum();
+                rounded(own as f64 / labelled.map(size).sum::<u64>() as f64)
+            })
+        };
         ShiftData {
             change: rounded(shift.change),
             day: shift.day,
-            earliest: before.last().map_or(shift.day, |count| count.day + 1),
-            latest: shift.day,
+            earliest: shift.earliest,
+            latest: shift.latest,
             id: shift.sense,
-            shares: Shares {
-                distinct: shift.shares.map(rounded),
-                posts: [before, after].map(share_with_copies),
-            },
+            shares: Shares { distinct: shares(|count| count.distinct), posts: shares(|count| count.posts) },
         }
     }
 }
@@ -214,15 +199,4 @@ fn shortened(value: &Value) -> Value {
         }
         other => other.clone(),
     }
-}
-
-fn write_page(data: &Data<'_>, out: &mut impl Write) -> io::Result<()> {
-    // With no `<` in it, nothing in the data can end its element.
-    let data = serde_json::to_string(data)?.replace('<', "\\u003c");
-    // A hash of the data is a nonce that the data cannot know, and keeps the page reproducible.
-    let nonce = format!("{:032x}", xxhash_rust::xxh3::xxh3_128(data.as_bytes()));
-    let page =
-        PAGE.replace("{nonce}", &nonce).replace("{style}", STYLE).replace("{script}", &SCRIPT.join("\n"));
-    let (before, after) = page.split_once("{data}").expect("the page has a place for the data");
-    [before, &data, after].iter().try_for_each(|part| out.write_all(part.as_bytes()))
 }

@@ -31,8 +31,8 @@ function postItem(target, post, withSense = false) {
   const topic = sense.clusters.length > 1 && topicOf(target, post.topic);
   return html("li", { class: sense.colour }, postText(target, sense, post.text),
     aside(withSense && [named(sense), " · "], topic && [theirs(topic.name), " · "],
-      post.sense > 0 && `confidence ${post.confidence.toFixed(2)} · `, "id ", theirs(post.id)),
-    editor.postTools?.(target, post));
+      post.sense > 0 && `confidence ${post.confidence.toFixed(2)} · `, post.copies > 1 && `${number(post.copies)} copies · `,
+      "id ", theirs(post.id), editor.postTools?.(target, post)));
 }
 
 /** The first few of some posts, and the others folded away. */

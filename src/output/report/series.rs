@@ -59,7 +59,8 @@ impl Series {
 
         let senses = entry.senses.iter().map(|sense| (sense.id, sense.posts));
         let topics = entry.senses.iter().flat_map(|sense| &sense.topics).map(|topic| (topic.id, topic.posts));
-        let has_topics = entry.senses.iter().any(|sense| sense.topics.len() > 1);
+        let has_topics =
+            entry.senses.iter().any(|sense| sense.topics.iter().filter(|topic| topic.posts > 0).count() > 1);
         Some(Series {
             period,
             steps: steps.iter().map(|&(start, _)| (start, period.around(start).len())).collect(),
@@ -73,6 +74,7 @@ impl Series {
 impl Stacks {
     /// `sizes` has the id and the posts of every sense or topic.
     fn new(steps: &[(i32, &[DayCount])], level: Level, mut sizes: Vec<(u32, u64)>) -> Stacks {
+        sizes.retain(|&(_, posts)| posts > 0);
         sizes.sort_by_key(|&(id, posts)| (std::cmp::Reverse(posts), id));
         let ids: Vec<u32> = sizes.iter().take(COLOURS).map(|&(id, _)| id).collect();
         let mut posts = vec![vec![0; ids.len() + 1]; steps.len()];

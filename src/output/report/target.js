@@ -21,14 +21,14 @@ function targetPage(target) {
     html("div", { class: "title" }, html("h1", {}, theirs(target.target)), aside(facts.filter(Boolean).join(" · "))),
     remarks(target).map((remark) => note(remark)),
     senses.length > 0 && [shareBar(target), html("p", { class: "legend" }, legend(target, COLOURS))],
-    editor.cards?.(target),
+    editor.top?.(target),
     full && html("div", { class: "cards figures" }, graphCard(target), timelineCard(target)),
     cards(senses.slice(0, FIRST_SENSES)),
     smaller.length > 0 && folded(plural(smaller.length, "smaller sense"), cards(smaller)),
     senses.length > 0 && aside("Shares are of the posts that have a sense. A 95% interval allows for chance in which " +
       "posts were collected, but not for wrong labels."),
     full && html("div", { class: "cards" }, doubtfulCard(target), unlabelledCard(target)),
-    senses.length > 0 && !editor.cards && nextSteps(target),
+    editor.bottom ? editor.bottom(target) : senses.length > 0 && nextSteps(target),
   ];
 }
 
@@ -117,8 +117,8 @@ function nextSteps(target) {
   });
   const code = (text) => html("pre", { tabindex: 0 }, text);
   return html("section", { class: "card" }, folded("Name, merge or extract these senses",
-    html("p", {}, "Put this in names.toml beside this page, fill in the names, and run again. " +
-      "Senses with the same name are merged."),
+    html("p", {}, "senseflow review opens this page live, to name, merge and correct senses. Or put this in names.toml " +
+      "beside this page, fill in the names, and run again. Senses with the same name are merged."),
     code([`[${JSON.stringify(target.target)}]`, ...lines].join("\n")),
     html("p", {}, "To keep only the posts of one sense, where DIR is this page's folder:"),
     code(`senseflow label INPUT --model DIR --keep=${forShell(`${target.target}=${target.senses[0].id}`)} --out kept.csv`)));

@@ -5,24 +5,28 @@ const FEW_POSTS = 5;
 
 /** Whether charts count copies once ("distinct") or each of them ("posts"). It holds for all targets. */
 let counting = "distinct";
+/** The level that the reader has chosen for a target's chart, by the target's name. */
+const chosenLevels = new Map();
 
 function timelineCard(target) {
   const { series } = target.full;
   if (!series) return null;
   // A word with one meaning has only its topics to show.
-  let level = series.topic && target.senses.length === 1 ? "topic" : "sense";
+  const usual = target.senses.length === 1 ? "topic" : "sense";
+  let level = series.topic ? chosenLevels.get(target.target) ?? usual : "sense";
   const body = html("div", { class: "stack" }, timeline(target, level));
-  const redraw = () => {
+  const update = () => {
     refill(body, timeline(target, level));
     drawFigures();
   };
   const levels = choice("Level", { sense: "Senses", topic: "Topics" }, level, (value) => {
     level = value;
-    redraw();
+    chosenLevels.set(target.target, level);
+    update();
   });
   const copies = choice("Copies and retweets", { distinct: "Copies once", posts: "Every copy" }, counting, (value) => {
     counting = value;
-    redraw();
+    update();
   });
   return html("section", { class: "card" },
     html("div", { class: "heading" }, html("h2", {}, `Shares by ${series.period}`),
