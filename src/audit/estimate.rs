@@ -18,7 +18,7 @@ pub struct Estimate {
 
 impl Estimate {
     /// The share of `count` in `total` with Wilson's (1927) interval; none of no posts.
-    fn wilson(count: u64, total: u64) -> Option<Estimate> {
+    pub(crate) fn wilson(count: u64, total: u64) -> Option<Estimate> {
         if total == 0 {
             return None;
         }

@@ -43,6 +43,9 @@ pub struct Args {
     /// Add each post's time and text
     #[arg(long)]
     with_text: bool,
+    /// Copy this column or JSON field of the input, such as user.name, into the labels (repeatable)
+    #[arg(long, value_name = "COLUMN")]
+    carry: Vec<String>,
     /// The format of the labels [default: by the name of --out, or csv]
     #[arg(long, value_name = "FORMAT")]
     labels_format: Option<LabelFormat>,
@@ -79,6 +82,7 @@ pub fn run(mut args: Args) -> Result<Outcome> {
     if !args.match_text {
         args.read.target_column = args.read.target_column.or(model.target_column);
     }
+    args.read.extra_columns = options.carried();
     let share = Share { exclude: vec![args.model.clone(), args.out.clone()], ..Share::default() };
     let inputs = Inputs::open(&args.input, &args.read, &share)?.in_order();
 
@@ -135,6 +139,7 @@ fn output_options(args: &Args) -> Result<OutputOptions> {
         no_proper_names: false,
         scores: args.scores,
         with_text,
+        carry: args.carry.clone(),
         labels_format,
         names: args.names.clone(),
         ..OutputOptions::default()

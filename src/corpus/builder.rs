@@ -86,8 +86,8 @@ impl SegmentBuilder {
         let count = rows.len();
         let vocabulary = self.analyzer.as_mut().map(Analyzer::take_vocabulary).unwrap_or_default();
         let set_keys = set_keys(&tokens, &vocabulary);
-        let [surfaces, lemmas, target_names, ids, texts] =
-            [vocabulary.surfaces, vocabulary.lemmas, rows.target_names, rows.ids, rows.texts]
+        let [surfaces, lemmas, target_names, ids, texts, carried] =
+            [vocabulary.surfaces, vocabulary.lemmas, rows.target_names, rows.ids, rows.texts, rows.carried]
                 .map(Strings::into_parts);
         macro_rules! boxed {
             ($($column:expr),* $(,)?) => { [$(Box::new($column) as Box<dyn Column>),*] };
@@ -100,6 +100,7 @@ impl SegmentBuilder {
             rows.flags.0, rows.id_keys.0, rows.text_keys.0, set_keys, rows.times.0,
             rows.origin_keys.0, rows.revisions.0, rows.targets.0,
             tokens.ends.0, tokens.values.0, texts.1, texts.0.into_bytes(),
+            carried.1, carried.0.into_bytes(),
         ];
         Segment::in_memory(columns, count)
     }

@@ -35,6 +35,8 @@ pub struct Claim {
     pub id: String,
     text: String,
     target: String,
+    /// A hash of its carried values, so that which of two repeats is kept does not depend on their order.
+    carried_key: u64,
 }
 
 impl Claim {
@@ -44,7 +46,23 @@ impl Claim {
         let echo = key != id_key;
         let [id, text, target] =
             [row.id, row.text, row.target].map(|text| if echo { "" } else { text }.to_owned());
-        Claim { key, worker, place, echo, fresh, flags, time, revision, id_key, origin_key, id, text, target }
+        let carried_key = key_of(row.carried);
+        Claim {
+            key,
+            worker,
+            place,
+            echo,
+            fresh,
+            flags,
+            time,
+            revision,
+            id_key,
+            origin_key,
+            id,
+            text,
+            target,
+            carried_key,
+        }
     }
 
     /// Whether its row is a post, and not a notice.
@@ -78,7 +96,7 @@ impl Claim {
 
     /// Among rows that say the same, the least is kept. Only full ties fall to the order of arrival.
     fn precedence(&self) -> impl Ord {
-        let what = (self.time == NO_TIME, self.time, Reverse(self.origin_key), self.flags);
+        let what = (self.time == NO_TIME, self.time, Reverse(self.origin_key), self.flags, self.carried_key);
         (Reverse(self.revision), what, self.fresh, self.id.len(), &self.id, self.worker, self.place)
     }
 

@@ -3,6 +3,7 @@
 //! A post stays with the worker that tokenised it, in an immutable [`Segment`] that lives in memory,
 //! in a temporary file or in the state folder. All that changes later is one byte of marks a row.
 
+pub mod carried;
 pub mod census;
 pub mod dealing;
 pub mod edges;

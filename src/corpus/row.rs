@@ -2,6 +2,7 @@
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::carried;
 use crate::input::{Identity, Record};
 
 /// The time of a row that has none.
@@ -26,6 +27,8 @@ pub struct Row<'a> {
     pub revision: u128,
     /// The target that the record names; empty for none.
     pub target: &'a str,
+    /// The values of the columns of `--carry`, [packed](super::carried).
+    pub carried: &'a str,
 }
 
 impl<'a> Row<'a> {
@@ -42,9 +45,9 @@ impl<'a> Row<'a> {
     /// The post has no id of its own.
     pub const UNNAMED: u8 = 16;
 
-    /// The row for a record. `name` is room to spell `FILE:RECORD` in.
+    /// The row for a record. `room` is where its carried values and `FILE:RECORD` are spelled.
     #[inline]
-    pub fn of(record: Record<'a>, name: &'a mut String) -> Row<'a> {
+    pub fn of(record: Record<'a>, room: &'a mut String) -> Row<'a> {
         let post = match record {
             Record::Post(post) => post,
             Record::Deleted(id) => return Row::notice(Self::DELETED, id),
@@ -52,13 +55,15 @@ impl<'a> Row<'a> {
                 return Row { origin_key: key_of(first), ..Row::notice(Self::SUPERSEDED, id) };
             }
         };
+        room.clear();
+        carried::pack(post.extra, room);
+        let carried_bytes = room.len();
         let (id, id_key, unnamed) = match post.identity {
             Identity::Id(id) => (id, key_of(id), 0),
-            Identity::Position { file, content, record } => (
-                spell_position(file, record, name),
-                xxh3_64_with_seed(&record.to_le_bytes(), content),
-                Self::UNNAMED,
-            ),
+            Identity::Position { file, content, record } => {
+                room.extend([file, ":", itoa::Buffer::new().format(record)]);
+                (&room[carried_bytes..], xxh3_64_with_seed(&record.to_le_bytes(), content), Self::UNNAMED)
+            }
         };
         Row {
             flags: unnamed
@@ -71,6 +76,7 @@ impl<'a> Row<'a> {
             time: post.time.unwrap_or(NO_TIME),
             revision: post.revision,
             target: post.target.unwrap_or(""),
+            carried: &room[..carried_bytes],
         }
     }
 
@@ -81,19 +87,23 @@ impl<'a> Row<'a> {
 
     /// A notice about an id.
     pub fn notice(flags: u8, id: &'a str) -> Row<'a> {
-        Row { flags, id, id_key: key_of(id), origin_key: 0, text: "", time: NO_TIME, revision: 0, target: "" }
+        Row {
+            flags,
+            id,
+            id_key: key_of(id),
+            origin_key: 0,
+            text: "",
+            time: NO_TIME,
+            revision: 0,
+            target: "",
+            carried: "",
+        }
     }
 
     /// The time, if it has one.
     pub fn dated(&self) -> Option<i64> {
         Some(self.time).filter(|time| *time != NO_TIME)
     }
-}
-
-fn spell_position<'a>(file: &str, record: u64, name: &'a mut String) -> &'a str {
-    name.clear();
-    name.extend([file, ":", itoa::Buffer::new().format(record)]);
-    name
 }
 
 /// The hash of an id or a text. It is stored in state folders, so it never changes.

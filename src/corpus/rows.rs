@@ -27,6 +27,7 @@ pub struct Rows {
     pub(super) targets: Flat<u32>,
     pub(super) target_names: Strings,
     target_numbers: HashMap<String, u32>,
+    pub(super) carried: Strings,
 }
 
 impl Rows {
@@ -72,7 +73,7 @@ impl Rows {
 
     /// The memory that the rows take.
     pub(super) fn bytes(&self) -> usize {
-        self.ids.bytes() + self.texts.bytes() + self.len() * ROW_BYTES
+        self.ids.bytes() + self.texts.bytes() + self.carried.bytes() + self.len() * ROW_BYTES
     }
 
     /// Whether these rows are enough for one batch.
@@ -94,6 +95,7 @@ impl Rows {
         set_optional(&mut self.origin_keys, at, row.origin_key);
         set_optional(&mut self.revisions, at, row.revision);
         self.set_target(at, row.target);
+        self.set_carried(at, row.carried);
     }
 
     /// Adds all the rows of `other`.
@@ -114,6 +116,9 @@ impl Rows {
         for row in 0..other.targets.len() {
             self.set_target(start + row, other.target(row));
         }
+        for (row, values) in other.carried.iter().enumerate() {
+            self.set_carried(start + row, values);
+        }
     }
 
     /// Every row.
@@ -127,6 +132,7 @@ impl Rows {
             time: self.times[row],
             revision: self.revisions.get(row).copied().unwrap_or(0),
             target: self.target(row),
+            carried: if row < self.carried.len() { self.carried.get(row) } else { "" },
         })
     }
 
@@ -134,6 +140,14 @@ impl Rows {
         match self.targets.get(row) {
             Some(&number @ 1..) => self.target_names.get(number as usize - 1),
             _ => "",
+        }
+    }
+
+    #[inline]
+    fn set_carried(&mut self, row: usize, values: &str) {
+        if !values.is_empty() {
+            (self.carried.len()..row).for_each(|_| self.carried.push(""));
+            self.carried.push(values);
         }
     }
 

@@ -19,9 +19,11 @@ use super::memory::{Lease, Memory};
 use crate::error::Doing;
 use crate::{Error, Result};
 
-pub(super) const COLUMNS: usize = 22;
-/// The last column. It is half the file and is rarely read, so each text is checked by its key instead.
-const TEXTS: usize = COLUMNS - 1;
+pub(super) const COLUMNS: usize = 24;
+/// The columns of a file whose rows carry no values of the input's own. It lacks the last two.
+const PLAIN_COLUMNS: usize = 22;
+/// The column of the texts. It is half the file and is rarely read, so each text is checked by its key instead.
+const TEXTS: usize = 21;
 
 /// Which columns a reader needs. Each choice includes those before it.
 ///
@@ -46,7 +48,7 @@ impl Columns {
         match self {
             Columns::Keys => bits(&[4, 5, 10, 11, 12, 15, 17]),
             Columns::Times => Columns::Keys.mask() | bits(&[14]),
-            Columns::Rows => Columns::Times.mask() | bits(&[6, 7, 16, 20, 21]),
+            Columns::Rows => Columns::Times.mask() | bits(&[6, 7, 16, 20, 21, 22, 23]),
             Columns::All => (1 << COLUMNS) - 1,
         }
     }
@@ -82,8 +84,6 @@ struct Extent {
     checksum: u32,
 }
 
-type Header = [Extent; COLUMNS];
-
 enum Location {
     Stored(SegmentFile),
     Temporary { file: Arc<File>, offset: u64 },
@@ -112,8 +112,9 @@ pub struct Opened<'a> {
 
 impl Segment {
     pub(super) fn in_memory(columns: [Box<dyn Column>; COLUMNS], rows: usize) -> Segment {
+        let all = columns.each_ref().map(|column| column.bytes());
         let bytes =
-            size_of::<Header>() + columns.iter().map(|c| c.bytes().len().next_multiple_of(16)).sum::<usize>();
+            in_file(&all).iter().map(|column| size_of::<Extent>() + column.len().next_multiple_of(16)).sum();
         let body = Body::Memory { columns: columns.into(), _lease: None };
         Segment { body, rows, bytes, checked: Columns::All.mask().into() }
     }
@@ -131,8 +132,8 @@ impl Segment {
         let body = Body::Disk { location, memory: memory.clone(), mapped: OnceLock::new() };
         let segment = Segment { body, rows, bytes, checked: 0.into() };
         let opened = segment.map(Columns::All)?;
-        let header = opened.file().and_then(|file| file.get(..size_of::<Header>()));
-        if header.is_none_or(|header| crc32fast::hash(header) != checksum) {
+        let header = opened.file().map(header_of).unwrap_or_default();
+        if header.is_empty() || crc32fast::hash(cast_slice(header)) != checksum {
             return Err(segment.damaged());
         }
         if thorough {
@@ -177,12 +178,14 @@ impl Segment {
     pub fn write(&self, out: &mut impl Write) -> io::Result<u32> {
         let opened = self.open().map_err(io::Error::other)?;
         let columns = opened.columns();
-        let mut end = size_of::<Header>() as u64;
-        let header: Header = columns.map(|column| {
+        let columns = in_file(&columns);
+        let mut end = (columns.len() * size_of::<Extent>()) as u64;
+        let extent = |column: &&[u8]| {
             let offset = end;
             end += column.len().next_multiple_of(16) as u64;
             Extent { offset, length: column.len() as u32, checksum: crc32fast::hash(column) }
-        });
+        };
+        let header: Vec<Extent> = columns.iter().map(extent).collect();
         out.write_all(cast_slice(&header))?;
         for column in columns {
             out.write_all(column)?;
@@ -245,8 +248,18 @@ fn map(file: &File, offset: u64, length: usize) -> io::Result<Mmap> {
     unsafe { MmapOptions::new().offset(offset).len(length).map(file) }
 }
 
+/// Those of the columns that a file has.
+fn in_file<'a>(columns: &'a [&'a [u8]; COLUMNS]) -> &'a [&'a [u8]] {
+    if columns[PLAIN_COLUMNS].is_empty() { &columns[..PLAIN_COLUMNS] } else { columns }
+}
+
+/// A file's header, which ends where the first column starts. It is empty if the file is too short.
 fn header_of(file: &[u8]) -> &[Extent] {
-    cast_slice(&file[..size_of::<Header>()])
+    let extents =
+        |count: usize| file.get(..count * size_of::<Extent>()).map_or(&[][..], cast_slice::<u8, Extent>);
+    let has_all =
+        extents(1).first().is_some_and(|first| first.offset == size_of::<[Extent; COLUMNS]>() as u64);
+    extents(if has_all { COLUMNS } else { PLAIN_COLUMNS })
 }
 
 impl Opened<'_> {
@@ -266,7 +279,8 @@ impl Opened<'_> {
                 (Body::Memory { columns, .. }, _) => columns[index].bytes(),
                 (_, file) => {
                     let file = file.expect("opening maps it");
-                    let Extent { offset, length, .. } = header_of(file)[index];
+                    let Extent { offset, length, .. } =
+                        header_of(file).get(index).copied().unwrap_or(Extent::zeroed());
                     &file[offset as usize..][..length as usize]
                 }
             };
@@ -278,7 +292,7 @@ impl Opened<'_> {
     fn check(&self, mask: u32) -> Result<()> {
         let due = mask & !self.segment.checked.load(Ordering::Relaxed);
         let Some(file) = self.file() else { return Ok(()) };
-        for index in (0..COLUMNS).filter(|index| due >> index & 1 == 1) {
+        for index in (0..header_of(file).len()).filter(|index| due >> index & 1 == 1) {
             let Extent { offset, length, checksum } = header_of(file)[index];
             let padded = &file[offset as usize..][..(length as usize).next_multiple_of(16)];
             let (column, padding) = padded.split_at(length as usize);

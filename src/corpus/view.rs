@@ -89,6 +89,7 @@ pub struct View<'a> {
     /// Every row's tokens.
     pub tokens: &'a [Token],
     texts: Texts<'a>,
+    carried: Texts<'a>,
     path: Option<&'a Path>,
 }
 
@@ -121,6 +122,7 @@ impl<'a> View<'a> {
             token_ends: cast_slice(next()),
             tokens: cast_slice(next()),
             texts: Texts { ends: cast_slice(next()), bytes: next(), checked: "" },
+            carried: Texts { ends: cast_slice(next()), bytes: next(), checked: "" },
             path,
         }
     }
@@ -199,6 +201,12 @@ impl<'a> View<'a> {
         )))
     }
 
+    /// A row's [`Row::carried`].
+    #[inline]
+    pub fn carried(&self, row: usize) -> &'a str {
+        if row < self.carried.ends.len() { self.carried.get(row) } else { "" }
+    }
+
     /// A whole row.
     pub fn row(&self, row: usize) -> Result<Row<'a>> {
         Ok(Row {
@@ -210,6 +218,7 @@ impl<'a> View<'a> {
             time: self.times[row],
             revision: self.revisions.get(row).copied().unwrap_or(0),
             target: self.target_of(row).map_or("", |index| self.target_names.get(index)),
+            carried: self.carried(row),
         })
     }
 }

@@ -103,7 +103,11 @@ fn label(
                 labelled.scores(&mut pairs);
             }
             encoder.encode(
-                &LabelRow { scores: &pairs, ..labelled.row(post.id, post.dated(), post.text) },
+                &LabelRow {
+                    scores: &pairs,
+                    carried: post.carried,
+                    ..labelled.row(post.id, post.dated(), post.text)
+                },
                 &mut rows,
             );
         };

@@ -18,7 +18,7 @@ use crate::error::Doing;
 use crate::{Error, Result};
 
 /// What an earlier run left in its `--out` folder, besides its labels.
-const RESULTS: [&str; 11] = [
+const RESULTS: [&str; 14] = [
     "senses.json",
     "summary.json",
     "model.bin",
@@ -28,6 +28,9 @@ const RESULTS: [&str; 11] = [
     "shifts.csv",
     "topic_trends.csv",
     "topic_shifts.csv",
+    "groups.csv",
+    "group_trends.csv",
+    "group_shifts.csv",
     "ambiguity.csv",
     "report.html",
 ];

@@ -41,6 +41,7 @@ pub struct ReadOptions {
     /// Further columns whose values each post carries, in [`Post::extra`](super::Post::extra): a table's columns,
     /// JSON fields such as `user.name`, or the keys of a partitioned data set's folders
     #[arg(skip)]
+    #[serde(skip)]
     pub extra_columns: Vec<String>,
 }
 

@@ -72,15 +72,21 @@ pub fn writer(driver: &Driver<'_>) -> usize {
 /// Labels all targets, wave by wave.
 pub fn label_all(driver: &mut Driver<'_>, names: &Names, folder: &mut ResultsFolder) -> Result<Labelled> {
     let (plan, targets) = (driver.plan, driver.targets(true)?);
-    let extras = Extras { scores: plan.settings.output.scores, text: plan.settings.output.with_text };
+    let options = &plan.settings.output;
+    let extras =
+        Extras { scores: options.scores, text: options.with_text, carried: !options.carried().is_empty() };
     // With --parts no writer sees all the rows, so the state keeps none.
     let stored = if plan.parts { None } else { driver.known.checkpoint.clone() };
     let labelling = Labelling {
-        rows: Arc::new(RowLabeller::new(extras, names).with_encoder(driver.plan.analysis.encoder.clone())),
+        rows: Arc::new(
+            RowLabeller::new(extras, names)
+                .grouping(options.group())
+                .with_encoder(driver.plan.analysis.encoder.clone()),
+        ),
         writer: writer(driver),
         amends_stored: stored.is_some(),
     };
-    let rewrites_all = extras.text && any_post_ended(driver)?;
+    let rewrites_all = (extras.text || extras.carried) && any_post_ended(driver)?;
     let mut output = None;
     if driver.engine.index() == labelling.writer {
         output = Some(Output::start(driver, names, folder, stored.as_deref(), rewrites_all)?);

@@ -15,7 +15,7 @@ use crate::dataflow::{Analysis, Intake};
 use crate::disk::resolved;
 use crate::encoder::{CachedEncoder, ModelId, VectorStore};
 use crate::induce::MethodName;
-use crate::output::Staged;
+use crate::output::{GROUP_FILES, Staged};
 use crate::senses::{Names, Senses};
 use crate::store::{Checkpoint, Manifest, Store};
 use crate::target::Target;
@@ -124,6 +124,7 @@ impl Plan {
             None => given,
         };
         settings.output.names.clone_from(&job.settings.output.names);
+        settings.read.extra_columns = settings.output.carried();
         settings.check_targets()?;
 
         let method = job.method.clone().map_or_else(|| settings.method.build(), Ok).map_err(blame)?;
@@ -157,6 +158,7 @@ impl Plan {
             if model.is_some() && state.is_none() {
                 further.push(VectorStore::FILE);
             }
+            further.extend(settings.output.group_column.iter().flat_map(|_| GROUP_FILES));
             let part = job.resources.parts.then_some(shape.process);
             Staged::require_room(out, &settings.output, part, &further, &paths_read(job, state))?;
         }

@@ -66,9 +66,10 @@ pub fn with_settled_corpus<T: Send + 'static>(
     if let Some(state) = &plan.state {
         let manifest = &state.store().manifest;
         source = source.after(&manifest.positions);
+        let read = &plan.settings.read;
         staging_key = source
             .fingerprint()
-            .map(|input| hash_of(&(input, manifest.commit, &plan.settings.read, &plan.reading)));
+            .map(|input| hash_of(&(input, manifest.commit, read, &read.extra_columns, &plan.reading)));
     }
     let agreement = plan.agreement().into_iter().chain([source.agreement()]).collect();
     let results = on_workers(job, agreement, move |worker, abort| {

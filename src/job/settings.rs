@@ -92,7 +92,18 @@ impl Settings {
     pub(super) fn without(&self, options: &[String]) -> Result<Settings> {
         let options: Vec<&str> = options.iter().map(|option| option.trim_start_matches('-')).collect();
         for option in &options {
-            if ["target", "top", "target-column", "lang", "since", "until", "window"].contains(option) {
+            let fixed = [
+                "target",
+                "top",
+                "target-column",
+                "lang",
+                "since",
+                "until",
+                "window",
+                "carry",
+                "group-column",
+            ];
+            if fixed.contains(option) {
                 return Err(contradiction(
                     "that option decided its posts or targets",
                     &format!("--unset {option}"),
@@ -151,6 +162,11 @@ impl Settings {
                 "a longer --window",
             ));
         }
+        let (output, carried) = (overlay(&stored.output, &self.output), stored.output.carried());
+        if output.carried() != carried {
+            let columns = if carried.is_empty() { "no column".to_owned() } else { carried.join(", ") };
+            return Err(contradiction(&format!("its posts carry {columns}"), "--carry and --group-column"));
+        }
         let mut targets = stored.targets.clone();
         if kept.target_column.is_some() && self.targets != TargetOptions::default() {
             return Err(contradiction("its targets come from --target-column", "--target and --top"));
@@ -166,7 +182,7 @@ impl Settings {
             window: self.window.or(stored.window),
             text: overlay(&stored.text, &self.text),
             method: if same_method { overlay(&stored.method, &self.method) } else { self.method },
-            output: overlay(&stored.output, &self.output),
+            output,
         })
     }
 

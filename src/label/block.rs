@@ -21,6 +21,8 @@ pub struct Extras {
     pub scores: bool,
     /// The post's time and text.
     pub text: bool,
+    /// The columns of `--carry`.
+    pub carried: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Pod, Zeroable)]
@@ -39,6 +41,7 @@ pub struct Block {
     scores: Lists<SenseScore>,
     times: Flat<i64>,
     texts: Strings,
+    carried: Strings,
 }
 
 impl Block {
@@ -61,7 +64,11 @@ impl Block {
     }
 
     fn bytes(&self) -> usize {
-        self.ids.bytes() + self.texts.bytes() + 16 * self.len() + 8 * self.scores.values.len()
+        self.ids.bytes()
+            + self.texts.bytes()
+            + self.carried.bytes()
+            + 16 * self.len()
+            + 8 * self.scores.values.len()
     }
 
     /// Whether it is large enough to end.
@@ -87,6 +94,9 @@ impl Block {
             self.times.push(row.time.unwrap_or(NO_TIME));
             self.texts.push(row.text);
         }
+        if extras.carried {
+            self.carried.push(row.carried);
+        }
     }
 
     /// Adds a row of a block with the same columns.
@@ -94,7 +104,11 @@ impl Block {
     pub(super) fn copy_row(&mut self, from: &Block, row: usize) {
         self.push(
             &from.row("", row),
-            Extras { scores: !from.scores.is_empty(), text: !from.texts.is_empty() },
+            Extras {
+                scores: !from.scores.is_empty(),
+                text: !from.texts.is_empty(),
+                carried: !from.carried.is_empty(),
+            },
         );
     }
 
@@ -105,6 +119,7 @@ impl Block {
         self.scores.append(&other.scores);
         self.times.extend_from_slice(&other.times);
         self.texts.append(&other.texts);
+        self.carried.append(&other.carried);
     }
 
     /// A row, as one of `target`.
@@ -120,6 +135,7 @@ impl Block {
             time: self.times.get(row).copied().filter(|time| *time != NO_TIME),
             scores: if self.scores.is_empty() { &[] } else { self.scores.get(row) },
             text: if self.texts.is_empty() { "" } else { self.texts.get(row) },
+            carried: if self.carried.is_empty() { "" } else { self.carried.get(row) },
         }
     }
 
@@ -181,8 +197,8 @@ pub(super) fn compare_ids((a, at): (&Block, Position), (b, bt): (&Block, Positio
 pub(super) fn compare((a, at): (&Block, Position), (b, bt): (&Block, Position)) -> Ordering {
     compare_ids((a, at), (b, bt)).then_with(|| {
         let [a, b] = [(a, at.row()), (b, bt.row())].map(|(block, row)| {
-            let LabelRow { scores, time, text, .. } = block.row("", row);
-            (block.verdicts[row], bytemuck::cast_slice::<_, u8>(scores), time, text)
+            let LabelRow { scores, time, text, carried, .. } = block.row("", row);
+            (block.verdicts[row], bytemuck::cast_slice::<_, u8>(scores), time, text, carried)
         });
         a.partial_cmp(&b).unwrap_or(Ordering::Equal)
     })

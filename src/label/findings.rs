@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Picture;
+use super::{GroupCounts, Picture};
 use crate::corpus::spelling::Spellings;
 use crate::senses::Senses;
 
@@ -74,6 +74,8 @@ pub struct TargetFindings {
     pub confidence: f32,
     /// Dated posts, sorted by day, sense and topic.
     pub days: Vec<DayCount>,
+    /// Under `--group-column`, its posts by their value there, sorted by that.
+    pub groups: Vec<GroupCounts>,
     /// Up to twenty of each sense's posts, by sense id. They are drawn by topic in proportion: five typical
     /// ones, and then random ones.
     pub examples: Vec<Example>,
@@ -115,6 +117,8 @@ pub struct LabelRow<'a> {
     pub scores: &'a [SenseScore],
     /// Under `--with-text`, the post's text; else empty.
     pub text: &'a str,
+    /// The values of the columns of `--carry`, [packed](crate::corpus::carried).
+    pub carried: &'a str,
 }
 
 /// One pair of the `scores` column.

@@ -266,7 +266,7 @@ pub struct Labelled<'a> {
 }
 
 impl<'a> Labelled<'a> {
-    /// Its row of the labels, with no scores, for the post with this id, time and text.
+    /// Its row of the labels, with no scores or carried values, for the post with this id, time and text.
     pub fn row(&self, id: &'a str, time: Option<i64>, text: &'a str) -> LabelRow<'a> {
         let (sense, topic) = (self.sense.unwrap_or(0), self.topic.unwrap_or(0));
         LabelRow {
@@ -278,6 +278,7 @@ impl<'a> Labelled<'a> {
             time,
             scores: &[],
             text,
+            carried: "",
         }
     }
 

@@ -8,7 +8,7 @@ use super::doubt::label_post;
 use super::{Block, Extras, LabelRow, Run, Tally, TallyChange, merge_scores};
 use crate::Result;
 use crate::columns::list;
-use crate::corpus::{LEADS, LIVE, NO_TIME, View};
+use crate::corpus::{LEADS, LIVE, NO_TIME, View, carried};
 use crate::encoder::{CachedEncoder, Passage};
 use crate::graph::Context;
 use crate::senses::{Names, Senses};
@@ -22,12 +22,14 @@ pub struct RowLabeller {
     extras: Extras,
     names: Names,
     encoder: Option<Arc<CachedEncoder>>,
+    /// The place of `--group-column` among the carried columns.
+    group: Option<usize>,
 }
 
 impl RowLabeller {
     /// A labeller whose rows have these optional columns, and whose senses are merged as `names` say.
     pub fn new(extras: Extras, names: &Names) -> RowLabeller {
-        RowLabeller { extras, names: names.clone(), encoder: None }
+        RowLabeller { extras, names: names.clone(), encoder: None, group: None }
     }
 
     /// The same, with an encoder for the posts whose words leave doubt.
@@ -36,10 +38,16 @@ impl RowLabeller {
         RowLabeller { encoder, ..self }
     }
 
+    /// Has posts counted by their value in one of the carried columns too.
+    #[must_use]
+    pub fn grouping(self, group: Option<usize>) -> RowLabeller {
+        RowLabeller { group, ..self }
+    }
+
     /// A hash of all that a target's labels depend on but its posts.
     pub fn key(&self, senses: &Senses) -> u64 {
         let names: Vec<_> = senses.ids.iter().map(|id| self.names.name(&senses.target.name, *id)).collect();
-        let what = (senses.bare(), self.extras, names, self.names.merged_ids(senses));
+        let what = (senses.bare(), self.extras, self.group, names, self.names.merged_ids(senses));
         xxh3_64(&bincode::serialize(&what).expect("plain data"))
     }
 
@@ -101,6 +109,15 @@ impl RowLabeller {
             if asked.binary_search(&(row as u32)).is_ok() {
                 tally.add_question(senses.questions(), view, row, (sense, topic), label)?;
             }
+            let values = view.carried(row);
+            if let Some(column) = self.group {
+                tally.groups.add(
+                    carried::value(values, column),
+                    view.times[row],
+                    sense,
+                    marks[row] & LEADS != 0,
+                );
+            }
             pairs.clear();
             if self.extras.scores && label.is_some() {
                 merge_scores(&ids, &scores, &mut pairs);
@@ -114,6 +131,7 @@ impl RowLabeller {
                 time: Some(view.times[row]).filter(|time| *time != NO_TIME),
                 scores: &pairs,
                 text: if self.extras.text { view.text(row)? } else { "" },
+                carried: values,
             };
             block.push(&labelled, self.extras);
             Ok(())

@@ -161,9 +161,18 @@ mod tests {
         let mut block = Block::default();
         for (id, &sense) in rows {
             let (id, text) = (&id.to_string(), &"long enough for many blocks ".repeat(50));
-            let row =
-                LabelRow { id, target: "", sense, topic: 0, confidence: 1.0, time: None, scores: &[], text };
-            block.push(&row, Extras { scores: false, text: true });
+            let row = LabelRow {
+                id,
+                target: "",
+                sense,
+                topic: 0,
+                confidence: 1.0,
+                time: None,
+                scores: &[],
+                text,
+                carried: "",
+            };
+            block.push(&row, Extras { text: true, ..Extras::default() });
         }
         block.into_sorted()
     }

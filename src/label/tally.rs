@@ -7,6 +7,7 @@ use hashbrown::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::examples::{Group, draw};
+use super::groups::GroupTally;
 use super::shortlist::Shortlist;
 use super::{DayCount, Example, Picture, TargetFindings};
 use crate::Result;
@@ -26,7 +27,7 @@ const CONFIDENCE_UNIT: f32 = 65_536.0;
 
 /// The posts of one sense that have one topic, or none.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct GroupTally {
+struct TopicTally {
     /// The topic's id, once it has a post.
     topic: u32,
     distinct: u64,
@@ -39,15 +40,15 @@ struct SenseTally {
     id: u32,
     posts: u64,
     /// First the posts with no topic, then by the topics' positions in their model.
-    groups: Vec<GroupTally>,
+    topics: Vec<TopicTally>,
     random: Shortlist<RANDOM>,
 }
 
 impl SenseTally {
     fn merge(&mut self, other: SenseTally) {
         (self.id, self.posts) = (self.id.max(other.id), self.posts + other.posts);
-        self.groups.resize_with(self.groups.len().max(other.groups.len()), GroupTally::default);
-        for (ours, theirs) in self.groups.iter_mut().zip(other.groups) {
+        self.topics.resize_with(self.topics.len().max(other.topics.len()), TopicTally::default);
+        for (ours, theirs) in self.topics.iter_mut().zip(other.topics) {
             ours.topic = ours.topic.max(theirs.topic);
             ours.distinct += theirs.distinct;
             ours.typical.merge(theirs.typical);
@@ -57,16 +58,16 @@ impl SenseTally {
 
     fn subtract(&mut self, other: SenseTally) {
         self.posts -= other.posts;
-        self.groups.iter_mut().zip(other.groups).for_each(|(ours, theirs)| ours.distinct -= theirs.distinct);
+        self.topics.iter_mut().zip(other.topics).for_each(|(ours, theirs)| ours.distinct -= theirs.distinct);
     }
 
     fn distinct(&self) -> u64 {
-        self.groups.iter().map(|group| group.distinct).sum()
+        self.topics.iter().map(|group| group.distinct).sum()
     }
 
     fn into_examples(self) -> Vec<Example> {
         let mut random = self.random.into_examples();
-        let groups = self.groups.into_iter().filter(|group| group.distinct > 0).map(|group| Group {
+        let groups = self.topics.into_iter().filter(|group| group.distinct > 0).map(|group| Group {
             size: group.distinct,
             typical: group.typical.into_examples(),
             random: random.extract_if(.., |post| post.topic == group.topic).collect(),
@@ -87,6 +88,7 @@ pub struct Tally {
     topics: Vec<u64>,
     /// Posts and distinct posts, by day, sense id and topic id.
     days: HashMap<(i32, u32, u32), [u64; 2]>,
+    pub(super) groups: GroupTally,
     least_certain: Shortlist<LEAST_CERTAIN>,
     unlabelled_examples: Shortlist<UNLABELLED>,
     questions: Shortlist<QUESTIONS>,
@@ -137,10 +139,10 @@ impl Tally {
         }
         self.confidence += (confidence * CONFIDENCE_UNIT) as u64;
         let place = topic_position.map_or(0, |position| position + 1);
-        if place >= tally.groups.len() {
-            tally.groups.resize_with(place + 1, GroupTally::default);
+        if place >= tally.topics.len() {
+            tally.topics.resize_with(place + 1, TopicTally::default);
         }
-        let group = &mut tally.groups[place];
+        let group = &mut tally.topics[place];
         (group.topic, group.distinct) = (topic, group.distinct + u64::from(distinct));
         let shown = (sense, topic, confidence);
         group.typical.offer(0.0 - typicality, view, row, shown)?;
@@ -173,7 +175,7 @@ impl Tally {
         shown.extend(self.unlabelled_examples.text_keys().chain(self.questions.text_keys()));
         for sense in &self.senses {
             shown.extend(sense.random.text_keys());
-            shown.extend(sense.groups.iter().flat_map(|group| group.typical.text_keys()));
+            shown.extend(sense.topics.iter().flat_map(|group| group.typical.text_keys()));
         }
         text_keys.iter().any(|key| shown.contains(key))
     }
@@ -184,6 +186,7 @@ impl Tally {
         self.distinct -= removed.distinct;
         self.confidence -= removed.confidence;
         self.unlabelled -= removed.unlabelled;
+        self.groups.subtract(removed.groups);
         self.senses.iter_mut().zip(removed.senses).for_each(|(ours, theirs)| ours.subtract(theirs));
         self.topics.iter_mut().zip(removed.topics).for_each(|(ours, theirs)| *ours -= theirs);
         for (key, theirs) in removed.days {
@@ -198,6 +201,7 @@ impl Tally {
         self.distinct += other.distinct;
         self.confidence += other.confidence;
         self.unlabelled += other.unlabelled;
+        self.groups.merge(other.groups);
         self.senses.resize_with(self.senses.len().max(other.senses.len()), SenseTally::default);
         self.senses.iter_mut().zip(other.senses).for_each(|(ours, theirs)| ours.merge(theirs));
         self.topics.resize(self.topics.len().max(other.topics.len()), 0);
@@ -239,6 +243,7 @@ impl Tally {
             topic_counts,
             confidence: (self.confidence / labelled.max(1)) as f32 / CONFIDENCE_UNIT,
             days,
+            groups: self.groups.into_counts(),
             examples: tallies.into_values().flat_map(SenseTally::into_examples).collect(),
             least_certain: self.least_certain.into_examples(),
             unlabelled_examples: self.unlabelled_examples.into_examples(),

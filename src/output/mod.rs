@@ -6,6 +6,7 @@ mod closing;
 mod destination;
 pub mod escape;
 pub mod graph;
+mod groups;
 mod labels;
 mod options;
 mod ranking;
@@ -19,6 +20,7 @@ mod tables;
 
 pub use closing::closing_table;
 pub use destination::Destination;
+pub use groups::GROUP_FILES;
 pub use labels::{LabelEncoder, LabelWriter};
 pub use options::{LabelFormat, OutputOptions, Period};
 pub use results::Results;

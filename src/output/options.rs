@@ -58,6 +58,12 @@ pub struct OutputOptions {
     /// Add each post's time and text to the labels
     #[arg(long)]
     pub with_text: bool,
+    /// Copy this column or JSON field of the input, such as user.name, into the labels (repeatable)
+    #[arg(long, value_name = "COLUMN")]
+    pub carry: Vec<String>,
+    /// Split shares, trends and shifts by this column or JSON field, such as author or party; it is carried too
+    #[arg(long, value_name = "COLUMN")]
+    pub group_column: Option<String>,
     /// The format of the labels [default: csv]
     #[arg(long, value_name = "FORMAT")]
     pub labels_format: Option<LabelFormat>,
@@ -73,4 +79,22 @@ pub struct OutputOptions {
     /// Posts whose sense you know, in the columns target, sense, and id or text (repeatable); examples.csv in the output folder is always read
     #[arg(long, value_name = "FILE", value_parser = crate::plain_text::utf8_path)]
     pub examples: Vec<PathBuf>,
+}
+
+impl OutputOptions {
+    /// The columns of the input that the labels have, each once.
+    pub fn carried(&self) -> Vec<String> {
+        let mut columns = Vec::new();
+        for column in self.carry.iter().chain(&self.group_column) {
+            if !columns.contains(column) {
+                columns.push(column.clone());
+            }
+        }
+        columns
+    }
+
+    /// The place of `--group-column` among the carried columns.
+    pub fn group(&self) -> Option<usize> {
+        self.carried().iter().position(|column| Some(column) == self.group_column.as_ref())
+    }
 }

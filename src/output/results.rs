@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::ranking::Ranking;
 use super::senses_file::SensesFile;
-use super::{OutputOptions, Period, Staged, report, tables};
+use super::{OutputOptions, Period, Staged, groups, report, tables};
 use crate::Result;
 use crate::encoder::VectorStore;
 use crate::label::{Level, TargetFindings};
@@ -60,6 +60,9 @@ impl Staged {
             })?;
             let shifts = tables::shifts(&ranking, &senses.targets, period, Level::Topic);
             self.file("topic_shifts.csv", |out| out.write_all(&shifts))?;
+        }
+        if results.options.group_column.is_some() {
+            groups::write(self, results.targets, &senses.targets, period)?;
         }
         if results.ranked {
             let listed = ranking.worth_reading(results.targets, results.options.no_proper_names);

@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::sync::{Mutex, mpsc};
 
 use crate::Result;
+use crate::corpus::carried;
 use crate::input::{Account, Chunk, Identity, Inputs, Post, Record};
 use crate::label::{Keep, Labeller, Labelling};
 use crate::label::{LabelRow, SenseScore};
@@ -126,7 +127,10 @@ impl<'a> Worker<'a> {
                     write!(because, "{word}:{share:.2} ").expect("memory takes any write");
                 }
             }
-            let row = LabelRow { scores: &self.scores, ..label.row(id, post.time, post.text) };
+            let mut values = String::new();
+            carried::pack(post.extra, &mut values);
+            let row =
+                LabelRow { scores: &self.scores, carried: &values, ..label.row(id, post.time, post.text) };
             self.encoder.encode_explained(&row, because.trim_end(), rows);
             self.streamed.rows += 1;
         })

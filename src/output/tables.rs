@@ -119,34 +119,34 @@ pub fn ambiguity(ranking: &Ranking, targets: &[usize], entries: &[TargetEntry]) 
 }
 
 /// Appends a row's cells. There can be millions of rows, so nothing here goes through `fmt`.
-struct Row<'a>(&'a mut Vec<u8>);
+pub(super) struct Row<'a>(pub &'a mut Vec<u8>);
 
 impl Row<'_> {
-    fn text(&mut self, text: &str) -> &mut Self {
+    pub fn text(&mut self, text: &str) -> &mut Self {
         push_cell(text, self.0);
         self.0.push(b',');
         self
     }
 
-    fn count(&mut self, count: u64) -> &mut Self {
+    pub fn count(&mut self, count: u64) -> &mut Self {
         self.text(itoa::Buffer::new().format(count))
     }
 
     /// The id of a sense or a topic; 0 stands for none.
-    fn id(&mut self, id: u32) -> &mut Self {
+    pub fn id(&mut self, id: u32) -> &mut Self {
         if id > 0 { self.count(id.into()) } else { self.text("") }
     }
 
-    fn date(&mut self, day: i32) -> &mut Self {
+    pub fn date(&mut self, day: i32) -> &mut Self {
         self.text(&date(day).to_string())
     }
 
-    fn fraction(&mut self, fraction: f64) -> &mut Self {
+    pub fn fraction(&mut self, fraction: f64) -> &mut Self {
         self.0.extend_from_slice(&super::escape::three_decimals(fraction as f32));
         self.text("")
     }
 
-    fn end(&mut self) {
+    pub fn end(&mut self) {
         self.0.pop();
         self.0.push(b'\n');
     }

@@ -120,6 +120,15 @@ fn a_change_of_topic_is_told_apart_from_a_shift_in_meaning() {
 
 #[test]
 #[ignore = "needs Chromium"]
+fn groups_show_their_shares_with_intervals() {
+    let sandbox = Sandbox::with(DEMO);
+    sandbox.ok(&format!("{JAGUAR} --group-column target"));
+    let shares = r"expectText('.groups li', /^jaguar\d+ posts.*\d+% \d+–\d+%/)";
+    open(&sandbox, "target=jaguar").run(shares);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
 fn the_bars_and_the_sentence_count_copies_alike() {
     let text = "A wild jaguar and her cubs hunt by the river in the rainforest";
     let copy = |id| json!({ "id": format!("copy{id}"), "text": text, "created_at": "2025-03-10T10:00:00Z" });

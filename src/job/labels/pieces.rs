@@ -166,8 +166,8 @@ impl TableSink for Pieces<'_> {
                 b",changed\n"
             }
             (Some(old), None) => {
-                // The post may have been deleted, and its text must not be written again.
-                old_rows.encode(&LabelRow { time: None, text: "", ..old }, rows);
+                // The post may have been deleted, and its text and its values must not be written again.
+                old_rows.encode(&LabelRow { time: None, text: "", carried: "", ..old }, rows);
                 counts.removed += 1;
                 b",removed\n"
             }

@@ -3,10 +3,15 @@
 use std::io::Write;
 
 use super::parquet::PackedRow;
+use crate::corpus::carried;
 use crate::label::LabelRow;
-use crate::output::escape::{push_cell, push_json, thousandths, three_decimals};
+use crate::output::escape::{push_cell, push_json, push_row, thousandths, three_decimals};
 use crate::output::{LabelFormat, OutputOptions};
 use crate::senses::Names;
+
+/// The columns that labels and their changes may have. A carried column cannot take one of these headings.
+const OWN_COLUMNS: [&str; 11] =
+    ["id", "target", "sense", "confidence", "name", "scores", "because", "time", "text", "topic", "change"];
 
 /// Encodes rows in one format, with one set of columns.
 #[derive(Clone, Debug)]
@@ -18,6 +23,8 @@ pub struct LabelEncoder {
     pub(in crate::output) scores: bool,
     pub(in crate::output) because: bool,
     with_text: bool,
+    /// The headings of the carried columns, which come last.
+    pub(super) carried: Vec<String>,
 }
 
 impl LabelEncoder {
@@ -30,6 +37,7 @@ impl LabelEncoder {
             scores: options.scores,
             because: false,
             with_text: options.with_text,
+            carried: headings(&options.carried()),
         }
     }
 
@@ -57,6 +65,7 @@ impl LabelEncoder {
         LabelEncoder { format: LabelFormat::Csv, ..self.clone() }
     }
 
+    /// The columns before the carried ones.
     pub(super) fn columns(&self) -> Vec<&'static str> {
         let mut columns = vec!["id", "target", "sense", "confidence"];
         columns.extend(self.named.then_some("name"));
@@ -71,7 +80,11 @@ impl LabelEncoder {
 
     /// The line before the rows, in a format that has one.
     pub fn header(&self) -> String {
-        if self.format == LabelFormat::Csv { self.columns().join(",") + "\n" } else { String::new() }
+        let mut header = Vec::new();
+        if self.format == LabelFormat::Csv {
+            push_row(self.columns().into_iter().chain(self.carried.iter().map(String::as_str)), &mut header);
+        }
+        String::from_utf8(header).expect("cells of text are text")
     }
 
     /// Appends a row to `out`.
@@ -125,14 +138,20 @@ impl LabelEncoder {
             push_cell(row.text, out);
         }
         match row.topic {
-            0 => out.extend_from_slice(b",\n"),
-            1..10 => out.extend_from_slice(&[b',', b'0' + row.topic as u8, b'\n']),
+            0 => out.push(b','),
+            1..10 => out.extend_from_slice(&[b',', b'0' + row.topic as u8]),
             _ => {
                 out.push(b',');
                 push_id(row.topic, out);
-                out.push(b'\n');
             }
         }
+        if !self.carried.is_empty() {
+            for value in carried::unpack(row.carried).take(self.carried.len()) {
+                out.push(b',');
+                push_cell(value, out);
+            }
+        }
+        out.push(b'\n');
     }
 
     fn json(&self, row: &LabelRow<'_>, because: &str, out: &mut Vec<u8>) {
@@ -157,6 +176,10 @@ impl LabelEncoder {
             field(",\"text\":", row.text, out);
         }
         field(",\"topic\":", (row.topic > 0).then_some(row.topic), out);
+        for (heading, value) in self.carried.iter().zip(carried::unpack(row.carried)) {
+            field(",", heading, out);
+            field(":", (!value.is_empty()).then_some(value), out);
+        }
         out.extend_from_slice(b"}\n");
     }
 
@@ -174,9 +197,27 @@ impl LabelEncoder {
             because,
             time: timestamp(row).map(jiff::Timestamp::as_millisecond),
             text: row.text,
+            carried: row.carried,
         };
         bincode::serialize_into(out, &packed).expect("memory takes any write");
     }
+}
+
+/// The headings of carried columns: their own, after `input_` where that is taken.
+fn headings(columns: &[String]) -> Vec<String> {
+    let mut headings: Vec<String> = Vec::new();
+    for column in columns {
+        let mut heading = column.clone();
+        while OWN_COLUMNS
+            .into_iter()
+            .chain(headings.iter().map(String::as_str))
+            .any(|taken| taken.eq_ignore_ascii_case(&heading))
+        {
+            heading.insert_str(0, "input_");
+        }
+        headings.push(heading);
+    }
+    headings
 }
 
 /// `TARGET ID TARGET.SENSE`, or with scores `TARGET.SENSE/SCORE` for each sense. No label, no line.

@@ -43,7 +43,9 @@ impl LabelWriter {
     /// Starts on `out`, which messages call `path`.
     pub fn new(encoder: LabelEncoder, out: Box<dyn Write + Send>, path: PathBuf) -> Result<LabelWriter> {
         let sink = if encoder.format == LabelFormat::Parquet {
-            Sink::Parquet(Box::new(ParquetSink::new(encoder.columns(), out).doing("write", &path)?))
+            Sink::Parquet(Box::new(
+                ParquetSink::new(encoder.columns(), &encoder.carried, out).doing("write", &path)?,
+            ))
         } else {
             let mut out = BufWriter::with_capacity(1 << 16, out);
             out.write_all(encoder.header().as_bytes()).doing("write", &path)?;

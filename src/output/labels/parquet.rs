@@ -4,13 +4,16 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use parquet::basic::Compression;
+use parquet::basic::{Compression, LogicalType, Type as PhysicalType};
 use parquet::data_type::{ByteArray, ByteArrayType, DataType, DoubleType, Int32Type, Int64Type};
 use parquet::errors::Result;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::parser::parse_message_type;
+use parquet::schema::types::Type;
 use serde::{Deserialize, Serialize};
+
+use crate::corpus::carried;
 
 /// A row group is written once this many bytes of packed rows wait.
 const GROUP_BYTES: usize = 16 << 20;
@@ -29,17 +32,24 @@ pub struct PackedRow<'a> {
     /// In milliseconds.
     pub time: Option<i64>,
     pub text: &'a str,
+    pub carried: &'a str,
 }
 
 /// Gathers packed rows into row groups.
 pub struct ParquetSink {
     file: SerializedFileWriter<Box<dyn Write + Send>>,
     columns: Vec<&'static str>,
+    /// How many carried columns follow those.
+    carried: usize,
     waiting: Vec<u8>,
 }
 
 impl ParquetSink {
-    pub fn new(columns: Vec<&'static str>, out: Box<dyn Write + Send>) -> io::Result<ParquetSink> {
+    pub fn new(
+        columns: Vec<&'static str>,
+        carried: &[String],
+        out: Box<dyn Write + Send>,
+    ) -> io::Result<ParquetSink> {
         let field = |&column: &&str| match column {
             "sense" | "topic" => format!("optional int32 {column};"),
             "confidence" => "optional double confidence;".to_owned(),
@@ -47,10 +57,16 @@ impl ParquetSink {
             _ => format!("optional binary {column} (STRING);"),
         };
         let fields: String = columns.iter().map(field).collect();
-        let schema = parse_message_type(&format!("message labels {{ {fields} }}"))?;
+        let mut fields = parse_message_type(&format!("message labels {{ {fields} }}"))?.get_fields().to_vec();
+        // The user's headings may hold anything, so they do not go through the parser.
+        for heading in carried {
+            let text = Type::primitive_type_builder(heading, PhysicalType::BYTE_ARRAY);
+            fields.push(Arc::new(text.with_logical_type(Some(LogicalType::String)).build()?));
+        }
+        let schema = Type::group_type_builder("labels").with_fields(fields).build()?;
         let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
         let file = SerializedFileWriter::new(out, Arc::new(schema), Arc::new(properties))?;
-        Ok(ParquetSink { file, columns, waiting: Vec::new() })
+        Ok(ParquetSink { file, columns, carried: carried.len(), waiting: Vec::new() })
     }
 
     pub fn write(&mut self, rows: &[u8]) -> io::Result<()> {
@@ -87,6 +103,11 @@ impl ParquetSink {
                     fill::<ByteArrayType>(column, rows.clone().map(|row| row.text_of(name).map(shared)))
                 }
             }?;
+        }
+        for at in 0..self.carried {
+            let column = group.next_column()?.expect("the schema was made from these columns");
+            let values = rows.clone().map(|row| carried::value(row.carried, at));
+            fill::<ByteArrayType>(column, values.map(|value| (!value.is_empty()).then(|| value.into())))?;
         }
         group.close()?;
         Ok(())

@@ -3,6 +3,7 @@
 mod page;
 mod series;
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
@@ -16,7 +17,7 @@ use super::ranking::{LARGE_SHIFT, Ranking};
 use super::senses_file::{Detail, PostEntry, TargetEntry, rounded};
 use super::shift::Shift;
 use super::{Period, Results};
-use crate::label::{DayCount, Example, Level, TargetFindings};
+use crate::label::{DayCount, Example, Level, SenseCount, TargetFindings};
 
 /// This many of the most ambiguous targets, and a tenth as many of the most changed, are shown in full.
 const FULL_TARGETS: usize = 1000;
@@ -24,6 +25,8 @@ const FULL_TARGETS: usize = 1000;
 const FULL: Detail = Detail { examples: 0, ..Detail::FULL };
 /// The other targets show only their senses' first words.
 const OUTLINE: Detail = Detail { words: 6, topic_words: 0, examples: 0 };
+/// The values of `--group-column` that a target shows.
+const MOST_GROUPS: usize = 12;
 /// Lists in the summary are cut to this length.
 const MOST_LINES: usize = 1000;
 
@@ -33,6 +36,7 @@ struct Data<'a> {
     ranked: bool,
     settings: &'a Map<String, Value>,
     summary: Value,
+    group_column: Option<&'a str>,
     /// A line for each of the user's names that fits no sense.
     unused_names: Vec<String>,
     targets: Vec<TargetData<'a>>,
@@ -84,6 +88,9 @@ struct FullData<'a> {
     /// The posts that stand for each sense, and some that have no sense.
     posts: Vec<PostData>,
     doubtful: Vec<PostData>,
+    /// The values of `--group-column` that have most posts, and how many others there are.
+    groups: Vec<(&'a str, &'a [SenseCount])>,
+    other_groups: usize,
 }
 
 #[derive(Serialize)]
@@ -135,6 +142,7 @@ pub(super) fn write(
         ranked: results.ranked,
         settings: &results.settings,
         summary,
+        group_column: results.options.group_column.as_deref(),
         unused_names,
         targets,
     };
@@ -169,7 +177,12 @@ impl<'a> FullData<'a> {
     fn new(found: &'a TargetFindings, entry: &TargetEntry, results: &Results<'_>, period: Period) -> Self {
         let merged = |id| results.names.merged(&entry.target, id);
         let nodes = found.picture.nodes.iter();
+        let mut groups: Vec<_> = found.groups.iter().map(|group| (&*group.group, &*group.senses)).collect();
+        groups.sort_by_cached_key(|(_, senses)| Reverse(senses.iter().map(|count| count.posts).sum::<u64>()));
+        groups.truncate(MOST_GROUPS);
         FullData {
+            other_groups: found.groups.len() - groups.len(),
+            groups,
             nodes: nodes.map(|node| (&*node.word, merged(node.sense), node.posts, node.medoid)).collect(),
             edges: &found.picture.edges,
             series: Series::new(&found.days, entry, period, results.options.period.is_some()),

@@ -23,6 +23,7 @@ function targetPage(target) {
     senses.length > 0 && [shareBar(target), html("p", { class: "legend" }, legend(target, COLOURS))],
     editor.top?.(target),
     full && html("div", { class: "cards figures" }, graphCard(target), timelineCard(target)),
+    full && groupsCard(target),
     cards(senses.slice(0, FIRST_SENSES)),
     smaller.length > 0 && folded(plural(smaller.length, "smaller sense"), cards(smaller)),
     senses.length > 0 && aside("Shares are of the posts that have a sense. A 95% interval allows for chance in which " +
@@ -93,6 +94,24 @@ function topicList(target, sense) {
   const smaller = sense.clusters.slice(first);
   return [html("h3", {}, plural(sense.clusters.length, "topic")), list(sense.clusters.slice(0, first)),
     smaller.length > 0 && folded(plural(smaller.length, "smaller topic"), list(smaller))];
+}
+
+/** Shares by the values of --group-column. */
+function groupsCard(target) {
+  const { groups, other_groups: others } = target.full;
+  if (groups.length === 0 || target.senses.length === 0) return null;
+  const item = ([group, counts]) => {
+    const distinct = (sense) => counts.find((count) => count.sense === sense.id)?.distinct ?? 0;
+    const total = sum(target.senses.map(distinct));
+    const senses = target.senses.map((sense) => ({ ...sense, share: distinct(sense) / total }));
+    const largest = sorted(senses.filter(distinct), distinct).slice(0, 3);
+    return html("li", {},
+      html("span", {}, html("b", {}, group ? theirs(group) : "No value"), aside(plural(total, "post"))),
+      html("span", { class: "stack" }, shareBar({ senses }), html("span", { class: "legend" }, largest.map((sense) =>
+        html("span", {}, named(sense), ` ${percent(sense.share)} `, html("span", { class: "aside" }, interval(distinct(sense), total)))))));
+  };
+  return card(["Shares by ", theirs(data.group_column)], html("ul", { class: "groups" }, groups.map(item)),
+    aside("Copies count once, and the ranges are 95% intervals. ", others > 0 && `groups.csv has ${plural(others, "smaller group")} too.`));
 }
 
 function doubtfulCard(target) {
