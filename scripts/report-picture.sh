@@ -10,5 +10,5 @@ trap 'rm -rf "$scratch"' EXIT
 # Chromium's sandbox does not start as root.
 if [ "$(id -u)" = 0 ]; then set -- --no-sandbox; else set --; fi
 chromium "$@" --headless --disable-background-networking --user-data-dir="$scratch/profile" --hide-scrollbars \
-    --window-size=1360,1040 --screenshot="$scratch/report.png" "file://$scratch/out/report.html#target=jaguar"
+    --window-size=1360,1180 --screenshot="$scratch/report.png" "file://$scratch/out/report.html#target=jaguar"
 pngquant --force --strip --output docs/report.png "$scratch/report.png"
