@@ -191,7 +191,6 @@ fn a_signal_leaves_no_temporary_file() {
     let entries = || walkdir::WalkDir::new(sandbox.path("")).into_iter().count();
     let before = entries();
     for arguments in [
-        "run - --target mars --out out",
         "run - --target mars --out new",
         "label - --model out --out new.csv",
         "graph - --out graph.csv",

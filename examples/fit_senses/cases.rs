@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use senseflow::columns::Lists;
 use senseflow::graph::Sample;
-use senseflow::induce::refined::{Classes, Lexicon, Profiles, Prose, SAMPLE, StemVectors, Thesaurus};
+use senseflow::induce::refined::SAMPLE;
+use senseflow::induce::thesaurus::{Classes, Lexicon, Profiles, Prose, StemVectors, Thesaurus};
 use senseflow::target::Target;
 use senseflow::text::{Analyzer, TextDefaults, TextOptions, Token, Word, WordMap};
 use serde::Deserialize;

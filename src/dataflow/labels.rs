@@ -57,12 +57,15 @@ pub fn assign<'s>(
     (collect(context, runs), findings, tallies)
 }
 
+/// Records that each belong to a target of the wave.
+type ByTarget<'s, T> = Stream<'s, (usize, T)>;
+
 /// Gives an epoch's task, and tells each stored target's owner the text hashes of its posts that have ended.
 fn start<'s>(
     context: &Context<'s>,
     instances: Stream<'s, Rc<Instances>>,
     found: Stream<'s, Arc<Found>>,
-) -> (Stream<'s, Rc<Task>>, Stream<'s, (usize, Flat<u64>)>) {
+) -> (Stream<'s, Rc<Task>>, ByTarget<'s, Flat<u64>>) {
     let mut operator = Operator::new("labels", context);
     let (mut instances, mut found) = (operator.input(instances), operator.input(found));
     let (mut task_output, tasks) = operator.output();
@@ -154,7 +157,7 @@ fn label<'s>(
     context: &Context<'s>,
     tasks: Stream<'s, Rc<Task>>,
     amended: Stream<'s, Vec<usize>>,
-) -> (Stream<'s, (usize, Run)>, Stream<'s, (usize, TallyChange)>) {
+) -> (ByTarget<'s, Run>, ByTarget<'s, TallyChange>) {
     let mut operator = Operator::new("labels", context);
     let (mut tasks, mut amended) = (operator.input(tasks), operator.input(amended));
     let (mut run_output, runs) = operator.exchange();

@@ -16,7 +16,7 @@ use crate::corpus::census::WordCounts;
 use crate::corpus::pairs::{Id, Translation};
 use crate::corpus::{LiveSegment, Since, View};
 use crate::induce::Gathered;
-use crate::induce::refined::{Classes, Lexicon, POOL, Profiles, Prose, StemVectors, Thesaurus};
+use crate::induce::thesaurus::{Classes, Lexicon, POOL, Profiles, Prose, StemVectors, Thesaurus};
 
 /// The lexicon, and the posts that it was counted over.
 struct Pool {

@@ -55,13 +55,7 @@ struct SavedModel {
 pub fn saved_model(bytes: &[u8]) -> bincode::Result<senses::SavedModel> {
     let SavedModel { reading, target_column, names, senses } = bincode::deserialize(bytes)?;
     let senses = senses.into_iter().map(Senses::convert).collect();
-    Ok(senses::SavedModel {
-        reading: reading.into(),
-        target_column,
-        names: names.into(),
-        senses,
-        dormant: Vec::new(),
-    })
+    Ok(senses::SavedModel { reading: reading.into(), target_column, names, senses, dormant: Vec::new() })
 }
 
 /// A state's senses, by the name of their target.

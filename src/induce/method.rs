@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::medoids::{Clusters, Space};
-use super::refined::Thesaurus;
+use super::thesaurus::Thesaurus;
 use super::{Model, Settings};
 use crate::encoder::{ModelId, Vectors};
 use crate::graph::{EgoGraph, Sample};

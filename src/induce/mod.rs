@@ -5,6 +5,7 @@ mod cloud;
 mod groups;
 mod grown;
 pub(crate) mod hubs;
+mod lanes;
 mod maxmax;
 pub mod medoids;
 mod method;
@@ -14,6 +15,7 @@ pub mod refined;
 pub mod taught;
 #[cfg(test)]
 mod tests;
+pub mod thesaurus;
 mod votes;
 mod whispers;
 

@@ -73,6 +73,7 @@ pub struct Label {
 
 /// How each kind of model weighs a context.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(clippy::large_enum_variant, reason = "there is one a target, and the large one is the usual one")]
 pub enum Scorer {
     /// The default method's.
     Refined(refined::Scorer),

@@ -77,9 +77,9 @@ pub fn add_and_normalise(state: &mut [Feature], update: &[Feature], norm: &Layer
     let width = state.len() as f32;
     let mut means = [0.0; LANES];
     for (feature, update) in state.iter_mut().zip(update) {
-        for lane in 0..LANES {
+        for (lane, mean) in means.iter_mut().enumerate() {
             feature.0[lane] += update.0[lane];
-            means[lane] += feature.0[lane];
+            *mean += feature.0[lane];
         }
     }
     means.iter_mut().for_each(|mean| *mean /= width);

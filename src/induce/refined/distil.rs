@@ -4,14 +4,14 @@ use multiversion::multiversion;
 
 use super::confidence::purity;
 use super::cues::Role;
-use super::lanes::{Lanes, total};
 use super::outline::Outline;
 use super::phrases::Phrases;
 use super::posts::Posts;
 use super::scorer::{Odds, Row, Scorer, Table};
-use super::thesaurus::AXES;
 use super::topics::{COSINE, MOST_SEEDS, OUTSIDER, centres, fair_scale, prior, pull, vote};
 use super::views::{Points, Views, term_usage};
+use crate::induce::lanes::{Lanes, total};
+use crate::induce::thesaurus::AXES;
 
 /// In a general archive, a context word of this keyness ties a post to the target's known senses.
 /// In posts that were collected for the target no word stands out, and any known word does.

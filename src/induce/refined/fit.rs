@@ -14,9 +14,10 @@ use super::scorer::{Odds, Row, Scorer, Table};
 use super::seeds::KeyWords;
 use super::topics::MOST_SEEDS;
 use super::views::{Points, Views};
-use super::{Granularity, Refined, Thesaurus, confidence, distil, names, topics};
+use super::{Granularity, Refined, confidence, distil, names, topics};
 use crate::graph::Sample;
 use crate::induce::medoids::{Clusters, Space};
+use crate::induce::thesaurus::Thesaurus;
 use crate::induce::{self, Model, Sense, Topic};
 
 /// Fewer different posts than this cannot show senses.

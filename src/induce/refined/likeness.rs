@@ -5,14 +5,14 @@
 
 use multiversion::multiversion;
 
-use super::classes::CLASS_AXES;
 use super::cues::Role;
 use super::encoded::likeness::EncodedLikeness;
-use super::lanes::{Lanes, total};
 use super::posts::Posts;
-use super::thesaurus::AXES;
 use super::topics::{GROUPS, MOST_SEEDS, Shares};
 use super::views::{Views, corpus_vector};
+use crate::induce::lanes::{Lanes, total};
+use crate::induce::thesaurus::AXES;
+use crate::induce::thesaurus::CLASS_AXES;
 
 /// The names of the [`Likeness::features`].
 pub const FEATURES: [&str; 17] = [

@@ -2,7 +2,6 @@
 //!
 //! | Step | Modules |
 //! |---|---|
-//! | Once for the corpus: what words are about, and how they are used | `thesaurus`, `classes`, `svd` |
 //! | A target's sample as terms and vectors | `cues`, `terms`, `panel`, `posts`, `views` |
 //! | Groups of posts, from fixed phrases and the medoid loop's clusters of key words | `phrases`, `seeds`, `chance`, `topics` |
 //! | Groups joined into topics and senses | `likeness`, `join`, `outline` |
@@ -12,14 +11,12 @@
 //! `fit` takes the steps in order.
 
 mod chance;
-mod classes;
 pub mod confidence;
 pub(super) mod cues;
 mod distil;
 pub mod encoded;
 mod fit;
 pub mod join;
-pub(super) mod lanes;
 pub mod likeness;
 pub(super) mod names;
 mod outline;
@@ -28,20 +25,16 @@ mod phrases;
 mod posts;
 mod scorer;
 mod seeds;
-mod svd;
 mod terms;
 #[cfg(test)]
 mod tests;
-mod thesaurus;
 mod topics;
 pub(super) mod views;
 
-pub use classes::{Classes, Prose};
 pub use fit::{Fit, Grouping};
 pub use posts::Posts;
 pub use scorer::Scorer;
 use serde::{Deserialize, Serialize};
-pub use thesaurus::{Lexicon, POOL, Profiles, StemVectors, Thesaurus};
 
 use self::encoded::EncodedSample;
 use self::scorer::TOPICS;

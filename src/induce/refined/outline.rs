@@ -2,10 +2,10 @@
 
 use super::confidence::{Traits, traits};
 use super::join::{Merge, homes};
-use super::lanes::total;
 use super::likeness::Likeness;
 use super::scorer::{Odds, TOPICS};
 use super::topics::GROUPS;
+use crate::induce::lanes::total;
 
 /// A sense or a topic with less than this share of the posts, and no phrase, is a sliver.
 const SLIVER: f32 = 0.02;

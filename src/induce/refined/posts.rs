@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::panel::Panel;
 use super::terms::Terms;
-use super::thesaurus::Thesaurus;
 use crate::graph::Sample;
+use crate::induce::thesaurus::Thesaurus;
 
 /// A sample, read as terms, with the corpus's word statistics beside it.
 pub struct Posts {

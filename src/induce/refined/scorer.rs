@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 use super::confidence::confidence;
 use super::cues::{Cue, Role, cues};
 use super::encoded::VectorScorer;
-use super::lanes::Lanes;
 use super::topics::NEVER;
 use crate::columns::Flat;
 use crate::encoder::{ModelId, Vectors};
 use crate::graph::Context;
 use crate::induce::Label;
+use crate::induce::lanes::Lanes;
 use crate::text::Word;
 
 /// The most topics of one target.

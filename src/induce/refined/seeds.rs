@@ -7,15 +7,15 @@ use std::sync::Arc;
 
 use multiversion::multiversion;
 
-use super::lanes::Lanes;
 use super::phrases::Phrases;
 use super::posts::Posts;
-use super::thesaurus::AXES;
 use super::topics::{MOST_SEEDS, Shares};
 use super::views::corpus_vector;
 use crate::graph::Distances;
 use crate::induce::keep_first;
+use crate::induce::lanes::Lanes;
 use crate::induce::medoids::Clusters;
+use crate::induce::thesaurus::AXES;
 
 /// The panel has at least this many posts for each seed.
 const POSTS_A_SEED: usize = 3;

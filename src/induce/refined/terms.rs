@@ -1,9 +1,9 @@
 //! A sample as weighted terms: the stems of context words, and the cues in and beside the target.
 
 use super::cues::{Cue, Role, cues, target_span};
-use super::thesaurus::Lexicon;
 use crate::columns::Lists;
 use crate::graph::{Context, Sample};
+use crate::induce::thesaurus::Lexicon;
 use crate::text::{Word, WordMap};
 
 /// A word's rate in the corpus is raised by this many posts in a sample. A sample cannot tell

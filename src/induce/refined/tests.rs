@@ -9,6 +9,7 @@ use super::*;
 use crate::columns::Lists;
 use crate::graph::Sample;
 use crate::graph::tests::sample_of;
+use crate::induce::thesaurus::{Classes, Lexicon, Profiles, Prose, StemVectors, Thesaurus};
 use crate::induce::{Label, Model};
 use crate::text::{Token, Word};
 

@@ -5,13 +5,13 @@
 
 use multiversion::multiversion;
 
-use super::lanes::{Lanes, total};
 use super::phrases::{MOST_PHRASES, Phrases};
 use super::posts::Posts;
 use super::seeds::Seeds;
 use super::terms::Use;
 use super::views::Points;
 use crate::columns::Lists;
+use crate::induce::lanes::{Lanes, total};
 
 /// The most groups that start from seeds. They take the first lanes, and the phrases the others.
 pub const MOST_SEEDS: usize = 16;

@@ -2,11 +2,11 @@
 
 use multiversion::multiversion;
 
-use super::classes::{CLASS_AXES, EDGE};
 use super::cues::Role;
-use super::lanes::Lanes;
 use super::posts::Posts;
-use super::thesaurus::AXES;
+use crate::induce::lanes::Lanes;
+use crate::induce::thesaurus::AXES;
+use crate::induce::thesaurus::{CLASS_AXES, EDGE};
 
 /// How much a word's vector is drawn towards the target's own posts that have the word. That stands in for
 /// words that the thesaurus lacks, and keeps a large corpus from drowning what a word means here.

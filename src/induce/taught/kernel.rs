@@ -8,9 +8,9 @@ use multiversion::multiversion;
 use super::Course;
 use super::centre::Centre;
 use crate::induce::keep_first;
+use crate::induce::lanes::{Lanes, total};
 use crate::induce::refined::Posts;
 use crate::induce::refined::cues::Role;
-use crate::induce::refined::lanes::{Lanes, total};
 use crate::induce::refined::views::{Views, term_usage};
 
 /// The most posts that are compared. The cost grows with the cube of their number.

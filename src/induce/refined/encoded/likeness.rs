@@ -7,11 +7,11 @@ use std::collections::BTreeMap;
 use libm::logf;
 use multiversion::multiversion;
 
-use super::super::lanes::{Lanes, total};
 use super::super::likeness::{Gram, Means};
 use super::super::posts::Posts;
 use super::super::topics::{GROUPS, Shares};
 use super::{Encoded, POST, TARGET, add, dot};
+use crate::induce::lanes::{Lanes, total};
 use crate::text::detect_language;
 
 /// The names of the [`EncodedLikeness::features`].

@@ -16,12 +16,12 @@ use std::sync::Arc;
 
 pub use scorer::VectorScorer;
 
-use super::lanes::Lanes;
 use super::posts::Posts;
 use super::views::Points;
 use crate::encoder::Vectors;
 use crate::graph::Sample;
 use crate::induce::SampleVectors;
+use crate::induce::lanes::Lanes;
 
 /// The lengths of the target's direction and of the post's in a point, where the words' subject has length 1.
 const LENGTHS: [f32; 2] = [2.0, 2.2];

@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::super::lanes::{Lanes, total};
 use super::super::scorer::{Odds, Reading, Scorer, TOPICS};
 use super::super::topics::{centres, pull};
 use super::super::views::Points;
 use super::{Encoded, EncodedSample, Vector, add, axes, directions};
 use crate::columns::Flat;
 use crate::encoder::{ModelId, Vectors};
+use crate::induce::lanes::{Lanes, total};
 
 /// What the words' log-odds are multiplied by, and a point's length along a topic's centre.
 const WORDS: f32 = 0.5;

@@ -3,12 +3,16 @@
 //! A stem's profile is its strongest neighbours in the corpus's graph. The leading singular vectors of
 //! all profiles give each stem a short vector, so that words which never meet can still be alike.
 
+mod classes;
+mod svd;
+
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::classes::Classes;
-use super::svd::word_vectors;
+pub(super) use self::classes::{CLASS_AXES, EDGE};
+pub use self::classes::{Classes, Prose};
+use self::svd::word_vectors;
 use crate::columns::{Flat, Lists, Strings, gather};
 use crate::text::{Stemmer, Word, WordMap};
 use crate::top::select_first;

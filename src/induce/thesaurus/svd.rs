@@ -5,8 +5,8 @@
 
 use multiversion::multiversion;
 
-use super::lanes::{Lanes, total};
 use crate::columns::{Lists, prefetch};
+use crate::induce::lanes::{Lanes, total};
 
 /// Rounds of subspace iteration.
 const ROUNDS: usize = 2;

@@ -4,11 +4,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::lanes::Lanes;
 use super::svd::{Entry, word_vectors};
 use crate::columns::{Flat, Lists};
-use crate::induce::keep_first;
+use crate::induce::lanes::Lanes;
 use crate::text::{Token, Word, WordMap};
+use crate::top::keep_first;
 
 /// The length of a class vector.
 pub const CLASS_AXES: usize = 32;
@@ -67,7 +67,7 @@ pub struct Classes {
     ids: WordMap<u16>,
     vectors: Flat<[f32; CLASS_AXES]>,
     /// From 0 to 1: more for classes from more text.
-    pub(super) trust: f32,
+    pub(in crate::induce) trust: f32,
 }
 
 impl Classes {
@@ -106,7 +106,7 @@ impl Classes {
     }
 
     /// A word's class, or zeros if it is too rare.
-    pub(super) fn of(&self, word: Word) -> [f32; CLASS_AXES] {
+    pub(in crate::induce) fn of(&self, word: Word) -> [f32; CLASS_AXES] {
         self.ids.get(&word).map_or([0.0; CLASS_AXES], |&id| self.vectors[usize::from(id)])
     }
 }
