@@ -12,7 +12,7 @@ const STATE: &str = "--state state --out out";
 /// Writes four steps that add, delete and repeat posts, and for each the posts that are live after it.
 fn write_steps(sandbox: &Sandbox) {
     let records = sandbox.generate("--posts 4000 --targets 3 --share 0.2");
-    let is_deleted = |at: &usize| at % 9 == 0 && *at < 3000;
+    let is_deleted = |at: &usize| at.is_multiple_of(9) && *at < 3000;
     sandbox.write("0.jsonl", &records[..3000]);
     sandbox.write("1.jsonl", &records[3000..3050]);
     sandbox.write("2.jsonl", (0..3000).filter(is_deleted).map(|at| deletion(id_of(&records[at]))));
