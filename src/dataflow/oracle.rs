@@ -192,7 +192,8 @@ impl<'w> Resident<'w> {
         let reading = text.resolve(analysis.needs.text).unwrap();
         let workspace = Workspace { memory: memory.clone(), resident: true };
         let (engine, outputs) = Engine::new(worker, abort, workspace, |context, inputs| {
-            program::senses(context, inputs, Intake::default(), &analysis, None)
+            let intake = Intake { reading: Some(reading.clone()), ..Intake::default() };
+            program::senses(context, inputs, intake, &analysis, None)
         });
         let list = Target::parse_all(targets, &reading).unwrap();
         let (senses, evidence_keys) = (vec![None; list.len()], vec![0; list.len()]);
@@ -225,6 +226,8 @@ impl<'w> Resident<'w> {
             opens_wave: self.epochs == 0,
             senses: self.senses.clone(),
             refit: vec![false; self.senses.len()],
+            lessons: vec![None; self.senses.len()],
+            taught: vec![None; self.senses.len()],
             goal,
             ..Request::default()
         };
