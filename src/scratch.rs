@@ -81,6 +81,7 @@ impl Drop for Scratch {
 
 /// Removes every temporary path, the newest first. It is for the command line alone: the process
 /// must then end, as any further use of a `Scratch` waits for ever.
+#[cfg(feature = "cli")]
 pub fn remove_all() {
     let live = lock();
     live.iter().rev().for_each(|entry| entry.remove());

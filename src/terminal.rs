@@ -3,14 +3,13 @@
 use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 
-use crate::Error;
-
 /// What messages call standard output.
 pub const STANDARD_OUTPUT: &str = "standard output";
 
 /// Whether `error` says only that the reader of standard output has gone, as `head` does once it has enough.
-pub fn is_closed_output(error: &Error) -> bool {
-    let Error::Io { action, source } = error else { return false };
+#[cfg(feature = "cli")]
+pub fn is_closed_output(error: &crate::Error) -> bool {
+    let crate::Error::Io { action, source } = error else { return false };
     // A library that writes a format wraps the system's error in its own.
     let causes = std::iter::successors(Some(source as &dyn std::error::Error), |cause| cause.source());
     let mut kinds = causes.filter_map(|cause| cause.downcast_ref::<io::Error>()).map(io::Error::kind);
