@@ -10,7 +10,7 @@ use super::{Report, commit, labels, spellings, summary, vectors};
 use crate::Result;
 use crate::input::{Account, Positions};
 use crate::label::TargetFindings;
-use crate::output::{Results, Staged, closing_table};
+use crate::output::{Ranking, Results, Staged, closing_table};
 use crate::senses::Senses;
 use crate::teach::{ExamplesFile, questions};
 
@@ -77,6 +77,7 @@ pub fn publish(driver: &mut Driver<'_>, account: Account, streamed: Option<Strea
             reading: &plan.reading,
             target_column: plan.settings.read.target_column.as_deref(),
             targets: &report.targets,
+            ranking: Ranking::new(&report.targets),
             names: &shown_names,
             options: &plan.settings.output,
             summary: summary.into(),

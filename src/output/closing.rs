@@ -3,7 +3,6 @@
 use super::Results;
 use super::advice::counted;
 use super::calendar::date;
-use super::ranking::Ranking;
 use super::senses_file::{Detail, TargetEntry};
 use crate::terminal::for_terminal;
 
@@ -16,7 +15,7 @@ const MOST_REMARKS: usize = 20;
 
 /// Each target's senses with their shares and words, safe for a terminal and bounded in length.
 pub fn closing_table(results: &Results<'_>) -> String {
-    let ranking = Ranking::new(results.targets);
+    let ranking = &results.ranking;
     let mut order = if results.ranked {
         ranking.worth_reading(results.targets, results.options.no_proper_names)
     } else {

@@ -68,7 +68,7 @@ pub fn unescape_cell(cell: &str) -> &str {
 
 /// A fraction from 0 to 1, rounded.
 #[inline]
-pub(super) fn thousandths(fraction: f32) -> u32 {
+pub(crate) fn thousandths(fraction: f32) -> u32 {
     ((fraction * 1000.0 + 0.5) as u32).min(1000)
 }
 

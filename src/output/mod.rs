@@ -23,6 +23,7 @@ pub use destination::Destination;
 pub use groups::GROUP_FILES;
 pub use labels::{LabelEncoder, LabelWriter};
 pub use options::{LabelFormat, OutputOptions, Period};
+pub use ranking::Ranking;
 pub use results::Results;
 pub use staged::Staged;
 pub use stream::{LabelStream, Streamed};

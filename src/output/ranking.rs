@@ -24,6 +24,7 @@ pub struct Ranking {
 }
 
 impl Ranking {
+    /// Compares targets.
     pub fn new(targets: &[TargetFindings]) -> Ranking {
         let ambiguity: Vec<f64> = targets
             .iter()

@@ -25,6 +25,8 @@ pub struct Results<'a> {
     pub target_column: Option<&'a str>,
     /// The targets, sorted by name.
     pub targets: &'a [TargetFindings],
+    /// How they compare.
+    pub ranking: Ranking,
     /// The named senses of earlier runs' other targets.
     pub dormant: Vec<Arc<Senses>>,
     /// The user's names and merges.
@@ -44,21 +46,31 @@ pub struct Results<'a> {
 impl Staged {
     /// Writes every file but the labels, which must have been started.
     pub fn write(&mut self, results: &Results<'_>) -> Result<()> {
-        let senses = SensesFile::new(results);
-        self.json(SensesFile::FILE, &senses)?;
-        let ranking = Ranking::new(results.targets);
         let period = results.options.period.unwrap_or_else(|| Period::fitting(results.targets));
+        let page = self.start_file("report.html")?;
+        // The report takes about as long as the other files together.
+        std::thread::scope(|scope| {
+            let page = scope.spawn(|| page.fill(|out| report::write(results, period, out)));
+            self.write_tables(results, period)?;
+            page.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })?;
+        self.summary(&results.summary)
+    }
+
+    fn write_tables(&mut self, results: &Results<'_>, period: Period) -> Result<()> {
+        let (senses, ranking) = (SensesFile::new(results), &results.ranking);
+        self.json(SensesFile::FILE, &senses)?;
         if results.targets.iter().any(|found| !found.days.is_empty()) {
             self.file("trends.csv", |out| tables::trends(results.targets, &senses.targets, period, out))?;
             self.file("shifts.csv", |out| {
-                out.write_all(&tables::shifts(&ranking, &senses.targets, period, Level::Sense))
+                out.write_all(&tables::shifts(ranking, &senses.targets, period, Level::Sense))
             })?;
         }
         if results.targets.iter().flat_map(|found| &found.days).any(|count| count.topic > 0) {
             self.file("topic_trends.csv", |out| {
                 tables::topic_trends(results.targets, &senses.targets, period, out)
             })?;
-            let shifts = tables::shifts(&ranking, &senses.targets, period, Level::Topic);
+            let shifts = tables::shifts(ranking, &senses.targets, period, Level::Topic);
             self.file("topic_shifts.csv", |out| out.write_all(&shifts))?;
         }
         if results.options.group_column.is_some() {
@@ -67,11 +79,10 @@ impl Staged {
         if results.ranked {
             let listed = ranking.worth_reading(results.targets, results.options.no_proper_names);
             self.file("ambiguity.csv", |out| {
-                out.write_all(&tables::ambiguity(&ranking, &listed, &senses.targets))
+                out.write_all(&tables::ambiguity(ranking, &listed, &senses.targets))
             })?;
         }
         self.file(questions::FILE, |out| questions::write(results.targets, out))?;
-        self.file("report.html", |out| report::write(results, &ranking, period, out))?;
         let model = SavedModel {
             reading: results.reading.clone(),
             target_column: results.target_column.map(str::to_owned),
@@ -86,6 +97,6 @@ impl Staged {
         if let Some(events) = results.events {
             self.file("events.jsonl", |out| out.write_all(events.as_bytes()))?;
         }
-        self.summary(&results.summary)
+        Ok(())
     }
 }

@@ -13,7 +13,7 @@ use serde_json::{Map, Value, json};
 pub use self::page::{live_page, read_data};
 use self::series::Series;
 use super::calendar::believable;
-use super::ranking::{LARGE_SHIFT, Ranking};
+use super::ranking::LARGE_SHIFT;
 use super::senses_file::{Detail, PostEntry, TargetEntry, rounded};
 use super::shift::Shift;
 use super::{Period, Results};
@@ -102,12 +102,8 @@ struct PostData {
 }
 
 /// Writes the page. `period` is the finest step that its charts may take.
-pub(super) fn write(
-    results: &Results<'_>,
-    ranking: &Ranking,
-    period: Period,
-    out: &mut impl Write,
-) -> io::Result<()> {
+pub(super) fn write(results: &Results<'_>, period: Period, out: &mut impl Write) -> io::Result<()> {
+    let ranking = &results.ranking;
     let mut full = vec![false; results.targets.len()];
     let changed = ranking.large_shifts().map(|(target, _)| target).take(FULL_TARGETS / 10);
     ranking.by_ambiguity.iter().take(FULL_TARGETS).chain(changed).for_each(|&target| full[target] = true);

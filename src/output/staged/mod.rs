@@ -38,6 +38,20 @@ pub struct Staged {
     _made_out: Option<Scratch>,
 }
 
+/// A staged file that has yet to be written.
+pub(super) struct EmptyFile {
+    writer: SyncingWriter,
+    /// Where it will be, for messages.
+    path: PathBuf,
+}
+
+impl EmptyFile {
+    pub fn fill(self, fill: impl FnOnce(&mut BufWriter<SyncingWriter>) -> io::Result<()>) -> Result<()> {
+        let mut out = BufWriter::with_capacity(1 << 16, self.writer);
+        fill(&mut out).and_then(|()| out.flush()).doing("write", self.path)
+    }
+}
+
 impl Staged {
     /// Makes room for new results in `out`, and fails if it cannot be written.
     pub fn begin(out: &Path) -> Result<Staged> {
@@ -87,8 +101,12 @@ impl Staged {
         name: &str,
         fill: impl FnOnce(&mut BufWriter<SyncingWriter>) -> io::Result<()>,
     ) -> Result<()> {
-        let mut out = BufWriter::with_capacity(1 << 16, self.create(name)?);
-        fill(&mut out).and_then(|()| out.flush()).doing("write", self.out.join(name))
+        self.start_file(name)?.fill(fill)
+    }
+
+    /// Starts a file that any thread can fill.
+    pub(super) fn start_file(&mut self, name: &str) -> Result<EmptyFile> {
+        Ok(EmptyFile { writer: self.create(name)?, path: self.out.join(name) })
     }
 
     /// Writes a file of indented JSON.
