@@ -55,6 +55,7 @@ mod review;
 mod scratch;
 pub mod senses;
 mod store;
+mod sync;
 mod tables;
 pub mod target;
 pub mod teach;

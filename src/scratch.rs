@@ -7,7 +7,7 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 static LIVE: Mutex<Vec<Arc<Entry>>> = Mutex::new(Vec::new());
 
@@ -89,5 +89,5 @@ pub fn remove_all() {
 }
 
 fn lock() -> MutexGuard<'static, Vec<Arc<Entry>>> {
-    LIVE.lock().unwrap_or_else(PoisonError::into_inner)
+    crate::sync::lock(&LIVE)
 }

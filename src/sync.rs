@@ -1,4 +1,4 @@
-//! Locking for the workers that share a file.
+//! Locking between the threads of a job.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

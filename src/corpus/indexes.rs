@@ -3,13 +3,14 @@
 //! Each index depends only on the segment's rows, which never change, and not on their marks.
 
 use std::ops::RangeInclusive;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::instances::{Instances, Targets};
 use super::keys::Keying;
 use super::{Columns, LiveSegment, View};
 use crate::Result;
 use crate::columns::Lists;
+use crate::sync::lock;
 use crate::text::Word;
 
 #[derive(Default)]
@@ -114,11 +115,11 @@ impl LiveSegment {
 
     /// The instances that were last looked for.
     pub fn known_instances(&self) -> Option<Arc<Instances>> {
-        self.indexes.instances.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        lock(&self.indexes.instances).clone()
     }
 
     /// Spares the search for instances that an earlier call has found.
     pub fn remember_instances(&self, instances: Arc<Instances>) {
-        *self.indexes.instances.lock().unwrap_or_else(PoisonError::into_inner) = Some(instances);
+        *lock(&self.indexes.instances) = Some(instances);
     }
 }

@@ -7,7 +7,7 @@
 use std::cell::{RefCell, RefMut};
 use std::collections::VecDeque;
 use std::rc::Rc;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::Thread;
 use std::time::Duration;
 
@@ -26,6 +26,7 @@ use crate::cluster::Abort;
 use crate::corpus::{LiveSegment, Row, Rows, Segment, SegmentBuilder};
 use crate::input::{Account, Chunk};
 use crate::label::Labeller;
+use crate::sync::lock;
 
 /// The timestamps that each batch has for its epochs.
 const EPOCHS_A_BATCH: u64 = 1 << 24;
@@ -87,10 +88,6 @@ impl Arrivals {
         let (_, number, chunk) = lock(&self.chunks).pop_front_if(|(of, ..)| *of == batch)?;
         Some(Read::Chunk(number, Rc::new(chunk)))
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// One worker's handle on a dataflow that takes requests of type `R`.

@@ -9,8 +9,8 @@ use super::format::senseval;
 use super::frame::Buffer;
 use super::lineage::{Lineage, Opening};
 use super::source::{FileKey, Load, Piece, Place};
-use super::sync::lock;
 use super::{Account, Record};
+use crate::sync::lock;
 use crate::{Error, Result};
 
 /// Buffers that chunks have given back.

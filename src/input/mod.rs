@@ -30,7 +30,6 @@ mod rows;
 mod schedule;
 mod simd;
 mod source;
-mod sync;
 mod time;
 
 pub use account::Account;

@@ -17,10 +17,10 @@ use super::listing::{self, Entry};
 use super::options::Rules;
 use super::source::memory::MemorySource;
 use super::source::{self, Company, Place, Source, Step, Stripe, sniff};
-use super::sync::lock;
 use super::{Chunk, Positions, ReadOptions, Share, Table};
 use crate::Result;
 use crate::error::Doing;
+use crate::sync::lock;
 
 /// How many of the tables that the user names are opened before any work, to find a missing column at once.
 const TABLES_CHECKED: usize = 64;

@@ -10,7 +10,6 @@ use super::plan::Plan;
 use super::run::on_workers;
 use super::source::Source;
 use crate::Result;
-use crate::dataflow::Goal;
 
 impl Job {
     /// Finds the senses in the job's input, then adds the files of `batches` one at a time, as `watch` would.
@@ -31,9 +30,7 @@ impl Job {
                 driver.engine.share(&())?;
                 let started = Instant::now();
                 source.feed(&mut driver.engine, &HashSet::new())?;
-                driver.settle(false)?;
-                let targets = driver.targets(times.is_empty())?;
-                driver.analyse(&targets, &Goal::Senses, |_, _| Ok(()))?;
+                driver.refresh(times.is_empty())?;
                 driver.index_keys()?;
                 times.push(started.elapsed());
             }

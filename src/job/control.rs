@@ -1,6 +1,6 @@
 //! Following a job's progress, and cancelling it, from another thread.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use crate::Error;
 use crate::cluster::Abort;
@@ -68,6 +68,6 @@ impl Cancel {
     }
 
     fn state(&self) -> MutexGuard<'_, CancelState> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        crate::sync::lock(&self.0)
     }
 }

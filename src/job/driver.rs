@@ -222,6 +222,14 @@ impl<'a> Driver<'a> {
         Ok(())
     }
 
+    /// In a resident dataflow, takes in the chunks so far and brings all senses up to date.
+    pub fn refresh(&mut self, is_first: bool) -> Result<()> {
+        // Only changed options can take most of the state at once; a stream moves the window as it must.
+        self.settle(is_first)?;
+        let targets = self.targets(is_first)?;
+        self.analyse(&targets, &Goal::Senses, |_, _| Ok(()))
+    }
+
     /// Indexes the segments that lack it, so that the next batch finds its duplicates without a scan.
     pub fn index_keys(&self) -> Result<()> {
         self.engine.live().shard.segments.iter().try_for_each(|segment| segment.index_keys())

@@ -18,6 +18,7 @@ use crate::induce::MethodName;
 use crate::output::{GROUP_FILES, Staged};
 use crate::senses::{Names, Senses};
 use crate::store::{Checkpoint, Manifest, Store};
+use crate::sync::lock;
 use crate::target::Target;
 use crate::teach::{ExamplesFile, Rules, Teaching, questions};
 use crate::text::{Reading, TextOptions};
@@ -71,7 +72,7 @@ pub struct State {
 
 impl State {
     pub fn store(&self) -> MutexGuard<'_, Store<Settings>> {
-        self.store.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+        lock(&self.store)
     }
 }
 

@@ -83,10 +83,16 @@ impl Source {
     }
 }
 
-/// At worker 0, all workers' accounts together. It fails if the input held records but no post.
-pub fn total_account<R: Clone>(engine: &mut Engine<'_, R>, account: &Account) -> Result<Account> {
+/// At worker 0, all workers' accounts together.
+pub fn sum_accounts<R: Clone>(engine: &mut Engine<'_, R>, account: &Account) -> Result<Account> {
     let mut total = Account::default();
     engine.report(account)?.into_iter().for_each(|account| total.merge(account));
+    Ok(total)
+}
+
+/// As [`sum_accounts`], but it fails if the input held records but no post.
+pub fn total_account<R: Clone>(engine: &mut Engine<'_, R>, account: &Account) -> Result<Account> {
+    let total = sum_accounts(engine, account)?;
     if engine.index() == 0 {
         total.require_posts()?;
     }

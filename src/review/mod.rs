@@ -11,7 +11,7 @@ mod results;
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 pub use edit::Edit;
 pub use results::Results;
@@ -23,6 +23,7 @@ use crate::disk::{Access, HiddenFolder};
 use crate::error::Doing;
 use crate::job::StateOptions;
 use crate::senses::Names;
+use crate::sync::lock;
 use crate::{Error, Job, Result};
 
 /// A corpus under review. Any number of threads may use it.
@@ -130,8 +131,4 @@ impl Review {
         *lock(&self.results) = Arc::new(results);
         Ok(())
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

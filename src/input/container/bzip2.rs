@@ -9,7 +9,7 @@ use std::io::{self, Cursor, Read};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::Stream;
-use crate::input::sync::lock;
+use crate::sync::lock;
 
 const BLOCK_MARK: u64 = 0x3141_5926_5359;
 const END_MARK: u64 = 0x1772_4538_5090;

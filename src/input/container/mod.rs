@@ -22,7 +22,7 @@ pub use members::{Data, Member, Members};
 pub use origin::Origin;
 
 use super::limits;
-use super::sync::lock;
+use crate::sync::lock;
 
 /// What a file's first bytes say that it is.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -9,7 +9,7 @@ use std::sync::{Mutex, OnceLock, Weak};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::bzip2::Blocks;
-use crate::input::sync::lock;
+use crate::sync::lock;
 
 /// A file of the listing, or a pipe.
 #[derive(Default)]

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use super::members::{Data, Member, Members};
 use super::{Blob, Content, Stream};
-use crate::input::sync::lock;
+use crate::sync::lock;
 
 const BLOCK: u64 = 512;
 /// A member of a stream up to this size is copied to memory, so that the next can be read meanwhile.

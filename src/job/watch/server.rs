@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::dataflow::{Goal, LabelledChunk};
-use crate::input::Account;
+use crate::dataflow::LabelledChunk;
 use crate::job::driver::Driver;
 use crate::job::publish::{Streamed, publish};
+use crate::job::source::sum_accounts;
 use crate::job::{Report, commit};
 use crate::label::Labeller;
 use crate::senses::{Names, Senses};
@@ -104,10 +104,7 @@ impl Server<'_> {
         }
         let started = Instant::now();
         answer.complaints.extend(reread_teaching(driver)?);
-        // Only changed options can take most of the state at once; a stream moves the window as it must.
-        driver.settle(is_first)?;
-        let targets = driver.targets(is_first)?;
-        driver.analyse(&targets, &Goal::Senses, |_, _| Ok(()))?;
+        driver.refresh(is_first)?;
         let refresh_took = started.elapsed();
         if !is_first {
             // The first refresh loads the whole state, and is no measure of an update.
@@ -115,8 +112,7 @@ impl Server<'_> {
                 Some([driver.known.clustered_at.unwrap_or(started) - started, refresh_took]);
         }
         if step != Step::Refresh {
-            let mut account = Account::default();
-            driver.engine.report(&driver.account)?.into_iter().for_each(|share| account.merge(share));
+            let account = sum_accounts(&mut driver.engine, &driver.account)?;
             self.report = publish(driver, account, streamed)?;
             answer.complaints.extend(self.report.unwritten.clone());
             answer.commit_took = Some(started.elapsed() - refresh_took);
