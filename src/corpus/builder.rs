@@ -1,5 +1,7 @@
 //! Tokenises rows into segments.
 
+use std::hint::select_unpredictable;
+
 use super::segment::{Column, Segment};
 use super::{Place, Rows};
 use crate::columns::{Lists, Strings};
@@ -115,7 +117,7 @@ fn set_keys(posts: &Lists<Token>, vocabulary: &Vocabulary) -> Vec<u32> {
         sums.clear();
         sums.push(0);
         sums.extend(posts.values[first..ends[ends.len() - 1] as usize].iter().map(|token| {
-            sum = sum.wrapping_add(words[token.index()].0 & u64::from(token.kept()).wrapping_neg());
+            sum = sum.wrapping_add(select_unpredictable(token.kept(), words[token.index()].0, 0));
             sum
         }));
         keys.extend(ends.iter().map(|&end| {

@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::pairs::{Id, Reach, for_each_row};
+use super::pairs::{Id, Neighbours, WholePost, for_each_row};
 use crate::columns::{Flat, Lists};
 use crate::graph::{Cell, Edges, Triangle};
 use crate::text::{Word, WordMap};
@@ -84,84 +84,127 @@ impl Group {
         if posts.is_empty() {
             return Vec::new();
         }
-        let all_joined =
-            |target: usize| lists[target].joined.iter().filter(|j| **j).count() == lists[target].words.len();
+        let rows: Vec<Rows<'_>> = self.targets().map(|target| Rows::new(&lists[target], counting)).collect();
         let pairs = posts.values.len().pow(2) / posts.len();
         let widest = self.graphs.iter().map(|(_, nodes)| nodes.len()).max().unwrap_or(0);
-        if counting == Counting::Joined && pairs > widest * widest && self.targets().all(all_joined) {
-            return self.targets().zip(self.triangles(posts).into_iter().map(Edges::dense)).collect();
+        let fills_triangles = match counting {
+            Counting::Joined => rows.iter().all(|rows| rows.left_out.is_empty()),
+            Counting::Standing(sign) => sign > 0,
+        };
+        if fills_triangles && pairs > widest * widest {
+            return self.targets().zip(self.triangles(&rows, posts).into_iter().map(Edges::dense)).collect();
         }
-        let found =
-            self.targets().zip(self.cells(lists, posts, counting)).filter(|(_, cells)| !cells.is_empty());
+        let found = self.targets().zip(self.cells(&rows, posts)).filter(|(_, cells)| !cells.is_empty());
         found.map(|(target, cells)| (target, Edges::sparse(cells))).collect()
     }
 
-    fn triangles(&self, posts: &Lists<u16>) -> Vec<Triangle> {
-        let start_of = |row: usize| row * row.saturating_sub(1) / 2;
-        let empty =
-            |nodes: usize| Triangle { clamped: Flat(vec![0; start_of(nodes)]), excess: Flat::default() };
-        let mut triangles: Vec<Triangle> = self.graphs.iter().map(|(_, nodes)| empty(nodes.len())).collect();
+    /// Calls `visit` with the neighbours of each word that is a counted row of some graph.
+    fn for_each_word(
+        &self,
+        rows: &[Rows<'_>],
+        posts: &Lists<u16>,
+        mut visit: impl FnMut(&[[u16; 2]], &mut Neighbours<'_, u16, WholePost>) -> bool,
+    ) {
+        let is_counted = |&&[graph, node]: &&[u16; 2]| rows[graph.at()].has(node);
+        let wanted = |id: usize| self.members.get(id).iter().any(|member| is_counted(&member));
+        let mut counted = Vec::new();
+        for_each_row(posts, self.ids.len(), wanted, |id, neighbours| {
+            counted.clear();
+            counted.extend(self.members.get(id).iter().filter(is_counted));
+            visit(&counted, neighbours)
+        });
+    }
+
+    /// The weights between the counted rows, for every pair.
+    fn triangles(&self, rows: &[Rows<'_>], posts: &Lists<u16>) -> Vec<Triangle> {
+        let mut triangles: Vec<_> =
+            self.graphs.iter().map(|(_, nodes)| Triangle::zeros(nodes.len())).collect();
         let mut weights = Vec::new();
-        for_each_row(
-            posts,
-            self.ids.len(),
-            Reach::All,
-            |_| true,
-            |id, neighbours| {
-                for &[graph, row] in self.members.get(id) {
-                    let Triangle { clamped, excess } = &mut triangles[graph.at()];
-                    weights.clear();
-                    weights.extend(
-                        self.graphs[graph.at()].1[..row.at()].iter().map(|id| neighbours.counts[id.at()]),
-                    );
-                    let bytes = &mut clamped[start_of(row.at())..][..row.at()];
-                    bytes
-                        .iter_mut()
-                        .zip(&weights)
-                        .for_each(|(byte, weight)| *byte = (*weight as i32).min(255) as u8);
-                    if neighbours.posts() > 255 {
-                        let heavy = memchr::memchr_iter(255, bytes).filter(|column| weights[*column] > 255);
-                        excess.extend(heavy.map(|at| Cell {
-                            row,
-                            column: at as u16,
-                            change: (weights[at] - 255) as i32,
-                        }));
-                    }
-                }
-                false
-            },
-        );
+        self.for_each_word(rows, posts, |members, neighbours| {
+            for &[graph, row] in members {
+                look_up(&self.graphs[graph.at()].1[..row.at()], neighbours.counts, &mut weights);
+                let left_out = rows[graph.at()].left_out.iter().take_while(|column| **column < row);
+                left_out.for_each(|column| weights[column.at()] = 0);
+                triangles[graph.at()].set_row(&weights);
+            }
+            false
+        });
         triangles
     }
 
-    fn cells(&self, lists: &[NodeList], posts: &Lists<u16>, counting: Counting) -> Vec<Vec<Cell>> {
-        let joined =
-            |graph: u16, node: u16| lists[self.graphs[graph.at()].0].joined.get(node.at()) == Some(&true);
-        let counts_row = |&&[graph, row]: &&[u16; 2]| joined(graph, row) == (counting == Counting::Joined);
-        let sign = if let Counting::Standing(sign) = counting { sign } else { 1 };
-        let mut cells = vec![Vec::new(); self.graphs.len()];
-        let mut rows = vec![None; self.graphs.len()];
-        let wanted = |id: usize| self.members.get(id).iter().any(|member| counts_row(&member));
-        for_each_row(posts, self.ids.len(), Reach::All, wanted, |id, neighbours| {
-            let members = self.members.get(id);
-            members.iter().filter(counts_row).for_each(|&[graph, row]| rows[graph.at()] = Some(row));
+    /// The changes to the weights of the counted rows, for the pairs that have any.
+    fn cells(&self, rows: &[Rows<'_>], posts: &Lists<u16>) -> Vec<Vec<Cell>> {
+        let (mut cells, mut weights) = (vec![Vec::new(); self.graphs.len()], Vec::new());
+        let mut row_in = vec![None; self.graphs.len()];
+        // How many places in graphs the words of a post have between them.
+        let sampled = &posts.values[..posts.values.len().min(1000)];
+        let places: usize = sampled.iter().map(|id| self.members.get(id.at()).len()).sum();
+        let places_a_post = places * posts.values.len() / (sampled.len().max(1) * posts.len());
+        self.for_each_word(rows, posts, |members, neighbours| {
+            let columns: usize = members.iter().map(|[graph, _]| self.graphs[graph.at()].1.len()).sum();
+            // It goes through the graphs' nodes or through the word's posts, whichever is less work.
+            if columns < 2 * neighbours.posts() * places_a_post {
+                for &[graph, row] in members {
+                    look_up(&self.graphs[graph.at()].1, neighbours.counts, &mut weights);
+                    let edges = (0..).zip(&weights).filter(|(_, weight)| **weight > 0);
+                    let found =
+                        edges.filter_map(|(column, weight)| rows[graph.at()].cell(row, column, *weight));
+                    cells[graph.at()].extend(found);
+                }
+                return false;
+            }
+            members.iter().for_each(|&[graph, row]| row_in[graph.at()] = Some(row));
             neighbours.drain(|neighbour, weight| {
                 for &[graph, column] in self.members.get(neighbour.at()) {
-                    let Some(row) = rows[graph.at()] else { continue };
-                    // Each edge is taken from one end: the one that joined, or else the later one.
-                    let ours = match counting {
-                        Counting::Joined => column < row || !joined(graph, column),
-                        Counting::Standing(_) => column < row && !joined(graph, column),
-                    };
-                    if ours {
-                        let (row, column) = (row.max(column), row.min(column));
-                        cells[graph.at()].push(Cell { row, column, change: sign * weight as i32 });
+                    if let Some(row) = row_in[graph.at()] {
+                        cells[graph.at()].extend(rows[graph.at()].cell(row, column, weight));
                     }
                 }
             });
-            members.iter().for_each(|&[graph, _]| rows[graph.at()] = None);
+            members.iter().for_each(|&[graph, _]| row_in[graph.at()] = None);
             true
         });
         cells
     }
+}
+
+/// The nodes of one graph whose rows are being counted.
+struct Rows<'a> {
+    joined: &'a [bool],
+    counting: Counting,
+    /// The other nodes, in order.
+    left_out: Vec<u16>,
+}
+
+impl<'a> Rows<'a> {
+    fn new(list: &'a NodeList, counting: Counting) -> Rows<'a> {
+        let rows = Rows { joined: &list.joined, counting, left_out: Vec::new() };
+        Rows { left_out: (0..list.words.len() as u16).filter(|node| !rows.has(*node)).collect(), ..rows }
+    }
+
+    #[inline]
+    fn has(&self, node: u16) -> bool {
+        (self.joined.get(node.at()) == Some(&true)) == (self.counting == Counting::Joined)
+    }
+
+    /// The change that a weight in a counted row makes, if the edge is this row's to count.
+    ///
+    /// Each edge is taken from one end: the one that has joined, or else the later one.
+    #[inline]
+    fn cell(&self, row: u16, column: u16, weight: u32) -> Option<Cell> {
+        let (is_ours, sign) = match self.counting {
+            Counting::Joined => (column < row || !self.has(column), 1),
+            Counting::Standing(sign) => (column < row && self.has(column), sign),
+        };
+        let cell = Cell { row: row.max(column), column: row.min(column), change: sign * weight as i32 };
+        if is_ours { Some(cell) } else { None }
+    }
+}
+
+/// Replaces `weights` with the counts of these words.
+#[inline]
+fn look_up(ids: &[u16], counts: &[u32], weights: &mut Vec<u32>) {
+    let counts = &counts[..u16::table_length(0)];
+    weights.clear();
+    weights.extend(ids.iter().map(|id| counts[id.at()]));
 }

@@ -192,6 +192,12 @@ impl<'a> Counter<'a> {
     /// The posts to count in these segments, as the group's numbers for their words.
     fn posts(&self, segments: Range<usize>, counting: Counting) -> Result<Lists<u16>> {
         let mut posts = Lists::default();
+        if counting == Counting::Joined && self.needs.edges == EdgeScope::Global {
+            // Growing by doubling would copy them several times. Room that is never written costs nothing.
+            let batch = self.instances.segments()[segments.clone()].iter().map(|live| &live.segment);
+            posts.values.reserve_exact(batch.clone().map(|segment| segment.bytes() / 16).sum());
+            posts.ends.reserve_exact(batch.map(|segment| segment.rows()).sum());
+        }
         for position in segments {
             let segment = &self.instances.segments()[position];
             if !self.concerns(segment, counting) {

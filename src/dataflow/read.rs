@@ -117,13 +117,15 @@ pub struct Posts<'s> {
 
 /// Tokenises rows into segments. The last is sealed when this worker's input ends, or else the epoch's.
 pub fn tokenise<'s>(context: &Context<'s>, rows: Stream<'s, Arc<Parsed>>, intake: &Intake) -> Posts<'s> {
-    let mut builder = SegmentBuilder::new(intake.reading.as_ref(), context.memory.scratch());
+    let (reading, room, resident) = (intake.reading.clone(), context.memory.scratch(), context.resident);
     let mut operator = Operator::new("tokenising", context);
     let mut rows = operator.input(rows);
     let (mut output, tokenised) = operator.output();
     operator.run(async move |epochs| {
+        let mut kept = None;
         loop {
             epochs.next().await;
+            let mut builder = kept.take().unwrap_or_else(|| SegmentBuilder::new(reading.as_ref(), room));
             let (mut chunks, mut account) = (Vec::new(), Account::default());
             while let Some(parsed) = rows.next().await {
                 if parsed.is_end {
@@ -143,6 +145,12 @@ pub fn tokenise<'s>(context: &Context<'s>, rows: Stream<'s, Arc<Parsed>>, intake
             }
             let segment = if builder.is_empty() { None } else { Some(builder.seal()) };
             output.give(Tokenised { segment, chunks, account });
+            // Unless more batches will come, later stages have a better use for the memory of its tables.
+            if resident {
+                kept = Some(builder);
+            } else {
+                drop(builder);
+            }
             assert!(rows.next().await.is_none(), "rows came after the end of their worker's input");
         }
     });

@@ -19,7 +19,7 @@ use crate::Result;
 use crate::columns::{Flat, Lists};
 use crate::corpus::census::WordCounts;
 use crate::corpus::dealing::{Dealer, sort_distinct};
-use crate::corpus::pairs::{Reach, Translation, for_each_row};
+use crate::corpus::pairs::{EarlierWords, Neighbours, Translation, for_each_row};
 use crate::corpus::{Memory, Stash, Stashed};
 use crate::text::WordMap;
 
@@ -192,9 +192,8 @@ fn count_rows<'s>(
             for_each_row(
                 &posts,
                 rows.end,
-                Reach::Earlier,
                 |row| row >= rows.start && is_ours(row),
-                |row, neighbours| {
+                |row, neighbours: &mut Neighbours<'_, u32, EarlierWords>| {
                     if stripes.last().is_none_or(|stripe| stripe.0 != row / STRIPE) {
                         stripes.push((row / STRIPE, Flat::default()));
                     }

@@ -31,6 +31,18 @@ pub struct Triangle {
     pub excess: Flat<Cell>,
 }
 
+impl Triangle {
+    /// A weight of 0 for every pair of this many nodes.
+    pub fn zeros(nodes: usize) -> Triangle {
+        Triangle { clamped: Flat(vec![0; row_span(nodes).start]), excess: Flat::default() }
+    }
+
+    /// Gives the node that has as many nodes before it as there are `weights` its edges to them.
+    pub fn set_row(&mut self, weights: &[u32]) {
+        clamp(weights, &mut self.clamped[row_span(weights.len())], &mut self.excess);
+    }
+}
+
 /// Changes to a graph's weights, as a sum of terms that is worked out only by [`Weights::sum`].
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Edges {
@@ -196,8 +208,7 @@ impl Weights {
 
     /// The same weights, with a triangle.
     pub(super) fn to_dense(&self) -> Weights {
-        let zeros = Triangle { clamped: Flat(vec![0; row_span(self.nodes).start]), excess: Flat::default() };
-        let mut edges = Edges::dense(zeros);
+        let mut edges = Edges::dense(Triangle::zeros(self.nodes));
         edges.add(self.clone().into_edges());
         Weights::sum(self.nodes, edges)
     }
@@ -310,14 +321,25 @@ fn sum_dense(clamped: &mut [u8], others: &[Arc<Triangle>], cells: &Lists<Cell>) 
 }
 
 /// Splits a row of a triangle into its bytes and its excess.
-#[inline(always)]
+#[multiversion(targets = "simd")]
 fn clamp(weights: &[u32], clamped: &mut [u8], rest: &mut Vec<Cell>) {
+    let mut heaviest = 0;
     for (byte, &weight) in clamped.iter_mut().zip(weights) {
         *byte = weight.min(255) as u8;
+        heaviest = weight.max(heaviest);
+    }
+    if heaviest <= 255 {
+        return;
     }
     let row = weights.len() as u16;
-    for column in memchr::memchr_iter(255, clamped).filter(|&column| weights[column] > 255) {
-        rest.push(Cell { row, column: column as u16, change: (weights[column] - 255) as i32 });
+    for (start, block) in (0..).step_by(64).zip(weights.chunks(64)) {
+        // A mask of the heavy edges spares an unpredictable branch for each pair.
+        let mut mask = 0;
+        for (at, &weight) in block.iter().enumerate() {
+            mask |= u64::from(weight > 255) << at;
+        }
+        let cell = |at: usize| Cell { row, column: (start + at) as u16, change: (block[at] - 255) as i32 };
+        rest.extend(ones(mask).map(cell));
     }
 }
 

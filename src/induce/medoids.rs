@@ -5,6 +5,7 @@
 //! moves to the member with the least sum of distances. Every tie goes to the lesser rank.
 
 use std::cmp::Reverse;
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use multiversion::multiversion;
@@ -14,6 +15,9 @@ use crate::graph::{Distances, EgoGraph};
 
 /// The most passes, unless the user gives another bound.
 pub(super) const MAXITER: u32 = 50;
+
+/// Sums of distances are amended while at most one node in this many has moved.
+const FEW_MOVES: usize = 24;
 
 /// Words with distances between them, and the loop's settings.
 #[derive(Clone)]
@@ -34,6 +38,8 @@ pub struct Clusters {
     pub medoids: Vec<u16>,
     /// Each node's cluster, as an index into `medoids`. Empty before the first pass.
     pub members: Vec<u16>,
+    /// Each node's sum of distances to the members of its cluster.
+    sums: Vec<u32>,
     /// The passes made.
     pub passes: u32,
     /// Whether the medoids stood still, or the passes reached their bound.
@@ -60,16 +66,16 @@ impl Space {
     /// The state before the first pass: the hub is the only medoid. An empty space is done at once.
     pub fn start(&self) -> Clusters {
         let medoids: Vec<u16> = self.order.first().copied().into_iter().collect();
-        Clusters { done: medoids.is_empty(), medoids, members: Vec::new(), passes: 0 }
+        Clusters { done: medoids.is_empty(), medoids, members: Vec::new(), sums: Vec::new(), passes: 0 }
     }
 
     /// The state after one more pass.
     pub fn pass(&self, clusters: &Clusters) -> Clusters {
         let (homes, assigned) = self.assign(&clusters.medoids);
-        let sums = sums_within(&self.distances, &homes);
+        let sums = self.sums(clusters, &homes);
         // Clusters are known by their old medoid's rank until they have their new one.
         let mut centres = vec![None::<(u32, u16, u16)>; homes.len()];
-        for (node, (&home, sum)) in homes.iter().zip(sums).enumerate() {
+        for (node, (&home, &sum)) in homes.iter().zip(&sums).enumerate() {
             let (centre, candidate) = (&mut centres[usize::from(home)], (sum, self.ranks[node], node as u16));
             *centre = Some(centre.map_or(candidate, |centre| centre.min(candidate)));
         }
@@ -85,6 +91,7 @@ impl Space {
         Clusters {
             medoids: moves.iter().map(|&(_, node, _)| node).collect(),
             members: homes.iter().map(|&home| numbers[usize::from(home)]).collect(),
+            sums,
             passes: clusters.passes + 1,
             done: stood_still || clusters.passes + 1 >= self.maxiter,
         }
@@ -97,6 +104,29 @@ impl Space {
             clusters = self.pass(&clusters);
         }
         clusters
+    }
+
+    /// Each node's sum of distances to the nodes with the same home. After the first passes few nodes
+    /// move, and it is quicker to amend the sums of the `last` clusters.
+    fn sums(&self, last: &Clusters, homes: &[u16]) -> Vec<u32> {
+        let home_of = |&cluster: &u16| self.ranks[usize::from(last.medoids[usize::from(cluster)])];
+        let mut current: Vec<u16> = last.members.iter().map(home_of).collect();
+        let moved: Vec<usize> = (0..current.len()).filter(|&node| current[node] != homes[node]).collect();
+        if current.is_empty() || moved.len() * FEW_MOVES > homes.len() {
+            return sums_within(&self.distances, homes);
+        }
+        let mut sums = last.sums.clone();
+        for node in moved {
+            let (left, mut own) = (std::mem::replace(&mut current[node], homes[node]), 0);
+            for (other, &home) in current.iter().enumerate() {
+                let distance = u32::from(self.distances.get(node, other));
+                let gained = select_unpredictable(home == homes[node], distance, 0);
+                sums[other] = sums[other] + gained - select_unpredictable(home == left, distance, 0);
+                own += gained;
+            }
+            sums[node] = own;
+        }
+        sums
     }
 
     /// The rank of the medoid that each node joins, and the number of medoids, new ones included.

@@ -110,13 +110,18 @@ impl Votes {
         // No branch could predict which tokens are kept, or have votes, so each list is written
         // at its end whatever comes, and grows only if that belongs.
         for tokens in context.tokens.chunks(RUN) {
-            let (mut firsts, mut found) = ([0; RUN], 0);
+            let (mut entries, mut kept) = ([0; RUN], 0);
             for token in tokens {
-                let word = context.words[token.index()];
+                entries[kept % RUN] = token.index() as u32;
+                kept += usize::from(token.kept());
+            }
+            words += kept as u32;
+            let (mut firsts, mut found) = ([0; RUN], 0);
+            for &entry in &entries[..kept] {
+                let word = context.words[entry as usize];
                 let first = self.search(word);
-                firsts[found] = first as u32;
-                found += usize::from(token.kept() & (self.votes[first].word == word));
-                words += u32::from(token.kept());
+                firsts[found % RUN] = first as u32;
+                found += usize::from(self.votes[first].word == word);
             }
             for &first in &firsts[..found] {
                 let votes = &self.votes[first as usize..];

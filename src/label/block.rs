@@ -102,14 +102,18 @@ impl Block {
     /// Adds a row of a block with the same columns.
     #[inline]
     pub(super) fn copy_row(&mut self, from: &Block, row: usize) {
-        self.push(
-            &from.row("", row),
-            Extras {
-                scores: !from.scores.is_empty(),
-                text: !from.texts.is_empty(),
-                carried: !from.carried.is_empty(),
-            },
-        );
+        self.ids.push(from.ids.get(row));
+        self.verdicts.push(from.verdicts[row]);
+        if !from.scores.is_empty() {
+            self.scores.push(from.scores.get(row));
+        }
+        if !from.texts.is_empty() {
+            self.times.push(from.times[row]);
+            self.texts.push(from.texts.get(row));
+        }
+        if !from.carried.is_empty() {
+            self.carried.push(from.carried.get(row));
+        }
     }
 
     /// Adds all rows of a block with the same columns.
@@ -123,7 +127,7 @@ impl Block {
     }
 
     /// A row, as one of `target`.
-    #[inline]
+    #[inline(always)]
     pub fn row<'a>(&'a self, target: &'a str, row: usize) -> LabelRow<'a> {
         let Verdict { sense, confidence, topic } = self.verdicts[row];
         LabelRow {
@@ -155,9 +159,9 @@ impl Block {
         }
         order.sort_by(compare);
         let mut blocks: Vec<Block> = Vec::new();
-        for position in order {
+        for (order_left, position) in (1..=order.len()).rev().zip(order) {
             if blocks.last().is_none_or(Block::is_full) {
-                blocks.push(Block::default());
+                blocks.push(Block::with_capacity(order_left.min(BLOCK_BYTES / 32), 20));
             }
             blocks.last_mut().expect("just made").copy_row(&self, position.row());
         }

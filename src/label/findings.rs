@@ -121,6 +121,19 @@ pub struct LabelRow<'a> {
     pub carried: &'a str,
 }
 
+impl LabelRow<'_> {
+    /// Whether another row of the same post and target has the same values.
+    #[inline]
+    pub(super) fn says_the_same(&self, other: &LabelRow<'_>) -> bool {
+        // On processors with AVX-512, the C library takes hundreds of cycles to compare two empty strings.
+        let same_text = |a: &str, b: &str| (a.is_empty() && b.is_empty()) || a == b;
+        (self.sense, self.topic, self.confidence, self.time, self.scores)
+            == (other.sense, other.topic, other.confidence, other.time, other.scores)
+            && same_text(self.text, other.text)
+            && same_text(self.carried, other.carried)
+    }
+}
+
 /// One pair of the `scores` column.
 #[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]

@@ -3,6 +3,8 @@
 //! The table is a sorted sequence of blocks. A block that no change falls in is passed on as it is,
 //! so that a state need not write it again.
 
+use std::cmp::Ordering;
+
 use super::block::{Block, Position, compare, compare_ids};
 use super::{LabelRow, Merge};
 use crate::Result;
@@ -56,8 +58,12 @@ impl<S: TableSink> Output<'_, S> {
     fn pair(&mut self, row: (&Block, Position), old: &Block) -> Result<()> {
         let new = row.0.row(self.target, row.1.row());
         while self.unpaired < old.len() {
-            let (earlier, order) =
-                (old.row(self.target, self.unpaired), compare_ids((old, old.position(self.unpaired)), row));
+            let earlier = old.row(self.target, self.unpaired);
+            // Nearly always it is the same post, and its id need not be taken apart.
+            let mut order = Ordering::Equal;
+            if earlier.id != new.id {
+                order = compare_ids((old, old.position(self.unpaired)), row);
+            }
             if order.is_gt() {
                 break;
             }
@@ -66,7 +72,7 @@ impl<S: TableSink> Output<'_, S> {
                 self.sink.change(Some(earlier), None)?;
                 continue;
             }
-            if self.compares_all || earlier != new {
+            if self.compares_all || !earlier.says_the_same(&new) {
                 self.sink.change(Some(earlier), Some(new))?;
             }
             return Ok(());

@@ -148,6 +148,8 @@ fn send_keys<'s>(
                 let is_election = keying == Keying::Texts && !segment.is_fresh();
                 let opened = segment.segment.open_only(Columns::Times)?;
                 let (view, mut by_owner) = (opened.view(), vec![Flat::default(); peers]);
+                let share = rows.len() / peers;
+                by_owner.iter_mut().for_each(|keys| keys.reserve_exact(share + share / 16));
                 for row in rows.into_iter().map(|row| row as usize) {
                     keying.keys(&view, row, |key| {
                         if wanted.is_some_and(|wanted| !wanted.keys.contains(&key)) {

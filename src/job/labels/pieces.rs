@@ -5,6 +5,7 @@ use std::sync::mpsc::{SyncSender, sync_channel};
 use super::LabelChanges;
 use crate::label::{Block, LabelRow, Runs, TableSink, TableUpdate};
 use crate::output::LabelEncoder;
+use crate::output::escape::thousandths;
 use crate::store::{Checkpoint, Extent};
 use crate::{Error, Result};
 
@@ -154,12 +155,15 @@ impl TableSink for Pieces<'_> {
         let start = rows.len();
         let change: &[u8] = match (old, new) {
             (Some(old), Some(new)) => {
-                self.old_row.clear();
-                old_rows.encode(&old, &mut self.old_row);
                 new_rows.encode(&new, rows);
-                if rows[start..] == self.old_row {
-                    rows.truncate(start);
-                    return Ok(());
+                // Rows that differ only in what is rounded away have not changed.
+                if old.sense == new.sense && thousandths(old.confidence) == thousandths(new.confidence) {
+                    self.old_row.clear();
+                    old_rows.encode(&old, &mut self.old_row);
+                    if rows[start..] == self.old_row {
+                        rows.truncate(start);
+                        return Ok(());
+                    }
                 }
                 counts.changed += 1;
                 counts.moved += u64::from(old.sense != new.sense);
