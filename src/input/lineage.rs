@@ -3,7 +3,8 @@
 //! Such a post is known by its record's number, its text and the *lineage* of its file. A lineage is named after the
 //! file's first 32 KiB, once unpacked, so every copy and every later version has the same one. A shorter file changes
 //! that opening as it grows, so a state remembers the openings that it has seen: a text that starts with one of them
-//! continues its lineage. `run`, `update` and `watch` all come here.
+//! continues its lineage. The short files of one call are looked at before it reads any. `run`, `update` and `watch` all
+//! come here.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
@@ -116,6 +117,17 @@ impl Known {
         let ancestors =
             self.lineages.iter().filter(|lineage| lineage.opens(opening) && !is_outgrown(lineage));
         ancestors.max_by_key(|lineage| lineage.head.length).map(|lineage| lineage.grown_to(opening))
+    }
+
+    /// Adds the lineages of these texts, as if each had been read by a call of its own, the shortest first.
+    pub fn expect(&mut self, mut openings: Vec<Opening>) {
+        openings.sort_by(|a, b| (a.bytes.len(), &a.bytes).cmp(&(b.bytes.len(), &b.bytes)));
+        for Opening { bytes, .. } in openings.iter().filter(|opening| !opening.bytes.is_empty()) {
+            let lineage = self.find(bytes).unwrap_or_else(|| Lineage::new(bytes));
+            if !self.lineages.contains(&lineage) {
+                Arc::make_mut(&mut self.lineages).push(lineage);
+            }
+        }
     }
 
     /// Adds the lineages that are new.

@@ -7,11 +7,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use bytes::Bytes;
 use hashbrown::{HashMap, HashSet};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::account::Cause;
-use super::container::{self, Blob, Content, Metered, Origin};
+use super::container::{self, Blob, Content, Magic, Metered, Origin};
+use super::lineage::{OPENING_BYTES, Opening};
 use super::options::Rules;
 use super::source::{self, Company, Place, Source, Stripe, unread};
 use crate::error::Doing;
@@ -141,6 +143,19 @@ impl Entry {
             }
         }
         Ok(hasher.digest())
+    }
+
+    /// Its opening, if it is a short text. If it cannot be read, that is reported when it is opened.
+    pub fn short_opening(&self, rules: &Arc<Rules>) -> Option<Opening> {
+        let mut place = self.place(rules);
+        let content = self.content(&place, Arc::default()).ok()?;
+        let (Magic::Text, content) = place.decompress(content).ok()? else { return None };
+        let head = container::decode_document(content, rules.encoding).peek(OPENING_BYTES);
+        if head.len() < OPENING_BYTES {
+            Some(Opening::new(Bytes::copy_from_slice(&head), None))
+        } else {
+            None
+        }
     }
 
     /// Starts to read it as posts.

@@ -6,13 +6,13 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::chunk::Spares;
 use super::container::Origin;
-use super::lineage::Known;
+use super::lineage::{Known, OPENING_BYTES};
 use super::listing::{self, Entry};
 use super::options::Rules;
 use super::source::memory::MemorySource;
@@ -24,6 +24,9 @@ use crate::sync::lock;
 
 /// How many of the tables that the user names are opened before any work, to find a missing column at once.
 const TABLES_CHECKED: usize = 64;
+
+/// Among more short files than this, each is taken to be a post or a page of its own, and no early version of another.
+const SHORT_FILES_COMPARED: usize = 2000;
 
 /// How many bytes of shared input the processes of a cluster compare: in all, and at least of each file.
 const COMPARED_BYTES: u64 = 64 << 20;
@@ -57,7 +60,9 @@ pub struct Inputs {
     entries: Vec<Entry>,
     ours: Vec<(usize, Stripe)>,
     processes: usize,
-    known: Known,
+    /// The lineages of earlier calls, and the same with those of this call's short files.
+    remembered: Known,
+    known: OnceLock<Known>,
     window_room: u64,
     total: Option<u64>,
     progress: Arc<AtomicU64>,
@@ -94,7 +99,8 @@ impl Inputs {
             entries,
             ours,
             processes: share.processes,
-            known: Known::default(),
+            remembered: Known::default(),
+            known: OnceLock::new(),
             window_room: share.window_room,
             total,
             progress: Arc::default(),
@@ -128,7 +134,7 @@ impl Inputs {
     /// Makes posts without ids keep their identity if their file continues one that `positions` remember.
     /// [`Positions::remember`] adds this input's files to them.
     pub fn after(mut self, positions: &Positions) -> Inputs {
-        self.known = positions.known.clone();
+        self.remembered = positions.known.clone();
         self
     }
 
@@ -178,6 +184,20 @@ impl Inputs {
         Some(hasher.digest())
     }
 
+    /// The lineages that a file may continue. Another of this call's files may be its short, early version.
+    fn known(&self) -> &Known {
+        self.known.get_or_init(|| {
+            let (mut known, is_short) = (self.remembered.clone(), |entry: &&Entry| {
+                entry.size.is_some_and(|size| size < OPENING_BYTES as u64)
+            });
+            let short: Vec<&Entry> = self.entries.iter().filter(is_short).collect();
+            if self.entries.len() > 1 && short.len() <= SHORT_FILES_COMPARED && !known.began_in_format_1 {
+                known.expect(short.iter().filter_map(|entry| entry.short_opening(&self.rules)).collect());
+            }
+            known
+        })
+    }
+
     /// A file that nobody has, or else the open source with the fewest workers.
     fn find_work(&self) -> Option<Arc<Shared>> {
         let mut queue = lock(&self.queue);
@@ -190,7 +210,7 @@ impl Inputs {
         };
         queue.taken += 1;
         let (entry, progress) = (self.entries[at].clone(), self.progress.clone());
-        let place = Place { stripe, known: self.known.clone(), ..entry.place(&self.rules) };
+        let place = Place { stripe, known: self.known().clone(), ..entry.place(&self.rules) };
         Some(queue.publish(place.origin.clone(), window, source::lazily(move || entry.open(place, progress))))
     }
 }

@@ -79,8 +79,11 @@ fn a_file_that_grows_and_every_copy_of_it_count_once() {
 
 #[test]
 fn one_run_counts_a_file_and_its_copies_once() {
-    let (old, new) = (lines(0..3000), lines(0..3100));
-    assert_eq!(State::default().update(&[("old", &old), ("new", &new), ("new.gz", &gzip(&new))]), 3100);
+    for (before, after) in [(3000, 3100), (2, 5), (20, 3100), (200, 300)] {
+        let (old, new, mut state) = (lines(0..before), lines(0..after), State::default());
+        assert_eq!(state.update(&[("old.gz", &gzip(&old)), ("new", &new), ("new.gz", &gzip(&new))]), after);
+        assert_eq!(state.update(&[("new", &lines(0..after + 10))]), after + 10);
+    }
 }
 
 #[test]
