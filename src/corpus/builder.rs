@@ -1,6 +1,7 @@
 //! Tokenises rows into segments.
 
 use std::hint::select_unpredictable;
+use std::sync::Arc;
 
 use super::segment::{Column, Segment};
 use super::{Place, Rows};
@@ -91,11 +92,11 @@ impl SegmentBuilder {
         let [surfaces, lemmas, target_names, ids, texts, carried] =
             [vocabulary.surfaces, vocabulary.lemmas, rows.target_names, rows.ids, rows.texts, rows.carried]
                 .map(Strings::into_parts);
-        macro_rules! boxed {
-            ($($column:expr),* $(,)?) => { [$(Box::new($column) as Box<dyn Column>),*] };
+        macro_rules! shared {
+            ($($column:expr),* $(,)?) => { [$(Arc::new($column) as Arc<dyn Column>),*] };
         }
         #[rustfmt::skip]
-        let columns = boxed![
+        let columns = shared![
             surfaces.1, surfaces.0.into_bytes(), lemmas.1, lemmas.0.into_bytes(),
             target_names.1, target_names.0.into_bytes(), ids.1, ids.0.into_bytes(),
             vocabulary.surface_words, vocabulary.lemma_words,

@@ -4,6 +4,7 @@
 //! It is self-contained, vocabulary included, so any worker can take it over.
 
 use std::fs::File;
+use std::hint::select_unpredictable;
 use std::io::{self, Seek, SeekFrom, Write};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
@@ -24,6 +25,8 @@ pub(super) const COLUMNS: usize = 24;
 const PLAIN_COLUMNS: usize = 22;
 /// The column of the texts. It is half the file and is rarely read, so each text is checked by its key instead.
 const TEXTS: usize = 21;
+/// The columns that say where each row's id, text and carried values end. Each is followed by that of the bytes.
+const STRINGS: [usize; 3] = [6, 20, 22];
 
 /// Which columns a reader needs. Each choice includes those before it.
 ///
@@ -90,7 +93,7 @@ enum Location {
 }
 
 enum Body {
-    Memory { columns: Vec<Box<dyn Column>>, _lease: Option<Lease> },
+    Memory { columns: Vec<Arc<dyn Column>>, _lease: Option<Lease> },
     Disk { location: Location, memory: Arc<Memory>, mapped: OnceLock<(Mmap, Lease)> },
 }
 
@@ -111,7 +114,7 @@ pub struct Opened<'a> {
 }
 
 impl Segment {
-    pub(super) fn in_memory(columns: [Box<dyn Column>; COLUMNS], rows: usize) -> Segment {
+    pub(super) fn in_memory(columns: [Arc<dyn Column>; COLUMNS], rows: usize) -> Segment {
         let all = columns.each_ref().map(|column| column.bytes());
         let bytes =
             in_file(&all).iter().map(|column| size_of::<Extent>() + column.len().next_multiple_of(16)).sum();
@@ -172,6 +175,24 @@ impl Segment {
             self.body = Body::Disk { location, memory: memory.clone(), mapped: OnceLock::new() };
         }
         Ok(())
+    }
+
+    /// A segment in which only the rows that are `kept` still have their ids, texts and carried values.
+    /// None if this one is on disk, where they take no memory, or if there is no room for the copy.
+    pub fn slimmed(&self, kept: &[bool], memory: &Arc<Memory>) -> Option<Segment> {
+        let Body::Memory { columns, .. } = &self.body else { return None };
+        let mut columns: [Arc<dyn Column>; COLUMNS] = std::array::from_fn(|index| columns[index].clone());
+        for first in STRINGS {
+            let (ends, bytes) =
+                only_rows(cast_slice(columns[first].bytes()), columns[first + 1].bytes(), kept);
+            (columns[first], columns[first + 1]) = (Arc::new(ends), Arc::new(bytes));
+        }
+        let mut slim = Segment::in_memory(columns, self.rows);
+        let lease = memory.lease_for_segment(slim.bytes)?;
+        if let Body::Memory { _lease, .. } = &mut slim.body {
+            *_lease = Some(lease);
+        }
+        Some(slim)
     }
 
     /// Writes the file, and returns the checksum of its header, which covers the columns' own.
@@ -240,6 +261,24 @@ impl Segment {
     fn damaged(&self) -> Error {
         Error::damaged_state(self.path().unwrap_or(Path::new("a segment")), "it does not match its checksum")
     }
+}
+
+/// A column of strings in which all but the `kept` rows are empty.
+fn only_rows(ends: &[u32], bytes: &[u8], kept: &[bool]) -> (Vec<u32>, Vec<u8>) {
+    let (mut spans, mut used) = (vec![[0; 2]; kept.iter().filter(|kept| **kept).count() + 1], 0);
+    let (mut new_ends, mut start, mut length) = (Vec::with_capacity(ends.len()), 0, 0);
+    for (&end, &kept) in ends.iter().zip(kept) {
+        spans[used] = [start, end];
+        used += usize::from(kept);
+        length += select_unpredictable(kept, end - start, 0);
+        new_ends.push(length);
+        start = end;
+    }
+    let mut new_bytes = Vec::with_capacity(length as usize);
+    spans[..used]
+        .iter()
+        .for_each(|&[start, end]| new_bytes.extend_from_slice(&bytes[start as usize..end as usize]));
+    (new_ends, new_bytes)
 }
 
 fn map(file: &File, offset: u64, length: usize) -> io::Result<Mmap> {

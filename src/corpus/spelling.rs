@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::View;
 use super::instances::{Targets, positions};
+use super::{LIVE, LiveSegment, View};
 use crate::Result;
 use crate::target::Target;
 use crate::text::{Word, WordMap, bare_letters};
@@ -58,9 +58,9 @@ impl Counts {
 /// Counts the spellings of the targets that a user named, a segment at a time.
 pub struct Survey<'a> {
     targets: &'a [Target],
-    /// The targets whose forms are counted, and their positions in `targets`.
-    open: Targets,
-    open_positions: Vec<usize>,
+    /// The positions of the targets whose forms are counted, and the way to find all targets if there are any.
+    open: Vec<usize>,
+    finder: Option<Targets>,
     /// The targets by the bare letters of their forms.
     by_letters: WordMap<Vec<usize>>,
     /// Whether some form has more than its bare letters, so that a word in ASCII may be near it.
@@ -74,7 +74,7 @@ impl<'a> Survey<'a> {
     /// Only if `is_thorough` are accented spellings sought for a target that is a word of plain letters. Most
     /// targets are, and a small update of a large state should not read all of it for them.
     pub fn new(targets: &'a [Target], missing: &[usize], is_thorough: bool) -> Survey<'a> {
-        let open_positions: Vec<usize> = (0..targets.len()).filter(|&at| targets[at].is_open()).collect();
+        let open: Vec<usize> = (0..targets.len()).filter(|&at| targets[at].is_open()).collect();
         let (mut by_letters, mut has_marked_forms) = (WordMap::<Vec<usize>>::default(), false);
         for (position, target) in targets.iter().enumerate() {
             for spelling in target.plain_spellings() {
@@ -87,8 +87,8 @@ impl<'a> Survey<'a> {
         }
         Survey {
             targets,
-            open: Targets::new(open_positions.iter().map(|&at| targets[at].clone()).collect(), false),
-            open_positions,
+            finder: if open.is_empty() { None } else { Some(Targets::new(targets.to_vec(), false)) },
+            open,
             by_letters,
             has_marked_forms,
             missing: missing
@@ -101,14 +101,19 @@ impl<'a> Survey<'a> {
 
     /// Whether it has nothing to count.
     pub fn is_empty(&self) -> bool {
-        self.open_positions.is_empty() && self.by_letters.is_empty() && self.missing.is_empty()
+        self.open.is_empty() && self.by_letters.is_empty() && self.missing.is_empty()
     }
 
-    /// Adds to `counts` those rows of a segment that are live.
-    pub fn count(&self, view: &View<'_>, is_live: impl Fn(usize) -> bool, counts: &mut Counts) -> Result<()> {
-        if !self.open_positions.is_empty() {
-            for (rows, &target) in self.open.find(view)?.iter().zip(&self.open_positions) {
-                for row in rows.iter().map(|&row| row as usize).filter(|&row| is_live(row)) {
+    /// Adds a segment's live rows to `counts`.
+    pub fn count(&self, segment: &LiveSegment, counts: &mut Counts) -> Result<()> {
+        let opened = segment.segment.open()?;
+        let (view, is_live) = (&opened.view(), |row: usize| segment.marks()[row] & LIVE != 0);
+        if let Some(finder) = &self.finder {
+            let instances = segment.instances(finder)?;
+            for &target in &self.open {
+                for row in
+                    instances.rows.get(target).iter().map(|&row| row as usize).filter(|&row| is_live(row))
+                {
                     if let Some(form) =
                         self.targets[target].spelling_in(view.tokens_of(row), view, view.text(row)?)
                     {

@@ -294,6 +294,9 @@ impl<'a> Driver<'a> {
                 evidence_keys: list.iter().map(|target| self.plan.evidence_key(target)).collect(),
                 standing,
             };
+            if waves == 1 && !self.resident && self.plan.state.is_none() {
+                self.slim_corpus(&wave.targets)?;
+            }
             let request = self.known.open(wave, goal.clone());
             self.ask(request)?;
             done += list.len();
@@ -302,6 +305,26 @@ impl<'a> Driver<'a> {
         if self.resident && !standing {
             self.close_wave()?;
         }
+        Ok(())
+    }
+
+    /// Lets go of the ids and texts of the posts that have none of `targets`. A job that takes in no more
+    /// posts has no further use for them, and they are often half of its memory.
+    fn slim_corpus(&mut self, targets: &Targets) -> Result<()> {
+        let mut shard = self.engine.live().shard.clone();
+        for live in &mut shard.segments {
+            let instances = live.instances(targets)?;
+            // The slim segment is a copy for a moment, which must not outweigh what it saves.
+            if instances.rows.values.len() * 2 > live.segment.rows() {
+                continue;
+            }
+            let mut has_target = vec![false; live.segment.rows()];
+            instances.rows.values.iter().for_each(|row| has_target[*row as usize] = true);
+            if let Some(slim) = live.segment.slimmed(&has_target, &self.plan.memory) {
+                live.segment = Arc::new(slim);
+            }
+        }
+        self.edit.replacement = Some(shard);
         Ok(())
     }
 

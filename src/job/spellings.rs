@@ -2,7 +2,6 @@
 
 use super::plan::Plan;
 use crate::Result;
-use crate::corpus::LIVE;
 use crate::corpus::spelling::{Counts, Survey};
 use crate::dataflow::Engine;
 use crate::label::TargetFindings;
@@ -24,7 +23,7 @@ pub fn survey<R: Clone>(
         return Ok(());
     }
     for live in &engine.live().shard.segments {
-        survey.count(&live.segment.open()?.view(), |row| live.marks()[row] & LIVE != 0, &mut counts)?;
+        survey.count(live, &mut counts)?;
     }
     let parts = engine.report(&counts)?;
     for (target, found) in findings.iter_mut().enumerate() {
