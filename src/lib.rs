@@ -50,6 +50,8 @@ pub mod job;
 pub mod label;
 pub mod output;
 mod plain_text;
+#[cfg(feature = "python")]
+mod python;
 #[cfg(feature = "cli")]
 mod review;
 mod scratch;

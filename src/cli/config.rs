@@ -13,8 +13,12 @@ use crate::{Error, Result};
 /// Options that name the same thing in different ways: one on the command line hides all in the file.
 const TARGET_OPTIONS: [&str; 4] = ["target", "targets_file", "target_column", "top"];
 
-/// Parses the command line with what its config files add. A fault in a file is told with the file's name.
-pub fn parse<P: Parser>(arguments: Vec<OsString>) -> Result<(P, ArgMatches)> {
+/// Parses the command line with what its config files add. A fault in a file is told with the file's name,
+/// and any other is left to `refuse`.
+pub fn parse<P: Parser>(
+    arguments: Vec<OsString>,
+    refuse: impl FnOnce(clap::Error) -> Error,
+) -> Result<(P, ArgMatches)> {
     let cli = P::command();
     let added = additions(&cli, &arguments)?;
     let matches = cli.clone().try_get_matches_from(joined(&arguments, &added));
@@ -24,14 +28,20 @@ pub fn parse<P: Parser>(arguments: Vec<OsString>) -> Result<(P, ArgMatches)> {
             let flag = addition.option.get_long().map(|long| format!("--{long}"));
             named.into_iter().flatten().any(|named| named.to_string().split(' ').next() == flag.as_deref())
         };
-        let message = error.to_string();
-        let is_typed = P::try_parse_from(&arguments).is_err_and(|typed| typed.to_string() == message);
-        let Some(Addition { file, .. }) = added.iter().find(at_fault).filter(|_| !is_typed) else {
-            error.exit()
-        };
-        let cause = message.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
-        Error::Usage(format!("{}: {cause}", file.display()))
+        let is_typed =
+            P::try_parse_from(&arguments).is_err_and(|typed| typed.to_string() == error.to_string());
+        match added.iter().find(at_fault) {
+            Some(Addition { file, .. }) if !is_typed => {
+                Error::Usage(format!("{}: {}", file.display(), cause(&error)))
+            }
+            _ => refuse(error),
+        }
     })
+}
+
+/// An error's message, without the usage that follows it.
+pub fn cause(error: &clap::Error) -> String {
+    error.to_string().trim_start_matches("error: ").split("\n\n").next().unwrap_or_default().to_owned()
 }
 
 /// The arguments that one key of a config file stands for.
@@ -45,11 +55,17 @@ struct Addition<'a> {
 /// A later file wins over an earlier one.
 fn additions<'a>(cli: &'a Command, arguments: &[OsString]) -> Result<Vec<Addition<'a>>> {
     let mut added = Vec::new();
+    if !arguments.iter().any(|argument| argument.as_encoded_bytes().starts_with(b"--config")) {
+        return Ok(added);
+    }
     let Ok(matches) = cli.clone().ignore_errors(true).try_get_matches_from(arguments) else {
         return Ok(added);
     };
-    let Some((name, given)) = matches.subcommand() else { return Ok(added) };
-    let command = cli.find_subcommand(name).expect("it was just matched");
+    let (command, given) = match matches.subcommand() {
+        Some((name, given)) => (cli.find_subcommand(name).expect("it was just matched"), given),
+        None if cli.has_subcommands() => return Ok(added),
+        None => (cli, &matches),
+    };
     let mut taken: Vec<&str> = command
         .get_arguments()
         .map(|option| option.get_id().as_str())
@@ -90,12 +106,16 @@ fn read(path: &Path) -> Result<toml::Table> {
     read_text(path)?.parse().map_err(|error| Error::Usage(format!("{}: {error}", path.display())))
 }
 
-fn find<'a>(command: &'a Command, key: &str, path: &Path) -> Result<&'a Arg> {
+/// The option that a key names, or else the name of one that is spelled nearly so.
+pub fn option_named<'a>(command: &'a Command, key: &str) -> Result<&'a Arg, Option<&'a str>> {
     let name = |option: &'a Arg| option.get_long().unwrap_or(option.get_id().as_str());
     let key = key.replace('_', "-");
-    command.get_arguments().find(|option| name(option) == key).ok_or_else(|| {
-        let near =
-            command.get_arguments().map(name).find(|name| strsim::damerau_levenshtein(name, &key) <= 2);
+    let near = || command.get_arguments().map(name).find(|name| strsim::damerau_levenshtein(name, &key) <= 2);
+    command.get_arguments().find(|option| name(option) == key).ok_or_else(near)
+}
+
+fn find<'a>(command: &'a Command, key: &str, path: &Path) -> Result<&'a Arg> {
+    option_named(command, key).map_err(|near| {
         let cure = near.map_or_else(
             || format!("see `senseflow {} --help`", command.get_name()),
             |near| format!("did you mean `{near}`?"),
@@ -105,7 +125,7 @@ fn find<'a>(command: &'a Command, key: &str, path: &Path) -> Result<&'a Arg> {
 }
 
 /// Appends the arguments that give `option` this value, or returns none if it cannot have it.
-fn spell(option: &Arg, value: toml::Value, arguments: &mut Vec<OsString>) -> Option<()> {
+pub fn spell(option: &Arg, value: toml::Value, arguments: &mut Vec<OsString>) -> Option<()> {
     let text = match value {
         toml::Value::Array(values) => {
             return values.into_iter().try_for_each(|value| spell(option, value, arguments));
@@ -134,7 +154,8 @@ mod tests {
         std::fs::write(&path, config).unwrap();
         let words = ["senseflow"].into_iter().chain(command.split(' ')).chain(["--config"]);
         let arguments = words.map(OsString::from).chain([path.into()]).collect();
-        parse::<Cli>(arguments).map_or_else(|error| error.to_string(), |(cli, _)| format!("{cli:?}"))
+        parse::<Cli>(arguments, |error| panic!("{error}"))
+            .map_or_else(|error| error.to_string(), |(cli, _)| format!("{cli:?}"))
     }
 
     #[test]

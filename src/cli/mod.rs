@@ -2,17 +2,17 @@
 
 mod audit;
 mod bench;
-mod config;
+pub(crate) mod config;
 mod eval;
 mod generate;
 mod graph;
 mod interruptible;
-mod label;
+pub(crate) mod label;
 mod overwrite;
 mod posts;
 mod progress;
-mod review;
-mod run;
+pub(crate) mod review;
+pub(crate) mod run;
 mod signals;
 mod tokens;
 mod train_tagger;
@@ -20,9 +20,9 @@ mod tune;
 mod update;
 mod watch;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -77,7 +77,7 @@ enum Command {
 
 /// How a command that finished went.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Outcome {
+pub(crate) enum Outcome {
     /// Exit status 0.
     Done,
     /// Exit status 3: some input was damaged or rejected.
@@ -113,8 +113,8 @@ fn write_man_pages(command: &clap::Command, folder: &Path) -> Result<()> {
     command.get_subcommands().try_for_each(|command| write_man_pages(command, folder))
 }
 
-fn dispatch() -> Result<Outcome> {
-    let (Cli { command, .. }, matches) = config::parse(std::env::args_os().collect())?;
+fn dispatch(arguments: Vec<OsString>) -> Result<Outcome> {
+    let (Cli { command, .. }, matches) = config::parse(arguments, |error| error.exit())?;
     overwrite::require_inputs_spared(&matches)?;
     if !matches!(command, Command::Watch(_)) {
         signals::clean_up_first()?;
@@ -147,10 +147,10 @@ fn dispatch() -> Result<Outcome> {
     }
 }
 
-/// Runs the command that the process's arguments name.
-pub fn main() -> ExitCode {
+/// Runs the command that the process's `arguments` name, and returns the status that it must then exit with.
+pub fn main(arguments: Vec<OsString>) -> u8 {
     crate::input::silence_decoder_panics();
-    let outcome = dispatch().and_then(|outcome| {
+    let outcome = dispatch(arguments).and_then(|outcome| {
         // Standard output may be a file on a network, whose write errors come only at its close.
         check_close(std::io::stdout()).doing("write", STANDARD_OUTPUT)?;
         Ok(outcome)
@@ -166,5 +166,5 @@ pub fn main() -> ExitCode {
     };
     // After a failure, a worker that was left behind may still hold some.
     scratch::remove_all();
-    ExitCode::from(status)
+    status
 }

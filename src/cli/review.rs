@@ -1,6 +1,6 @@
 //! `senseflow review`.
 
-mod server;
+pub mod server;
 
 use std::path::PathBuf;
 

@@ -27,6 +27,13 @@ pub struct JobArgs {
     /// The folder for labels.csv, senses.json, report.html and the rest
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    #[command(flatten)]
+    options: JobOptions,
+}
+
+/// All of that but the folder, which Python does without.
+#[derive(Debug, clap::Args)]
+pub struct JobOptions {
     /// Find all senses afresh, instead of keeping those that are stored or named
     #[arg(long)]
     refit: bool,
@@ -38,16 +45,14 @@ pub struct JobArgs {
 
 impl JobArgs {
     pub fn on(self, inputs: Vec<PathBuf>) -> Job {
-        let JobArgs { out, refit, settings, resources } = self;
-        Job {
-            inputs,
-            settings,
-            resources,
-            refit,
-            out: Some(out),
-            progress: super::progress::bar(),
-            ..Job::default()
-        }
+        Job { out: Some(self.out), progress: super::progress::bar(), ..self.options.on(inputs) }
+    }
+}
+
+impl JobOptions {
+    pub fn on(self, inputs: Vec<PathBuf>) -> Job {
+        let JobOptions { refit, settings, resources } = self;
+        Job { inputs, settings, resources, refit, ..Job::default() }
     }
 }
 

@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::{Ipv4Addr, TcpListener};
 use std::process::{Child, Command, Stdio};
-use std::sync::{Mutex, mpsc};
+use std::sync::{Mutex, OnceLock, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -20,6 +20,10 @@ use crate::{Error, Result};
 
 /// What a child prints before its address.
 const ANNOUNCEMENT: &str = "listening on ";
+
+/// This process's program and arguments, where it runs in an interpreter. The system would name an interpreter
+/// by its real path, which loses its virtual environment.
+pub static COMMAND_LINE: OnceLock<(OsString, Vec<OsString>)> = OnceLock::new();
 
 /// The processes that this one started.
 #[derive(Default)]
@@ -104,12 +108,11 @@ fn listen() -> Result<(TcpListener, String)> {
 }
 
 fn launch(process: usize) -> io::Result<Child> {
-    let mut arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
+    let (program, mut arguments) = match COMMAND_LINE.get() {
+        Some(command_line) => command_line.clone(),
+        None => (std::env::current_exe()?.into(), std::env::args_os().skip(1).collect()),
+    };
     let end_of_options = arguments.iter().position(|argument| argument == "--").unwrap_or(arguments.len());
     arguments.insert(end_of_options, format!("--child={process}").into());
-    Command::new(std::env::current_exe()?)
-        .args(arguments)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
+    Command::new(program).args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()
 }

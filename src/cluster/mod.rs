@@ -19,6 +19,8 @@ mod workers;
 use std::time::Duration;
 
 pub use abort::Abort;
+#[cfg(feature = "python")]
+pub use children::COMMAND_LINE;
 pub use options::{ClusterOptions, Shape};
 pub use session::Session;
 use timely::worker::Worker;

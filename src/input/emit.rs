@@ -310,7 +310,7 @@ impl<'a> Emitter<'a> {
 /// An id as it was before it went through a float, if it did: `1234.0` is `1234`. None if digits may have been
 /// lost, as in `1.59E+18`, `1,59E+18`, `2e+18` and `1590000004194304000.0`.
 #[inline]
-fn exact_id(id: &str) -> Option<&str> {
+pub fn exact_id(id: &str) -> Option<&str> {
     if simd::find(id.as_bytes(), 0, [b'.', b'+']).is_none() { Some(id) } else { exact_float(id) }
 }
 

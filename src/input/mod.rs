@@ -30,6 +30,7 @@ mod rows;
 mod schedule;
 mod simd;
 mod source;
+mod table_posts;
 mod time;
 
 pub use account::Account;
@@ -42,6 +43,7 @@ pub use options::ReadOptions;
 pub use panics::silence_decoder_panics;
 pub use rows::{Row, read_fields, read_lines};
 pub use schedule::{Inputs, Reader};
+pub use table_posts::TablePosts;
 pub use time::{DateOrder, parse_time};
 
 /// How a post is known.

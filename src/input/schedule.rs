@@ -12,6 +12,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::chunk::Spares;
 use super::container::Origin;
+use super::format::memory;
 use super::lineage::{Known, OPENING_BYTES};
 use super::listing::{self, Entry};
 use super::options::Rules;
@@ -124,10 +125,11 @@ impl Inputs {
     /// ```
     pub fn of_table(table: Arc<dyn Table>, options: &ReadOptions) -> Result<Inputs> {
         let mut inputs = Inputs::open(&[], options, &Share::default())?;
-        let place = Place::new(inputs.rules.clone(), Origin::default(), "table", "table".into());
+        let place = Place::new(inputs.rules.clone(), Origin::default(), memory::NAME, memory::NAME.into());
         let origin = place.origin.clone();
-        lock(&inputs.queue).publish(origin, 0, Box::new(MemorySource::open(table, place)?));
-        inputs.total = None;
+        inputs.total = Some(table.row_count() as u64);
+        let source = MemorySource::open(table, place, inputs.progress.clone())?;
+        lock(&inputs.queue).publish(origin, 0, Box::new(source));
         Ok(inputs)
     }
 
@@ -149,7 +151,7 @@ impl Inputs {
         Reader { inputs: self, stack: Vec::new(), spares: Spares::default() }
     }
 
-    /// Bytes read so far, and in all if that is known.
+    /// The bytes, or the rows of a table, read so far, and in all if that is known.
     pub fn progress(&self) -> (u64, Option<u64>) {
         (self.progress.load(Ordering::Relaxed).min(self.total.unwrap_or(u64::MAX)), self.total)
     }

@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use crate::Error;
 use crate::cluster::Abort;
+use crate::{Error, Result};
 
 /// What a job is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +53,11 @@ impl Cancel {
     pub fn cancel(&self) {
         self.state().cancelled = true;
         self.pass_on();
+    }
+
+    /// Fails if it has been cancelled.
+    pub fn check(&self) -> Result<()> {
+        if self.state().cancelled { Err(Error::Cancelled) } else { Ok(()) }
     }
 
     /// Ties the handle to a job that has started.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::output::Staged;
+use crate::output::{MemoryFolder, Staged};
 use crate::{Error, Result};
 
 /// The staged results of a writer, or nothing at any other worker.
@@ -15,11 +15,14 @@ pub struct ResultsFolder {
 }
 
 impl ResultsFolder {
-    /// Starts on results in `out`, if there is one. If they `may_fail`, an error gives them up and stops nothing else.
-    pub fn begin(out: Option<&Path>, may_fail: bool) -> Result<ResultsFolder> {
+    /// Starts on results in `out`, or else in `memory`, if there is either. If they `may_fail`, an error gives them
+    /// up and stops nothing else.
+    pub fn begin(out: Option<&Path>, memory: Option<MemoryFolder>, may_fail: bool) -> Result<ResultsFolder> {
         let mut folder = ResultsFolder { staged: None, may_fail, failure: None };
         if let Some(out) = out {
             folder.staged = folder.tolerate(Staged::begin(out))?;
+        } else {
+            folder.staged = memory.map(Staged::in_memory);
         }
         Ok(folder)
     }

@@ -13,7 +13,6 @@ use super::folder::ResultsFolder;
 use crate::Result;
 use crate::corpus::{LIVE, Since};
 use crate::dataflow::{Goal, Labelling, Meter, Saved, Tallied};
-use crate::disk::SyncingWriter;
 use crate::error::Doing;
 use crate::label::{Extras, LabelColumns, RowLabeller, Runs, TargetFindings};
 use crate::output::{LabelEncoder, LabelWriter};
@@ -132,7 +131,7 @@ struct Output<'a> {
     threads: usize,
     folder: &'a mut ResultsFolder,
     labels: Option<LabelWriter>,
-    changes: Option<BufWriter<SyncingWriter>>,
+    changes: Option<BufWriter<Box<dyn Write + Send>>>,
     pack: Option<Pack>,
 }
 

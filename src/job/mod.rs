@@ -46,6 +46,7 @@ use crate::Result;
 use crate::induce::Method;
 use crate::input::{Account, Table};
 use crate::label::{LabelColumns, TargetFindings};
+use crate::output::MemoryFolder;
 
 /// Input, and what to do with it.
 ///
@@ -72,6 +73,8 @@ pub struct Job {
     pub resources: Resources,
     /// The folder for the results. Without one, there is only the [`Report`].
     pub out: Option<PathBuf>,
+    /// Takes the files of the results if there is no `out`.
+    pub in_memory: Option<MemoryFolder>,
     /// A method of your own, in place of the one that the settings name.
     pub method: Option<Arc<dyn Method>>,
     /// Whether to find all senses afresh, where the default method would keep those of the state or the named ones.
@@ -94,6 +97,9 @@ pub struct StateOptions {
     /// Delete the posts whose ids are in this file, one a line
     #[arg(long, value_name = "IDS")]
     pub remove: Vec<PathBuf>,
+    /// Delete the posts with these ids too.
+    #[arg(skip)]
+    pub remove_ids: Vec<String>,
     /// Stop following this target
     #[arg(long, value_name = "WORD")]
     pub drop_target: Vec<String>,
@@ -110,6 +116,8 @@ pub struct StateOptions {
 pub struct Report {
     /// Each target's findings, sorted by name.
     pub targets: Vec<TargetFindings>,
+    /// The settings in force: the job's, over those that a state remembers.
+    pub settings: Settings,
     /// The names that senses go by, taught ones included.
     pub names: crate::senses::Names,
     /// The labels, if the job was to keep them.

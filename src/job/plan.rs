@@ -15,7 +15,7 @@ use crate::dataflow::{Analysis, Intake};
 use crate::disk::resolved;
 use crate::encoder::{CachedEncoder, ModelId, VectorStore};
 use crate::induce::MethodName;
-use crate::output::{GROUP_FILES, Staged};
+use crate::output::{GROUP_FILES, MemoryFolder, Staged};
 use crate::senses::{Names, Senses};
 use crate::store::{Checkpoint, Manifest, Store};
 use crate::sync::lock;
@@ -40,6 +40,7 @@ pub struct Plan {
     pub shape: Shape,
     pub memory: Arc<Memory>,
     pub out: Option<PathBuf>,
+    pub in_memory: Option<MemoryFolder>,
     pub parts: bool,
     pub refit: bool,
     pub keeps_labels: bool,
@@ -93,8 +94,11 @@ impl Plan {
             .and_then(|manifest| manifest.settings.as_ref())
             .map(|settings| settings.without(unset))
             .transpose()?;
-        if let Some(state) =
-            state.filter(|state| remembered.is_none() && job.inputs.is_empty() && !state.remove.is_empty())
+        if let Some(state) = state
+            && remembered.is_none()
+            && job.inputs.is_empty()
+            && job.table.is_none()
+            && !(state.remove.is_empty() && state.remove_ids.is_empty())
         {
             return Err(Error::Failed(format!(
                 "there is no state in {} to remove posts from",
@@ -236,6 +240,7 @@ impl Plan {
             memory,
             _reserved: reserved,
             out: job.out.clone(),
+            in_memory: job.in_memory.clone(),
             parts: job.resources.parts,
             refit: job.refit,
             keeps_labels: job.keep_labels,
@@ -249,7 +254,7 @@ impl Plan {
                 checkpoint,
                 store: store.into(),
                 folder: options.state.clone(),
-                removed: removed.concat(),
+                removed: [removed.concat(), options.remove_ids.clone()].concat(),
                 force: options.force,
             }),
         };

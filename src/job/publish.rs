@@ -27,8 +27,9 @@ pub struct Streamed {
 pub fn publish(driver: &mut Driver<'_>, account: Account, streamed: Option<Streamed>) -> Result<Report> {
     let (plan, index) = (driver.plan, driver.engine.index());
     let names = driver.known.names.clone();
-    let out = if index == labels::writer(driver) { plan.out.as_deref() } else { None };
-    let mut folder = ResultsFolder::begin(out, driver.resident)?;
+    let is_writer = index == labels::writer(driver);
+    let (out, memory) = if is_writer { (plan.out.as_deref(), plan.in_memory.clone()) } else { (None, None) };
+    let mut folder = ResultsFolder::begin(out, memory, driver.resident)?;
     let mut labelled = labels::label_all(driver, &names, &mut folder)?;
     spellings::survey(&mut driver.engine, driver.plan, &mut labelled.findings)?;
     vectors::settle(driver)?;
@@ -58,6 +59,7 @@ pub fn publish(driver: &mut Driver<'_>, account: Account, streamed: Option<Strea
         let shown_names = names.in_force(labelled.findings.iter().map(|target| &*target.senses));
         report = Report {
             names: shown_names.clone(),
+            settings: plan.settings.clone(),
             targets: labelled.findings,
             labels: labelled.columns.unwrap_or_default(),
             account,

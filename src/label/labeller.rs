@@ -56,7 +56,7 @@ impl Labeller {
     pub fn open(folder: &Path) -> Result<Labeller> {
         let model = SavedModel::read(folder)?;
         let names = Names::find(None, folder)?.unwrap_or(model.names);
-        Labeller::new(model.senses, &model.reading, names).with_own_encoder(folder, None, false)
+        Labeller::new(model.senses, &model.reading, names).with_own_encoder(Some(folder), None, false)
     }
 
     /// Labels with these senses, which were found in text read as `reading` says.
@@ -84,7 +84,7 @@ impl Labeller {
     /// The model is opened as it was then, unless `copy` says where it is now.
     pub fn with_own_encoder(
         self,
-        folder: &Path,
+        folder: Option<&Path>,
         copy: Option<&str>,
         shows_progress: bool,
     ) -> Result<Labeller> {
@@ -100,7 +100,7 @@ impl Labeller {
         };
         let model = Encoder::open(&name, shows_progress)?;
         saved.require_same(model.id())?;
-        let store = VectorStore::open(Some(folder), model.id(), model.width());
+        let store = VectorStore::open(folder, model.id(), model.width());
         Ok(self.with_encoder(Some(Arc::new(CachedEncoder::new(model, store)))))
     }
 

@@ -21,11 +21,15 @@ mod tables;
 pub use closing::closing_table;
 pub use destination::Destination;
 pub use groups::GROUP_FILES;
+#[cfg(feature = "python")]
+pub(crate) use labels::encoder::push_scores;
 pub use labels::{LabelEncoder, LabelWriter};
 pub use options::{LabelFormat, OutputOptions, Period};
 pub use ranking::Ranking;
 pub use results::Results;
-pub use staged::Staged;
+pub use staged::{Files, MemoryFolder, Staged};
+#[cfg(feature = "python")]
+pub(crate) use stream::explanation;
 pub use stream::{LabelStream, Streamed};
 
 pub use crate::label::Labeller;

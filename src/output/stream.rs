@@ -1,12 +1,11 @@
 //! Streams input through a [`Labeller`] on several threads, in bounded memory.
 
-use std::fmt::Write;
 use std::sync::{Mutex, mpsc};
 
 use crate::Result;
 use crate::corpus::carried;
 use crate::input::{Account, Chunk, Identity, Inputs, Post, Record};
-use crate::label::{Keep, Labeller, Labelling};
+use crate::label::{Keep, Labelled, Labeller, Labelling};
 use crate::label::{LabelRow, SenseScore};
 use crate::output::{LabelEncoder, LabelWriter};
 
@@ -79,6 +78,12 @@ impl LabelStream<'_> {
     }
 }
 
+/// The cell of the `because` column.
+pub fn explanation(label: &Labelled<'_>) -> String {
+    let reasons = label.because().into_iter().take(REASONS);
+    reasons.map(|(word, share)| format!("{word}:{share:.2}")).collect::<Vec<_>>().join(" ")
+}
+
 struct Worker<'a> {
     stream: &'a LabelStream<'a>,
     encoder: &'a LabelEncoder,
@@ -121,17 +126,12 @@ impl<'a> Worker<'a> {
             if self.encoder.scores {
                 label.scores(&mut self.scores);
             }
-            let mut because = String::new();
-            if self.encoder.because {
-                for (word, share) in label.because().into_iter().take(REASONS) {
-                    write!(because, "{word}:{share:.2} ").expect("memory takes any write");
-                }
-            }
+            let because = if self.encoder.because { explanation(&label) } else { String::new() };
             let mut values = String::new();
             carried::pack(post.extra, &mut values);
             let row =
                 LabelRow { scores: &self.scores, carried: &values, ..label.row(id, post.time, post.text) };
-            self.encoder.encode_explained(&row, because.trim_end(), rows);
+            self.encoder.encode_explained(&row, &because, rows);
             self.streamed.rows += 1;
         })
     }

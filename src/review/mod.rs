@@ -6,7 +6,7 @@
 
 mod edit;
 mod history;
-mod names_file;
+pub mod names_file;
 mod results;
 
 use std::path::PathBuf;

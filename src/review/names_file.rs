@@ -30,6 +30,12 @@ impl NamesFile {
         set_text(self.section().entry(&id.to_string()).or_insert(toml_edit::value("")), name);
     }
 
+    /// Gives the sense with this name a rule, in place of any that it has.
+    #[cfg(feature = "python")]
+    pub fn set_rule(&mut self, name: &str, rule: toml_edit::Value) {
+        self.section().insert(name, Item::Value(rule));
+    }
+
     /// Renames a sense wherever it stands. If both names have rules, those are joined.
     pub fn rename(&mut self, old: &str, new: &str) {
         let section = self.section();

@@ -46,7 +46,7 @@ impl SavedModel {
         Self::decode(&bytes).map_err(|cause| Error::Failed(format!("{}: {cause}", path.display())))
     }
 
-    fn decode(bytes: &[u8]) -> Result<SavedModel, String> {
+    pub(crate) fn decode(bytes: &[u8]) -> Result<SavedModel, String> {
         let damaged = || "the file is cut short or damaged; copy it again, or repeat the run".to_owned();
         let rest = bytes.strip_prefix(SIGNATURE).ok_or("this is not a senseflow model; repeat the run")?;
         let (version, rest) = rest.split_first_chunk().ok_or_else(damaged)?;

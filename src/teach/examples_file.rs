@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use hashbrown::HashSet;
+
 use super::Answer;
-use super::examples::hash_cell;
+use super::examples::{self, hash_cell};
 use crate::corpus::key_of;
 use crate::input::{read_fields, read_lines};
 use crate::output::Destination;
@@ -43,12 +45,7 @@ impl ExamplesFile {
     pub fn open(out: &Path) -> Result<ExamplesFile> {
         let path = out.join(Self::NAME);
         let mut header = if path.exists() { read_header(&path)? } else { Vec::new() };
-        let columns = COLUMNS.map(|name| {
-            header.iter().position(|column| column.trim().eq_ignore_ascii_case(name)).unwrap_or_else(|| {
-                header.push(name.to_owned());
-                header.len() - 1
-            })
-        });
+        let columns = COLUMNS.map(|name| place_of(name, &mut header));
         let mut rows = Vec::new();
         if path.exists() {
             let names: Vec<&str> = header.iter().map(String::as_str).collect();
@@ -93,15 +90,66 @@ impl ExamplesFile {
 
     /// Adds an answer, unless it is there already.
     pub(super) fn add(&mut self, target: &str, answer: &Answer) {
+        let row = self.row(target, answer);
+        if !self.rows.contains(&row) {
+            self.rows.push(row);
+        }
+    }
+
+    /// Adds the answers in another file, in place of earlier ones for their posts, and returns their number.
+    /// Their texts are copied, as they may be in no input, but for the texts of the `questions`.
+    pub fn include(&mut self, path: &Path, questions: &[String]) -> Result<usize> {
+        let examples = examples::read(path)?;
+        // An earlier answer may give a post's id, its text or both.
+        let mut posts = HashSet::new();
+        for example in &examples {
+            let (target, id) = (example.target.to_lowercase(), example.answer.id.clone().unwrap_or_default());
+            let hash = example.answer.text_key.map(hash_cell).unwrap_or_default();
+            posts.insert((target, id, hash));
+        }
+        let ids: HashSet<_> = posts.iter().map(|(target, id, _)| (target, id)).collect();
+        let hashes: HashSet<_> = posts.iter().map(|(target, _, hash)| (target, hash)).collect();
+        let ([id, target, _, hash], text) = (self.columns, self.text_column());
+        self.rows.retain(|row| {
+            let (target, id, mut hash) = (row[target].to_lowercase(), &row[id], row[hash].clone());
+            if hash.is_empty() && !row[text].is_empty() {
+                hash = hash_cell(key_of(&row[text]));
+            }
+            let has =
+                |id: &str, hash: &str| posts.contains(&(target.clone(), id.to_owned(), hash.to_owned()));
+            let is_answered_again = match (id.is_empty(), hash.is_empty()) {
+                (true, true) => false,
+                (false, true) => ids.contains(&(&target, id)),
+                (true, false) => hashes.contains(&(&target, &hash)),
+                (false, false) => has(id, &hash) || has(id, "") || has("", &hash),
+            };
+            !is_answered_again
+        });
+        let questions: HashSet<&String> = questions.iter().collect();
+        for example in &examples {
+            let mut row = self.row(&example.target, &example.answer);
+            row[text] =
+                example.answer.text.clone().filter(|text| !questions.contains(text)).unwrap_or_default();
+            self.rows.push(row);
+        }
+        Ok(examples.len())
+    }
+
+    /// The place of the column `text`, which is added if it is missing.
+    fn text_column(&mut self) -> usize {
+        let place = place_of("text", &mut self.header);
+        self.rows.iter_mut().for_each(|row| row.resize(self.header.len(), String::new()));
+        place
+    }
+
+    fn row(&self, target: &str, answer: &Answer) -> Vec<String> {
         let hash = answer.text_key.map(hash_cell).unwrap_or_default();
         let mut row = vec![String::new(); self.header.len()];
         let cells = [answer.id.as_deref().unwrap_or_default(), target, &answer.sense, &hash];
         for (column, cell) in self.columns.into_iter().zip(cells) {
             cell.clone_into(&mut row[column]);
         }
-        if !self.rows.contains(&row) {
-            self.rows.push(row);
-        }
+        row
     }
 
     /// Replaces the file, all at once.
@@ -112,6 +160,14 @@ impl ExamplesFile {
         }
         Destination::write(&self.path, &bytes)
     }
+}
+
+/// The place of a column, which is added to the `header` if it is missing.
+fn place_of(name: &str, header: &mut Vec<String>) -> usize {
+    header.iter().position(|column| column.trim().eq_ignore_ascii_case(name)).unwrap_or_else(|| {
+        header.push(name.to_owned());
+        header.len() - 1
+    })
 }
 
 /// The names of a table's columns. It fails unless each can be read by its name, as the others would be lost.

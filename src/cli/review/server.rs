@@ -6,6 +6,7 @@
 
 use std::io::{Cursor, Read};
 use std::net::{Ipv4Addr, TcpListener};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::de::DeserializeOwned;
 use tiny_http::{Header, Method, Request};
@@ -35,6 +36,7 @@ pub struct Server {
     http: tiny_http::Server,
     port: u16,
     token: String,
+    is_stopped: AtomicBool,
 }
 
 impl Server {
@@ -48,7 +50,8 @@ impl Server {
         let mut secret = [0; 16];
         getrandom::fill(&mut secret)
             .map_err(|error| Error::Failed(format!("cannot make a token: {error}")))?;
-        Ok(Server { http, port, token: format!("{:032x}", u128::from_le_bytes(secret)) })
+        let token = format!("{:032x}", u128::from_le_bytes(secret));
+        Ok(Server { http, port, token, is_stopped: AtomicBool::new(false) })
     }
 
     /// The page's address, with the token.
@@ -56,15 +59,26 @@ impl Server {
         format!("http://127.0.0.1:{}/?token={}", self.port, self.token)
     }
 
-    /// Answers requests until the process ends. Each has a thread, so that an edit never waits for an update.
+    /// Answers requests until it is stopped. Each has a thread, so that an edit never waits for an update.
     pub fn serve(&self, review: &Review) -> Result<()> {
         std::thread::scope(|scope| {
             loop {
-                let request = self.http.recv().doing("receive", "a request")?;
+                let request = self.http.recv();
+                if self.is_stopped.load(Ordering::SeqCst) {
+                    return Ok(());
+                }
+                let request = request.doing("receive", "a request")?;
                 let answer = move || self.answer(request, review);
                 std::thread::Builder::new().spawn_scoped(scope, answer).doing("start", "a thread")?;
             }
         })
+    }
+
+    /// Has [`Server::serve`] return once the requests that it has are answered.
+    #[cfg(feature = "python")]
+    pub fn stop(&self) {
+        self.is_stopped.store(true, Ordering::SeqCst);
+        self.http.unblock();
     }
 
     fn answer(&self, mut request: Request, review: &Review) {

@@ -1,15 +1,19 @@
 //! A table that a program holds in memory, such as a data frame, read by the rules of a CSV file.
 
 use std::borrow::Cow;
-use std::ops::Range;
 use std::sync::Arc;
 
 use super::columns::{self, ByRole, Columns, Role};
 use super::parquet::float;
 use crate::input::ReadOptions;
-use crate::input::emit::Emitter;
+use crate::input::account::printable;
+use crate::input::emit::{Emitter, exact_id};
 use crate::input::partition::Partition;
 use crate::input::time::{self, DateOrder};
+use crate::{Error, Result};
+
+/// What stands for a file's name in messages, and in the ids of posts whose cell has none.
+pub const NAME: &str = "table";
 
 /// Rows and named columns in memory, for [`Inputs::of_table`](crate::input::Inputs::of_table). All workers read it
 /// at once.
@@ -20,6 +24,15 @@ pub trait Table: Send + Sync {
     fn column_names(&self) -> Vec<String>;
     /// The value in this row and column, both counted from 0.
     fn cell(&self, row: usize, column: usize) -> Cell<'_>;
+    /// Readies a column before any of its cells is read, or says why it cannot be. So a wide table need only
+    /// convert the columns in use. `is_text` tells that of the posts' texts.
+    fn load(&self, _column: usize, _is_text: bool) -> Result<()> {
+        Ok(())
+    }
+    /// A column after the named ones that has the ids if none of those does, such as a data frame's index.
+    fn index_column(&self) -> Option<usize> {
+        None
+    }
 }
 
 /// One value of a [`Table`].
@@ -56,7 +69,7 @@ impl Table for Vec<String> {
 
 impl<'a> Cell<'a> {
     /// As a CSV file would have it.
-    fn text(self) -> Cow<'a, str> {
+    pub fn text(self) -> Cow<'a, str> {
         match self {
             Cell::Null => "".into(),
             Cell::Text(text) => text.into(),
@@ -80,20 +93,40 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// Fails with what to say if the table lacks a column.
-    pub fn new(table: Arc<dyn Table>, options: &ReadOptions) -> Result<Reader, String> {
+    /// Fails if the table lacks a column.
+    pub fn new(table: Arc<dyn Table>, options: &ReadOptions) -> Result<Reader> {
         let (names, partition) = (table.column_names(), Partition::default());
-        let columns = Columns::find(&names, options);
+        let refuse = |complaint: String| Error::Usage(printable(&complaint));
+        let mut columns = Columns::find(&names, options);
         if let Some(complaint) = columns.complaint(&names, options, &partition) {
-            return Err(complaint);
+            return Err(refuse(complaint));
         }
-        let extra = columns::extra_places(&names, options, &partition)?;
+        if columns.place(Role::Id).is_none() {
+            columns.set(Role::Id, table.index_column());
+        }
+        let extra = columns::extra_places(&names, options, &partition).map_err(refuse)?;
+        columns.0.iter().try_for_each(|&(role, at)| table.load(at, role == Role::Text))?;
+        extra.iter().try_for_each(|&(_, at)| table.load(at, false))?;
         let date_order = options.date_order.or_else(|| evident_order(&*table, columns.place(Role::Time)?));
         Ok(Reader { table, columns, extra, date_order })
     }
 
+    /// The id that the labels give the post in this row.
+    #[inline]
+    pub fn id(&self, row: usize) -> Cow<'_, str> {
+        fn cleaned(cell: &str) -> Option<&str> {
+            exact_id(columns::id(cell)).filter(|id| !id.is_empty())
+        }
+        let Some(column) = self.columns.place(Role::Id) else { return row.to_string().into() };
+        let id = match self.table.cell(row, column).text() {
+            Cow::Borrowed(cell) => cleaned(cell).map(Cow::Borrowed),
+            Cow::Owned(cell) => cleaned(&cell).map(|id| id.to_owned().into()),
+        };
+        id.unwrap_or_else(|| format!("{NAME}:{}", row + 1).into())
+    }
+
     /// Emits these rows. Without a column of ids, a row's id is its position, from 0.
-    pub fn emit(&self, rows: Range<usize>, out: &mut Emitter<'_>) {
+    pub fn emit(&self, rows: impl Iterator<Item = usize>, out: &mut Emitter<'_>) {
         out.date_order = self.date_order;
         let (mut cells, mut position) = (Vec::new(), itoa::Buffer::new());
         for row in rows {

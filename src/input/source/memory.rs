@@ -1,6 +1,7 @@
 //! A table in memory, a few thousand rows at a time.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::{FileKey, Load, Piece, Place, Source, Step};
 use crate::Result;
@@ -14,13 +15,15 @@ pub struct MemorySource {
     place: Arc<Place>,
     rows: usize,
     rows_taken: usize,
+    /// Where others see `rows_taken`.
+    progress: Arc<AtomicU64>,
 }
 
 impl MemorySource {
-    pub fn open(table: Arc<dyn Table>, place: Place) -> Result<MemorySource> {
+    pub fn open(table: Arc<dyn Table>, place: Place, progress: Arc<AtomicU64>) -> Result<MemorySource> {
         let rows = table.row_count();
-        let reader = Reader::new(table, &place.rules.given).map_err(|fault| place.error(&fault))?;
-        Ok(MemorySource { reader: Arc::new(reader), place: Arc::new(place), rows, rows_taken: 0 })
+        let reader = Reader::new(table, &place.rules.given)?;
+        Ok(MemorySource { reader: Arc::new(reader), place: Arc::new(place), rows, rows_taken: 0, progress })
     }
 }
 
@@ -28,6 +31,7 @@ impl Source for MemorySource {
     fn step(&mut self, _: &mut Buffer) -> Result<Step> {
         let start = self.rows_taken;
         self.rows_taken = self.rows.min(start + ROWS_PER_PIECE);
+        self.progress.store(self.rows_taken as u64, Ordering::Relaxed);
         if start == self.rows {
             return Ok(Step::End);
         }

@@ -20,11 +20,11 @@ pub struct LabelEncoder {
     pub(super) names: Names,
     /// Whether there is a `name` column.
     named: bool,
-    pub(in crate::output) scores: bool,
-    pub(in crate::output) because: bool,
+    pub(crate) scores: bool,
+    pub(crate) because: bool,
     with_text: bool,
     /// The headings of the carried columns, which come last.
-    pub(super) carried: Vec<String>,
+    pub(crate) carried: Vec<String>,
 }
 
 impl LabelEncoder {
@@ -66,7 +66,7 @@ impl LabelEncoder {
     }
 
     /// The columns before the carried ones.
-    pub(super) fn columns(&self) -> Vec<&'static str> {
+    pub(crate) fn columns(&self) -> Vec<&'static str> {
         let mut columns = vec!["id", "target", "sense", "confidence"];
         columns.extend(self.named.then_some("name"));
         columns.extend(self.scores.then_some("scores"));
@@ -253,7 +253,8 @@ fn push_id(id: u32, out: &mut Vec<u8>) {
     out.extend_from_slice(itoa::Buffer::new().format(id).as_bytes());
 }
 
-fn push_scores(row: &LabelRow<'_>, out: &mut Vec<u8>) {
+/// Appends the cell of the `scores` column.
+pub fn push_scores(row: &LabelRow<'_>, out: &mut Vec<u8>) {
     for (index, pair) in row.scores.iter().enumerate() {
         out.extend((index > 0).then_some(b' '));
         push_id(pair.sense, out);

@@ -2,7 +2,7 @@
 //!
 //! Rows are encoded to bytes on any number of threads, and one writer takes the bytes in order.
 
-mod encoder;
+pub(super) mod encoder;
 mod parquet;
 
 use std::io::{self, BufWriter, Write};

@@ -2,6 +2,7 @@
 
 mod commit;
 mod guard;
+mod memory;
 #[cfg(test)]
 mod tests;
 
@@ -14,14 +15,15 @@ use serde_json::{Value, json};
 
 use self::commit::{READY, SUMMARY, move_files, move_into_place, results_of, take_turn};
 use self::guard::require_replaceable;
+pub use self::memory::{Files, MemoryFolder};
 use super::{LabelEncoder, LabelWriter, OutputOptions};
 use crate::Result;
-use crate::disk::{Access, HiddenFolder, Syncing, SyncingWriter, sync_folder};
+use crate::disk::{Access, HiddenFolder, Syncing, sync_folder};
 use crate::error::Doing;
 use crate::scratch::{Kind, Scratch};
 
 /// Results on their way into a folder. Dropping them leaves the folder as it was.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Staged {
     out: PathBuf,
     /// The files of these results, those that other processes write included.
@@ -33,20 +35,25 @@ pub struct Staged {
     /// Made with the first file, so that a process that is killed before then leaves nothing.
     folder: Option<HiddenFolder>,
     /// Removes the hidden folders of peers that were lost meanwhile.
-    _tidy: Scratch,
+    _tidy: Option<Scratch>,
     /// `out`, if it was made for these results.
     _made_out: Option<Scratch>,
+    /// Takes the files in place of `out`.
+    memory: Option<MemoryFolder>,
 }
 
 /// A staged file that has yet to be written.
 pub(super) struct EmptyFile {
-    writer: SyncingWriter,
+    writer: Box<dyn Write + Send>,
     /// Where it will be, for messages.
     path: PathBuf,
 }
 
 impl EmptyFile {
-    pub fn fill(self, fill: impl FnOnce(&mut BufWriter<SyncingWriter>) -> io::Result<()>) -> Result<()> {
+    pub fn fill(
+        self,
+        fill: impl FnOnce(&mut BufWriter<Box<dyn Write + Send>>) -> io::Result<()>,
+    ) -> Result<()> {
         let mut out = BufWriter::with_capacity(1 << 16, self.writer);
         fill(&mut out).and_then(|()| out.flush()).doing("write", self.path)
     }
@@ -69,13 +76,21 @@ impl Staged {
         };
         Ok(Staged {
             out: out.to_owned(),
-            outputs: BTreeSet::new(),
             access,
-            syncing: Vec::new(),
-            folder: None,
-            _tidy: start().doing("write in", out)?,
+            _tidy: Some(start().doing("write in", out)?),
             _made_out,
+            ..Staged::default()
         })
+    }
+
+    /// Results that go into memory, and touch no disk.
+    pub fn in_memory(folder: MemoryFolder) -> Staged {
+        Staged { memory: Some(folder), ..Staged::default() }
+    }
+
+    /// The names of the files that the last run wrote in `out`.
+    pub fn results_in(out: &Path) -> BTreeSet<String> {
+        results_of(out)
     }
 
     /// Starts the labels, or the part of them that one process of a cluster writes.
@@ -87,7 +102,7 @@ impl Staged {
     ) -> Result<LabelWriter> {
         let name = labels_name(options, part);
         let file = self.create(&name)?;
-        LabelWriter::new(encoder, Box::new(file), self.out.join(name))
+        LabelWriter::new(encoder, file, self.out.join(name))
     }
 
     /// Says that this many processes each write a part of the labels, so that none is taken for stale.
@@ -99,7 +114,7 @@ impl Staged {
     pub(super) fn file(
         &mut self,
         name: &str,
-        fill: impl FnOnce(&mut BufWriter<SyncingWriter>) -> io::Result<()>,
+        fill: impl FnOnce(&mut BufWriter<Box<dyn Write + Send>>) -> io::Result<()>,
     ) -> Result<()> {
         self.start_file(name)?.fill(fill)
     }
@@ -129,7 +144,11 @@ impl Staged {
     }
 
     /// Starts a file that the caller writes.
-    pub fn create(&mut self, name: &str) -> Result<SyncingWriter> {
+    pub fn create(&mut self, name: &str) -> Result<Box<dyn Write + Send>> {
+        self.outputs.insert(name.to_owned());
+        if let Some(folder) = &self.memory {
+            return Ok(Box::new(folder.create(name)));
+        }
         require_replaceable(&self.out, name)?;
         let path = self.out.join(name);
         let access = if path.exists() { Access::of([&path]) } else { self.access };
@@ -138,9 +157,8 @@ impl Staged {
             none => none.insert(HiddenFolder::new(&self.out, self.access).doing("write in", &self.out)?),
         };
         let (syncing, writer) = folder.create(name, access).doing("write", path)?;
-        self.outputs.insert(name.to_owned());
         self.syncing.push((name.to_owned(), syncing));
-        Ok(writer)
+        Ok(Box::new(writer))
     }
 
     /// Waits until the files so far, which must be complete, are on disk. Some file systems report

@@ -4,7 +4,7 @@ mod row;
 
 use std::ops::{Index, IndexMut};
 
-pub use row::emit;
+pub use row::{emit, id};
 
 use super::named;
 use crate::input::account::Cause;

@@ -138,7 +138,7 @@ fn value(cell: &str) -> &str {
 
 /// Without the marks that keep a spreadsheet from rounding it: `="123"`, `'123`, or rtweet's `x123`.
 #[inline]
-fn id(cell: &str) -> &str {
+pub fn id(cell: &str) -> &str {
     let cell = value(cell);
     let guarded = match cell.as_bytes() {
         [b'\'', ..] => &cell[1..],
