@@ -15,9 +15,9 @@ const FILES_IN_MESSAGES: usize = 3;
 pub(super) const LINES_LISTED: usize = 1000;
 const LINES_IN_MESSAGES: usize = 20;
 
-/// What a cause means for a record.
+/// What happens to a record or a file, given its cause.
 #[derive(Clone, Copy, PartialEq)]
-enum Fate {
+enum Outcome {
     Kept,
     Skipped,
     Rejected,
@@ -28,15 +28,15 @@ enum Fate {
 }
 
 macro_rules! causes {
-    ($($cause:ident, $fate:ident, $key:literal, $words:literal;)*) => {
-        /// Why a record or a file met its fate.
+    ($($cause:ident, $outcome:ident, $key:literal, $words:literal;)*) => {
+        /// Why a record or a file was kept, skipped or rejected.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
         pub(super) enum Cause { $($cause),* }
 
         impl Cause {
-            /// The fate, the name in summary.json, and the words of a message.
-            fn describe(self) -> (Fate, &'static str, &'static str) {
-                match self { $(Cause::$cause => (Fate::$fate, $key, $words)),* }
+            /// The outcome, the name in summary.json, and the words of a message.
+            fn describe(self) -> (Outcome, &'static str, &'static str) {
+                match self { $(Cause::$cause => (Outcome::$outcome, $key, $words)),* }
             }
         }
     };
@@ -82,17 +82,17 @@ impl Cause {
         self.describe().2
     }
 
-    /// Whether a record that it strikes is rejected.
+    /// Whether a record with this cause is rejected.
     pub(super) fn rejects(self) -> bool {
-        self.fate() == Fate::Rejected
+        self.outcome() == Outcome::Rejected
     }
 
-    fn fate(self) -> Fate {
+    fn outcome(self) -> Outcome {
         self.describe().0
     }
 }
 
-/// How often a cause struck in one file, and where first.
+/// How often a cause occurred in one file, and on which line first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Occurrences {
     pub count: u64,
@@ -138,7 +138,7 @@ pub(super) struct BadLine {
 pub struct Account {
     causes: BTreeMap<Cause, Tally>,
     bad_lines: BTreeSet<BadLine>,
-    /// Those of the files that gave posts without ids.
+    /// The lineages of the files that had posts without ids.
     pub(super) lineages: BTreeSet<Lineage>,
     /// For each extra column, whether any post had it.
     extra_columns: BTreeMap<String, bool>,
@@ -183,42 +183,42 @@ impl Account {
         }
     }
 
-    fn with_fate(&self, fate: Fate) -> impl Iterator<Item = (Cause, &Tally)> {
+    fn with_outcome(&self, outcome: Outcome) -> impl Iterator<Item = (Cause, &Tally)> {
         self.causes
             .iter()
             .map(|(&cause, tally)| (cause, tally))
-            .filter(move |(cause, _)| cause.fate() == fate)
+            .filter(move |(cause, _)| cause.outcome() == outcome)
     }
 
-    fn count(&self, fate: Fate) -> u64 {
-        self.with_fate(fate).map(|(_, tally)| tally.count).sum()
+    fn count(&self, outcome: Outcome) -> u64 {
+        self.with_outcome(outcome).map(|(_, tally)| tally.count).sum()
     }
 
     /// The records kept: posts and notices.
     pub fn kept(&self) -> u64 {
-        self.count(Fate::Kept)
+        self.count(Outcome::Kept)
     }
 
     /// Whether some input was damaged or rejected: exit status 3.
     pub fn damaged(&self) -> bool {
-        self.count(Fate::Rejected) > 0
+        self.count(Outcome::Rejected) > 0
     }
 
     /// Lines for standard error, a bounded number of them.
     pub fn messages(&self) -> Vec<String> {
-        let is_news = |cause: Cause, tally: &Tally| match cause {
+        let is_reported = |cause: Cause, tally: &Tally| match cause {
             Cause::NoText
             | Cause::BareId
             | Cause::User
             | Cause::NoLanguage
             | Cause::Undated
             | Cause::Private => true,
-            // A few honest ids end in zeros by chance.
+            // A few exact ids end in zeros by chance, so up to 1% of them raise no warning.
             Cause::RoundId => tally.count * 100 > self.kept(),
-            _ => !matches!(cause.fate(), Fate::Kept | Fate::Skipped),
+            _ => !matches!(cause.outcome(), Outcome::Kept | Outcome::Skipped),
         };
-        let news = self.causes.iter().filter(|(cause, tally)| is_news(**cause, tally));
-        let mut messages: Vec<_> = news.flat_map(|(&cause, tally)| lines(cause, tally)).collect();
+        let reported = self.causes.iter().filter(|(cause, tally)| is_reported(**cause, tally));
+        let mut messages: Vec<_> = reported.flat_map(|(&cause, tally)| lines(cause, tally)).collect();
         messages.extend(self.excerpts());
         messages
     }
@@ -255,14 +255,14 @@ impl Account {
         let mut files = BTreeMap::<&str, Value>::new();
         let (mut causes, mut explanations) = (json!({}), json!({}));
         let groups = [
-            (Fate::Kept, "kept"),
-            (Fate::Skipped, "skipped"),
-            (Fate::Rejected, "rejected"),
-            (Fate::SkippedFile, "skipped_files"),
-            (Fate::Warning, "warnings"),
+            (Outcome::Kept, "kept"),
+            (Outcome::Skipped, "skipped"),
+            (Outcome::Rejected, "rejected"),
+            (Outcome::SkippedFile, "skipped_files"),
+            (Outcome::Warning, "warnings"),
         ];
-        for (fate, group) in groups {
-            for (cause, tally) in self.with_fate(fate) {
+        for (outcome, group) in groups {
+            for (cause, tally) in self.with_outcome(outcome) {
                 let key = cause.describe().1;
                 causes[group][key] = json!(tally.count);
                 explanations[key] = json!(cause.words());
@@ -279,7 +279,7 @@ impl Account {
             }
         }
         let [kept, skipped, rejected] =
-            [Fate::Kept, Fate::Skipped, Fate::Rejected].map(|fate| self.count(fate));
+            [Outcome::Kept, Outcome::Skipped, Outcome::Rejected].map(|outcome| self.count(outcome));
         let all_listed =
             |tally: &Tally| tally.files.values().map(|file| file.count).sum::<u64>() == tally.count;
         let located = |bad: &BadLine| json!({"file": bad.file, "line": bad.line, "cause": bad.cause.describe().1, "excerpt": bad.excerpt});
@@ -292,12 +292,12 @@ impl Account {
     }
 }
 
-/// A line for each of the first files that a cause struck, and one for the rest.
+/// The messages for one cause: a line for each of its first files, and one line for all the others.
 fn lines(cause: Cause, tally: &Tally) -> Vec<String> {
-    let verb = match cause.fate() {
-        Fate::Kept | Fate::Warning => "kept",
-        Fate::Skipped | Fate::SkippedFile => "skipped",
-        Fate::Rejected => "rejected",
+    let verb = match cause.outcome() {
+        Outcome::Kept | Outcome::Warning => "kept",
+        Outcome::Skipped | Outcome::SkippedFile => "skipped",
+        Outcome::Rejected => "rejected",
     };
     let mut unlisted = tally.count;
     let mut lines = Vec::new();
@@ -314,7 +314,8 @@ fn lines(cause: Cause, tally: &Tally) -> Vec<String> {
     lines
 }
 
-/// Names and values come from the input, and must not steer a terminal.
+/// Replaces control characters, so that text from the input cannot send escape sequences to a
+/// terminal.
 pub(super) fn printable(text: &str) -> String {
     text.replace(char::is_control, "\u{FFFD}")
 }

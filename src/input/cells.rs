@@ -23,7 +23,7 @@ pub enum Quoting {
     Never,
 }
 
-/// What became of a quote at the start of a cell.
+/// What follows a quote at the start of a cell.
 pub enum Quoted {
     /// The cell closes at this quote, and `doubled` says whether it has quotes inside.
     Closed { at: usize, doubled: bool },

@@ -13,19 +13,19 @@ use super::{Account, Record};
 use crate::sync::lock;
 use crate::{Error, Result};
 
-/// Buffers that chunks have given back.
+/// A reader's pool of buffers, to which each chunk returns its own.
 pub(super) type Spares = Arc<Mutex<Vec<Buffer>>>;
 
 /// Up to about half a megabyte of whole records. Any thread may parse it.
 pub struct Chunk {
     piece: Piece,
-    buffer: Loan,
+    buffer: PooledBuffer,
 }
 
 /// A buffer that goes back to its reader when it is dropped, and so stays in that core's cache.
-struct Loan(Buffer, Option<Spares>);
+struct PooledBuffer(Buffer, Option<Spares>);
 
-impl Drop for Loan {
+impl Drop for PooledBuffer {
     fn drop(&mut self) {
         if let Some(spares) = &self.1 {
             lock(spares).push(std::mem::take(&mut self.0));
@@ -34,9 +34,10 @@ impl Drop for Loan {
 }
 
 impl Chunk {
-    /// `piece`, whose bytes are in `buffer`, which is then given to `spares` if there are any.
+    /// A chunk for `piece`, whose bytes are in `buffer`. Dropping it returns the buffer to
+    /// `spares`, if given.
     pub(super) fn new(piece: Piece, buffer: Buffer, spares: Option<Spares>) -> Chunk {
-        Chunk { piece, buffer: Loan(buffer, spares) }
+        Chunk { piece, buffer: PooledBuffer(buffer, spares) }
     }
 
     /// The lineage of its text, worked out now instead of when a post without an id needs it.
@@ -45,7 +46,8 @@ impl Chunk {
         Some(*lineage_of(opening, &self.piece.place))
     }
 
-    /// Names this chunk of these inputs, for any number of workers and processes.
+    /// A hash that identifies this chunk within the job's input, for any number of workers and
+    /// processes.
     pub fn key(&self) -> u64 {
         self.piece.place.key_of(self.piece.index)
     }

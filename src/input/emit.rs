@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::account::{Account, BadLine, Cause, LINES_LISTED, Occurrences};
 use super::options::Rules;
 use super::partition::Partition;
-use super::time::{self, DateOrder, Flaw};
+use super::time::{self, DateOrder, TimeError};
 use super::{Identity, Post, Record, excerpt, limits, simd};
 use crate::text::detect_language;
 
@@ -59,7 +59,7 @@ pub struct Shared<'a> {
     language: &'a str,
     target: &'a str,
     time: String,
-    /// Whether `--time-column` names the folders' time, which then beats a post's own.
+    /// Whether `--time-column` names a folder's key. That time then replaces a post's own.
     is_time_named: bool,
 }
 
@@ -88,7 +88,7 @@ impl<'a> Shared<'a> {
     }
 }
 
-/// Takes the records of one chunk to the sink, and counts them.
+/// Passes the records of one chunk to the sink, and counts them by cause.
 pub struct Emitter<'a> {
     pub rules: &'a Rules,
     pub date_order: Option<DateOrder>,
@@ -166,7 +166,7 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// Gives each rejected record an excerpt of the bytes that `record` has for its number.
+    /// Gives each rejected record an excerpt. `record` returns a record's bytes, given its number.
     pub fn add_excerpts<'b>(&mut self, record: impl Fn(u64) -> &'b [u8]) {
         for (number, line) in &mut self.rejected {
             line.excerpt = excerpt::outline(record(*number));
@@ -202,8 +202,8 @@ impl<'a> Emitter<'a> {
         (self.sink)(Record::Deleted(id));
     }
 
-    /// Retracts all but the last of a post's versions, whose `ids` come oldest first. They are part of a record that
-    /// is counted by itself.
+    /// Retracts all but the last of a post's versions, whose `ids` come oldest first. Nothing is
+    /// counted here, as the caller counts the record that lists them.
     pub fn supersede<'i>(&mut self, ids: impl Iterator<Item = &'i str>) {
         let mut ids = ids.filter_map(exact_id).filter(|id| !id.is_empty());
         let Some(first) = ids.next() else { return };
@@ -218,22 +218,23 @@ impl<'a> Emitter<'a> {
     #[inline]
     pub fn post(&mut self, draft: &Draft<'_>) {
         match self.shared {
-            None => self.judge(draft),
-            Some(shared) => self.judge(&shared.complete(draft)),
+            None => self.filter_and_emit(draft),
+            Some(shared) => self.filter_and_emit(&shared.complete(draft)),
         }
     }
 
-    fn judge(&mut self, draft: &Draft<'_>) {
+    fn filter_and_emit(&mut self, draft: &Draft<'_>) {
         let time = match draft.time {
             When::Unknown | When::Spelled("") => Ok(None),
             When::Spelled(text) => time::parse(text, self.date_order).map(Some),
             When::Seconds(seconds) => Ok(Some(seconds)),
         };
-        if let Some(cause) = self.objection(draft, time) {
+        if let Some(cause) = self.reason_to_drop(draft, time) {
             return self.note(cause);
         }
-        if let (Err(flaw), When::Spelled(text)) = (time, draft.time) {
-            let cause = if flaw == Flaw::Ambiguous { Cause::AmbiguousTime } else { Cause::UnreadableTime };
+        if let (Err(error), When::Spelled(text)) = (time, draft.time) {
+            let cause =
+                if error == TimeError::Ambiguous { Cause::AmbiguousTime } else { Cause::UnreadableTime };
             self.note_with(cause, || excerpt::quoted(text));
         }
         let identity = self.identify(draft);
@@ -253,7 +254,7 @@ impl<'a> Emitter<'a> {
     }
 
     #[inline]
-    fn objection(&self, draft: &Draft<'_>, time: Result<Option<i64>, Flaw>) -> Option<Cause> {
+    fn reason_to_drop(&self, draft: &Draft<'_>, time: Result<Option<i64>, TimeError>) -> Option<Cause> {
         if draft.text.chars().all(char::is_whitespace) {
             return Some(Cause::EmptyText);
         } else if draft.text.len() > 2 * limits::WORDS && is_too_long(draft.text) {
@@ -271,13 +272,13 @@ impl<'a> Emitter<'a> {
             (Some(_), Ok(None)) => Some(Cause::Undated),
             (Some(_), Err(_)) => Some(Cause::Untimed),
             // Last, as it costs the most.
-            _ if is_filtered && !is_tagged => self.objection_to_untagged(draft),
+            _ if is_filtered && !is_tagged => self.reason_to_drop_untagged(draft),
             _ => None,
         }
     }
 
     /// Applies `--lang` to a post whose record names no language, by the language of its text.
-    fn objection_to_untagged(&self, draft: &Draft<'_>) -> Option<Cause> {
+    fn reason_to_drop_untagged(&self, draft: &Draft<'_>) -> Option<Cause> {
         if self.rules.wants_language(draft.language) {
             return None; // The user asks for `und` itself.
         }
@@ -330,15 +331,18 @@ fn exact_float(id: &str) -> Option<&str> {
 /// Counts runs of letters and digits, and each character of the scripts that are written without spaces.
 fn is_too_long(text: &str) -> bool {
     let mut inside = false;
-    let starts_word = |c: &char| {
-        let unspaced = matches!(c, '\u{E00}'..'\u{F00}' | '\u{1000}'..'\u{10A0}' | '\u{1780}'..'\u{1800}' | '\u{2600}'..);
-        let spaced = !unspaced && (c.is_alphanumeric() || unicode_normalization::char::is_combining_mark(*c));
-        !std::mem::replace(&mut inside, spaced) && spaced || unspaced
-    };
-    text.len() > limits::TEXT_BYTES || text.chars().filter(starts_word).nth(limits::WORDS).is_some()
+    let words = text.chars().filter(|c| {
+    let unspaced = matches!(c, '\u{E00}'..'\u{F00}' | '\u{1000}'..'\u{10A0}' | '\u{1780}'..'\u{1800}' | '\u{2600}'..);
+    let spaced = !unspaced && (c.is_alphanumeric() || unicode_normalization::char::is_combining_mark(*c));
+    let starts_word = unspaced || spaced && !inside;
+    inside = spaced;
+    starts_word
+    });
+    text.len() > limits::TEXT_BYTES || words.take(limits::WORDS + 1).count() > limits::WORDS
 }
 
-/// Only these four: `?a=1&copy=2` is part of a link, and `&amp;lt;` is what its author typed as `&lt;`.
+/// Decodes four entities, once. Others are left alone because `?a=1&copy=2` is part of a link, and
+/// one pass is right because `&amp;lt;` means that the author typed `&lt;`.
 fn decode_entities<'a>(text: &str, decoded: &'a mut String) -> &'a str {
     const ENTITIES: [(&str, char); 4] = [("amp;", '&'), ("lt;", '<'), ("gt;", '>'), ("quot;", '"')];
     let mut pieces = text.split('&');

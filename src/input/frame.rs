@@ -44,10 +44,11 @@ impl Span {
     }
 }
 
-/// A worker's room for one chunk of text.
+/// A worker's buffer for one chunk of text.
 #[derive(Default)]
 pub struct Buffer {
-    /// `spans` says which part is in use. Text does not clear it, so it is zeroed only once.
+    /// `spans` says which part is in use. The bytes are overwritten from chunk to chunk, and so
+    /// zeroed only once.
     pub(super) bytes: Vec<u8>,
     pub(super) spans: Vec<Span>,
 }
@@ -62,7 +63,7 @@ pub struct Framer {
     pub lines: u64,
     /// The records found so far.
     pub records: u64,
-    /// How much filler has come since the last line end, if nothing else has.
+    /// The indentation of the current line so far. None once the line has had anything but filler.
     indent: Option<usize>,
 }
 
@@ -90,7 +91,11 @@ impl Framer {
                 Framing::Rows(dialect) => self.row_end(dialect, bytes, start, last),
                 Framing::Objects => self.object_end(bytes, start, last),
             };
-            let Some((end, lines)) = found.or(last.then_some((bytes.len(), 1))) else { break };
+            let (end, lines) = match found {
+                Some(found) => found,
+                None if last => (bytes.len(), 1),
+                None => break,
+            };
             start = self.pass(bytes, start..end, lines, spans);
         }
         self.records += spans.len() as u64;
@@ -109,6 +114,8 @@ impl Framer {
         range.end
     }
 
+    /// Whether `byte` may stand between records: white space, and the punctuation of an empty row
+    /// or of an array.
     #[inline(always)]
     fn is_filler(&self, byte: u8) -> bool {
         byte <= b' '
@@ -192,9 +199,13 @@ impl Framer {
         };
         let filler =
             rest[..length].iter().rev().take_while(|&&byte| byte != self.line_end && self.is_filler(byte));
-        self.indent = match filler.count() {
-            all if all == length => self.indent.map(|indent| indent + all),
-            some => (rest[length - some - 1] == self.line_end).then_some(some),
+        let trailing = filler.count();
+        self.indent = if trailing == length {
+            self.indent.map(|indent| indent + length)
+        } else if rest[length - trailing - 1] == self.line_end {
+            Some(trailing)
+        } else {
+            None
         };
         Some((start + length, memchr::memchr_iter(self.line_end, &rest[..length]).count() as u64))
     }
@@ -203,18 +214,22 @@ impl Framer {
     fn object_length(&self, rest: &[u8], last: bool) -> Option<usize> {
         match json::nested_length(rest) {
             Ok(length) => {
-                let is_broken = |_: &usize| serde_json::from_slice::<IgnoredAny>(&rest[..length]).is_err();
-                Some(self.next_sibling(&rest[..length]).filter(is_broken).unwrap_or(length))
+                if let Some(sibling) = self.next_sibling(&rest[..length])
+                    && serde_json::from_slice::<IgnoredAny>(&rest[..length]).is_err()
+                {
+                    return Some(sibling);
+                }
+                Some(length)
             }
             Err(Unclosed::TooDeep) => Some(memchr::memchr(self.line_end, rest).unwrap_or(rest.len())),
-            Err(Unclosed::Cut) if last || rest.len() >= limits::RECORD_BYTES => {
-                self.next_sibling(rest).or(last.then_some(rest.len()))
-            }
+            Err(Unclosed::Cut) if last => Some(self.next_sibling(rest).unwrap_or(rest.len())),
+            Err(Unclosed::Cut) if rest.len() >= limits::RECORD_BYTES => self.next_sibling(rest),
             Err(Unclosed::Cut) => None,
         }
     }
 
-    /// The line end before the first brace that has only as much filler before it as the current object had.
+    /// The line end before the next object that starts a line and is indented no deeper than the
+    /// current one.
     fn next_sibling(&self, bytes: &[u8]) -> Option<usize> {
         let indent = self.indent?;
         memchr::memchr_iter(b'{', bytes).skip(1).find_map(|brace| {

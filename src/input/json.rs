@@ -140,7 +140,9 @@ impl<'a> Value<'a> {
             if self.kind != Kind::Array {
                 return single.take();
             }
-            matches!(self.raw.as_bytes().get(at)?, b'[' | b',').then_some(())?;
+            if !matches!(self.raw.as_bytes().get(at)?, b'[' | b',') {
+                return None;
+            }
             let (item, end) = scan_value(self.raw, skip_space(self.raw.as_bytes(), at + 1))?;
             at = skip_space(self.raw.as_bytes(), end);
             Some(item)

@@ -1,10 +1,13 @@
 //! How posts without ids are recognised when their file comes again, grown, renamed or compressed.
 //!
-//! Such a post is known by its record's number, its text and the *lineage* of its file. A lineage is named after the
-//! file's first 32 KiB, once unpacked, so every copy and every later version has the same one. A shorter file changes
-//! that opening as it grows, so a state remembers the openings that it has seen: a text that starts with one of them
-//! continues its lineage. The short files of one call are looked at before it reads any. `run`, `update` and `watch` all
-//! come here.
+//! Such a post is identified by its record's number, its text and the *lineage* of its file: an id
+//! that all copies and later versions of the file share. That id is a hash of the file's *opening*,
+//! its first 32 KiB once unpacked.
+//!
+//! The opening of a shorter file changes as the file grows. So a state remembers the openings that
+//! it has seen, and a text that starts with one of them continues that lineage. For the same
+//! reason, a call looks at all its short files before it reads any. `run`, `update` and `watch` all
+//! use this module.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
@@ -22,19 +25,19 @@ pub const REMEMBERED: usize = 10_000;
 
 /// Some bytes, by their length and hash.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Mark {
+pub struct Digest {
     pub length: usize,
     hash: u64,
 }
 
-impl Mark {
-    pub fn of(bytes: &[u8]) -> Mark {
-        Mark { length: bytes.len(), hash: xxh3_64(bytes) }
+impl Digest {
+    pub fn of(bytes: &[u8]) -> Digest {
+        Digest { length: bytes.len(), hash: xxh3_64(bytes) }
     }
 
-    /// Whether `bytes` start with the marked ones.
+    /// Whether `bytes` start with the bytes that this is the digest of.
     pub fn opens(self, bytes: &[u8]) -> bool {
-        bytes.get(..self.length).is_some_and(|start| Mark::of(start) == self)
+        bytes.get(..self.length).is_some_and(|start| Digest::of(start) == self)
     }
 }
 
@@ -42,11 +45,11 @@ impl Mark {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Lineage {
     /// The opening that it is recognised by.
-    head: Mark,
+    head: Digest,
     /// A hash of that opening's last bytes, which rules most texts out without hashing the whole of it.
     #[serde(default)]
     tail: Option<u32>,
-    /// Its name.
+    /// The id that all files of this lineage share.
     pub hash: u64,
     /// How many of the first records are known by their number alone, as those of format 1 are; else 0.
     records: u64,
@@ -62,7 +65,7 @@ fn tail_of(bytes: &[u8]) -> u32 {
 impl Lineage {
     /// The lineage that is named after `opening`.
     fn new(opening: &[u8]) -> Lineage {
-        let head = Mark::of(opening);
+        let head = Digest::of(opening);
         Lineage { head, tail: Some(tail_of(opening)), hash: head.hash, records: 0, member: 0 }
     }
 
@@ -84,7 +87,7 @@ impl Lineage {
         if self.head.length >= DISTINCTIVE_BYTES || opening.len() <= self.head.length {
             return self;
         }
-        Lineage { head: Mark::of(opening), tail: Some(tail_of(opening)), ..self }
+        Lineage { head: Digest::of(opening), tail: Some(tail_of(opening)), ..self }
     }
 }
 
@@ -106,7 +109,8 @@ fn absent_in_format_1() -> bool {
 impl Known {
     /// The lineage that a text with this opening continues.
     fn find(&self, opening: &[u8]) -> Option<Lineage> {
-        // Once a file has outgrown a short opening, only a copy of that early version is recognised by it.
+        // Once a file has grown past a short opening, that opening matches only an exact copy of
+        // the early version. Any other file that starts with it is unrelated.
         let is_outgrown = |short: &Lineage| {
             short.head.length < DISTINCTIVE_BYTES.min(opening.len())
                 && self
@@ -136,7 +140,9 @@ impl Known {
             return;
         }
         let mut new = seen.clone();
-        self.lineages.iter().for_each(|known| _ = new.remove(known));
+        for known in self.lineages.iter() {
+            new.remove(known);
+        }
         if !new.is_empty() {
             let lineages = Arc::make_mut(&mut self.lineages);
             lineages.extend(new);

@@ -15,7 +15,7 @@ use super::account::Cause;
 use super::container::{self, Blob, Content, Magic, Metered, Origin};
 use super::lineage::{OPENING_BYTES, Opening};
 use super::options::Rules;
-use super::source::{self, Company, Place, Source, Stripe, unread};
+use super::source::{self, Place, Source, Stripe, Surroundings, unread};
 use crate::error::Doing;
 use crate::{Error, Result};
 
@@ -69,7 +69,7 @@ impl Default for Share {
 
 /// One file of the input.
 #[derive(Clone, Debug)]
-pub(super) struct Entry {
+pub(super) struct InputFile {
     pub path: PathBuf,
     /// Its name relative to its INPUT, or its path if another INPUT has that name too.
     pub name: String,
@@ -79,34 +79,34 @@ pub(super) struct Entry {
     pub changed: i128,
     /// Its device and inode.
     pub node: (u64, u64),
-    pub company: Company,
-    /// The place of its INPUT among the others.
+    pub surroundings: Surroundings,
+    /// The index of the INPUT argument that it came from.
     pub input: usize,
 }
 
-impl Entry {
-    fn new(path: PathBuf, name: String, metadata: &Metadata) -> Entry {
+impl InputFile {
+    fn new(path: PathBuf, name: String, metadata: &Metadata) -> InputFile {
         let changed = i128::from(metadata.mtime()) * 1_000_000_000 + i128::from(metadata.mtime_nsec());
         let (size, node) = (metadata.is_file().then_some(metadata.len()), (metadata.dev(), metadata.ino()));
-        Entry { path, name, size, changed, node, company: Company::Alone, input: 0 }
+        InputFile { path, name, size, changed, node, surroundings: Surroundings::Alone, input: 0 }
     }
 
     /// The file, pipe or `-` at `path`.
-    pub fn at(path: &Path) -> Result<Entry> {
+    pub fn at(path: &Path) -> Result<InputFile> {
         if path == "-" {
             let (path, name) = (path.into(), "stdin".into());
-            return Ok(Entry {
+            return Ok(InputFile {
                 path,
                 name,
                 size: None,
                 changed: 0,
                 node: (0, 0),
-                company: Company::Alone,
+                surroundings: Surroundings::Alone,
                 input: 0,
             });
         }
         let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
-        Ok(Entry::new(path.into(), name, &fs::metadata(path).doing("read", path)?))
+        Ok(InputFile::new(path.into(), name, &fs::metadata(path).doing("read", path)?))
     }
 
     pub fn place(&self, rules: &Arc<Rules>) -> Place {
@@ -114,7 +114,7 @@ impl Entry {
         let origin = Origin::new(path, self.size.unwrap_or(0));
         let label =
             if self.path == Path::new("-") { self.name.clone() } else { self.path.display().to_string() };
-        Place { company: self.company, ..Place::new(rules.clone(), origin, &self.name, label) }
+        Place { surroundings: self.surroundings, ..Place::new(rules.clone(), origin, &self.name, label) }
     }
 
     /// The memory that decompressing it takes, if that is much.
@@ -183,7 +183,7 @@ impl Entry {
 }
 
 /// Every file at or under `paths`, once, in the order of their names.
-pub(super) fn list(paths: &[PathBuf], exclude: &[PathBuf], rules: &Arc<Rules>) -> Result<Vec<Entry>> {
+pub(super) fn list(paths: &[PathBuf], exclude: &[PathBuf], rules: &Arc<Rules>) -> Result<Vec<InputFile>> {
     let mut entries = Vec::new();
     for (input, path) in paths.iter().enumerate() {
         if path != Path::new("-")
@@ -196,16 +196,20 @@ pub(super) fn list(paths: &[PathBuf], exclude: &[PathBuf], rules: &Arc<Rules>) -
         }
         if path.is_dir() && path != Path::new("-") {
             let mut found = walk(path, exclude)?;
-            let company = company(&found, rules);
-            found.iter_mut().for_each(|entry| (entry.company, entry.input) = (company, input));
+            let surroundings = surroundings(&found, rules);
+            found.iter_mut().for_each(|entry| (entry.surroundings, entry.input) = (surroundings, input));
             entries.append(&mut found);
         } else {
-            entries.push(Entry { input, ..Entry::at(path)? });
+            entries.push(InputFile { input, ..InputFile::at(path)? });
         }
     }
     // Of two names for one file, the one that the user gave stays.
     entries.sort_by(|a, b| {
-        (a.company != Company::Alone, &a.name, &a.path).cmp(&(b.company != Company::Alone, &b.name, &b.path))
+        (a.surroundings != Surroundings::Alone, &a.name, &a.path).cmp(&(
+            b.surroundings != Surroundings::Alone,
+            &b.name,
+            &b.path,
+        ))
     });
     let mut nodes = HashSet::new();
     entries.retain(|entry| nodes.insert(entry.node));
@@ -230,13 +234,14 @@ fn excluded_nodes(exclude: &[PathBuf]) -> Vec<(u64, u64)> {
 }
 
 /// The files under `folder`, by name, but for hidden ones and senseflow's own.
-pub(super) fn walk(folder: &Path, exclude: &[PathBuf]) -> Result<Vec<Entry>> {
+pub(super) fn walk(folder: &Path, exclude: &[PathBuf]) -> Result<Vec<InputFile>> {
     let excluded = excluded_nodes(exclude);
     let is_wanted = |entry: &walkdir::DirEntry| {
         let (path, name) = (entry.path(), entry.file_name().to_string_lossy());
-        let is_own = match entry.file_type().is_dir() {
-            true => node(path).is_some_and(|node| excluded.contains(&node)),
-            false => is_own_file(path, &name),
+        let is_own = if entry.file_type().is_dir() {
+            node(path).is_some_and(|node| excluded.contains(&node))
+        } else {
+            is_own_file(path, &name)
         };
         entry.depth() == 0 || !(is_own || container::is_hidden(&name))
     };
@@ -245,9 +250,10 @@ pub(super) fn walk(folder: &Path, exclude: &[PathBuf]) -> Result<Vec<Entry>> {
         match found.map(|found| (fs::metadata(found.path()), found.into_path())) {
             Ok((Ok(metadata), path)) if metadata.is_file() => {
                 let name = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy().into_owned();
-                entries.extend(
-                    Some(Entry::new(path, name, &metadata)).filter(|entry| !excluded.contains(&entry.node)),
-                );
+                let entry = InputFile::new(path, name, &metadata);
+                if !excluded.contains(&entry.node) {
+                    entries.push(entry);
+                }
             }
             Ok((Ok(_), path)) => refuse_stale_rows(&path)?,
             Ok((Err(cause), path)) if cause.kind() != io::ErrorKind::NotFound => {
@@ -287,34 +293,41 @@ fn is_own_file(path: &Path, name: &str) -> bool {
 }
 
 /// Whether a folder holds structured posts or plain text.
-pub(super) fn company(entries: &[Entry], rules: &Arc<Rules>) -> Company {
-    let open = |entry: &Entry| {
+pub(super) fn surroundings(entries: &[InputFile], rules: &Arc<Rules>) -> Surroundings {
+    let open = |entry: &InputFile| {
         let place = entry.place(rules);
         Some((entry.content(&place, Arc::default()).ok()?, place))
     };
-    let sample = entries.iter().step_by(entries.len() / source::company::SAMPLED + 1).filter_map(open);
-    source::company::of(entries.iter().map(|entry| &*entry.name), sample)
+    let sample = entries.iter().step_by(entries.len() / source::surroundings::SAMPLED + 1).filter_map(open);
+    source::surroundings::of(entries.iter().map(|entry| &*entry.name), sample)
 }
 
 /// The entries that this process reads, largest first, and its stripe of each.
-pub(super) fn divide(entries: &[Entry], share: &Share) -> Vec<(usize, Stripe)> {
+pub(super) fn divide(entries: &[InputFile], share: &Share) -> Vec<(usize, Stripe)> {
     let size = |at: usize| entries[at].size.unwrap_or(u64::MAX);
     let mut order: Vec<_> = (0..entries.len()).collect();
     order.sort_by_key(|&at| std::cmp::Reverse(size(at)));
     let count = share.processes as u64;
     let fair = entries.iter().filter_map(|entry| entry.size).sum::<u64>() / count;
     let mut loads = vec![0; share.processes];
-    let assign = |at: usize| match entries[at].size {
-        // Every process may have its own pipe, or all the same one. Either way, only one may read it.
-        None => (share.process == 0).then_some((at, Stripe::WHOLE)),
-        Some(size) if size > DIVISIBLE_BYTES.max(fair + fair / 4) => {
-            Some((at, Stripe { index: share.process as u64, count }))
+    let mut ours = Vec::new();
+    for at in order {
+        match entries[at].size {
+            // The processes may each have their own pipe, or all the same one. Either way, only the first
+            // reads it.
+            None if share.process == 0 => ours.push((at, Stripe::WHOLE)),
+            None => {}
+            Some(size) if size > DIVISIBLE_BYTES.max(fair + fair / 4) => {
+                ours.push((at, Stripe { index: share.process as u64, count }));
+            }
+            Some(size) => {
+                let idlest = (0..loads.len()).min_by_key(|&process| loads[process]).unwrap_or(0);
+                loads[idlest] += size + 1;
+                if idlest == share.process {
+                    ours.push((at, Stripe::WHOLE));
+                }
+            }
         }
-        Some(size) => {
-            let idlest = (0..loads.len()).min_by_key(|&process| loads[process])?;
-            loads[idlest] += size + 1;
-            (idlest == share.process).then_some((at, Stripe::WHOLE))
-        }
-    };
-    order.into_iter().filter_map(assign).collect()
+    }
+    ours
 }

@@ -1,11 +1,11 @@
-//! Bytes to posts.
+//! Reads files, folders and pipes as posts.
 //!
 //! Each layer imports only from those below it:
 //!
 //! 1. `schedule` shares the files that `listing` finds among workers, and `follow` reads them as they arrive.
 //! 2. `source` opens a file, tells its format and cuts it into chunks of whole records, under the file's lock.
 //! 3. `format` reads a chunk's records, outside the lock, and hands them to `emit`. That applies the rules common
-//!    to all formats, and notes the fate of every record in an `account`.
+//!    to all formats, and counts every record as kept, skipped or rejected in an `account`.
 //! 4. `container` unpacks bytes, `frame` finds where records end, and `json`, `cells` and `time` read values.
 
 mod account;

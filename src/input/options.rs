@@ -70,7 +70,7 @@ impl Rules {
             given: options.clone(),
             encoding: encoding.filter(|&encoding| encoding != encoding_rs::UTF_8),
             languages: languages.map(|code| code.trim().to_owned()).filter(|code| !code.is_empty()).collect(),
-            period: (period != (i64::MIN..i64::MAX)).then_some(period),
+            period: if period == (i64::MIN..i64::MAX) { None } else { Some(period) },
         })
     }
 

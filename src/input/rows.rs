@@ -10,7 +10,7 @@ use super::format::columns::position_of;
 use super::format::sample::Sample;
 use super::frame::{Framer, Framing};
 use super::json::{Kind, Value, scan_object};
-use super::listing::Entry;
+use super::listing::InputFile;
 use super::source::sniff;
 use super::{ReadOptions, options::Rules};
 use crate::error::Doing;
@@ -36,7 +36,9 @@ impl Row {
 pub fn read_lines(path: &Path) -> Result<Vec<String>> {
     let (bytes, mut lines) = (read_text(path)?, Vec::new());
     each_record(path, &bytes, Framer::new(Framing::Lines, &bytes), |_, line| {
-        lines.extend(Some(line.trim().to_owned()).filter(|line| !line.is_empty()));
+        if !line.trim().is_empty() {
+            lines.push(line.trim().to_owned());
+        }
         Ok(())
     })?;
     Ok(lines)
@@ -96,7 +98,7 @@ pub fn read_fields(path: &Path, names: &[&str], sink: &mut dyn FnMut(&Row) -> Re
 }
 
 fn read_text(path: &Path) -> Result<Vec<u8>> {
-    let (entry, rules) = (Entry::at(path)?, Arc::new(Rules::new(&ReadOptions::default())?));
+    let (entry, rules) = (InputFile::at(path)?, Arc::new(Rules::new(&ReadOptions::default())?));
     let (mut place, mut bytes) = (entry.place(&rules), Vec::new());
     let content: Content = entry.content(&place, Arc::default()).doing("read", path)?;
     let (_, content) = place.decompress(content).doing("read", path)?;

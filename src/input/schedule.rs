@@ -14,10 +14,10 @@ use super::chunk::Spares;
 use super::container::Origin;
 use super::format::memory;
 use super::lineage::{Known, OPENING_BYTES};
-use super::listing::{self, Entry};
+use super::listing::{self, InputFile};
 use super::options::Rules;
 use super::source::memory::MemorySource;
-use super::source::{self, Company, Place, Source, Step, Stripe, sniff};
+use super::source::{self, Place, Source, Step, Stripe, Surroundings, sniff};
 use super::{Chunk, Positions, ReadOptions, Share, Table};
 use crate::Result;
 use crate::error::Doing;
@@ -26,15 +26,16 @@ use crate::sync::lock;
 /// How many of the tables that the user names are opened before any work, to find a missing column at once.
 const TABLES_CHECKED: usize = 64;
 
-/// Among more short files than this, each is taken to be a post or a page of its own, and no early version of another.
+/// With more short files than this, they are not compared: each is taken to be a single post or
+/// page, and not an early version of another file.
 const SHORT_FILES_COMPARED: usize = 2000;
 
 /// How many bytes of shared input the processes of a cluster compare: in all, and at least of each file.
 const COMPARED_BYTES: u64 = 64 << 20;
 const COMPARED_BYTES_A_FILE: u64 = 12 << 10;
 
-/// A source that any worker may step.
-struct Shared {
+/// A source that any worker may read from.
+struct SharedSource {
     /// None once it has ended.
     source: Mutex<Option<Box<dyn Source>>>,
     origin: Arc<Origin>,
@@ -42,8 +43,9 @@ struct Shared {
     window: u64,
 }
 
-impl Shared {
-    /// Waits for its turn, and meanwhile does what can be done without the lock.
+impl SharedSource {
+    /// Takes the source's lock. While another worker holds it, this one decompresses ahead if it
+    /// can.
     fn turn(&self) -> MutexGuard<'_, Option<Box<dyn Source>>> {
         loop {
             match self.source.try_lock() {
@@ -58,10 +60,11 @@ impl Shared {
 /// The files of a job, shared by a process's workers.
 pub struct Inputs {
     rules: Arc<Rules>,
-    entries: Vec<Entry>,
+    entries: Vec<InputFile>,
+    /// The files that this process reads, as indices into `entries`, each with its stripe.
     ours: Vec<(usize, Stripe)>,
     processes: usize,
-    /// The lineages of earlier calls, and the same with those of this call's short files.
+    /// The lineages that earlier calls saw. `known` adds those of this call's short files.
     remembered: Known,
     known: OnceLock<Known>,
     window_room: u64,
@@ -74,7 +77,7 @@ pub struct Inputs {
 struct Queue {
     /// How many of `ours` have been taken.
     taken: usize,
-    open: Vec<Arc<Shared>>,
+    open: Vec<Arc<SharedSource>>,
 }
 
 impl Inputs {
@@ -82,7 +85,8 @@ impl Inputs {
     pub fn open(paths: &[PathBuf], options: &ReadOptions, share: &Share) -> Result<Inputs> {
         let rules = Arc::new(Rules::new(options)?);
         let entries = listing::list(paths, &share.exclude, &rules)?;
-        let named = entries.iter().filter(|entry| entry.company == Company::Alone && entry.size.is_some());
+        let named =
+            entries.iter().filter(|entry| entry.surroundings == Surroundings::Alone && entry.size.is_some());
         for (index, entry) in named.enumerate() {
             let place = entry.place(&rules);
             let content = entry.content(&place, Arc::default()).doing("read", &entry.path)?;
@@ -146,7 +150,8 @@ impl Inputs {
         self
     }
 
-    /// One worker's way in. Together the readers yield every chunk of this process's share once.
+    /// A reader for one worker. Together the readers yield every chunk of this process's share
+    /// once.
     pub fn reader(&self) -> Reader<'_> {
         Reader { inputs: self, stack: Vec::new(), spares: Spares::default() }
     }
@@ -162,7 +167,7 @@ impl Inputs {
     /// file's bytes, which this method reads.
     pub fn listing(&self) -> Vec<(String, u64)> {
         let budget = COMPARED_BYTES_A_FILE.max(COMPARED_BYTES / self.entries.len().max(1) as u64);
-        let describe = |entry: &Entry| {
+        let describe = |entry: &InputFile| {
             if self.processes == 1 {
                 return entry.name.clone();
             }
@@ -180,7 +185,7 @@ impl Inputs {
             return None;
         }
         let mut hasher = Xxh3Default::new();
-        for Entry { path, name, size, changed, .. } in &self.entries {
+        for InputFile { path, name, size, changed, .. } in &self.entries {
             hasher.update(format!("{path:?} {name:?} {} {changed}\n", (*size)?).as_bytes());
         }
         Some(hasher.digest())
@@ -189,10 +194,9 @@ impl Inputs {
     /// The lineages that a file may continue. Another of this call's files may be its short, early version.
     fn known(&self) -> &Known {
         self.known.get_or_init(|| {
-            let (mut known, is_short) = (self.remembered.clone(), |entry: &&Entry| {
-                entry.size.is_some_and(|size| size < OPENING_BYTES as u64)
-            });
-            let short: Vec<&Entry> = self.entries.iter().filter(is_short).collect();
+            let mut known = self.remembered.clone();
+            let is_short = |entry: &&InputFile| entry.size.is_some_and(|size| size < OPENING_BYTES as u64);
+            let short: Vec<&InputFile> = self.entries.iter().filter(is_short).collect();
             if self.entries.len() > 1 && short.len() <= SHORT_FILES_COMPARED && !known.began_in_format_1 {
                 known.expect(short.iter().filter_map(|entry| entry.short_opening(&self.rules)).collect());
             }
@@ -200,8 +204,9 @@ impl Inputs {
         })
     }
 
-    /// A file that nobody has, or else the open source with the fewest workers.
-    fn find_work(&self) -> Option<Arc<Shared>> {
+    /// The next unopened file, if its decompressor fits in memory, or else the open source with the
+    /// fewest workers.
+    fn find_work(&self) -> Option<Arc<SharedSource>> {
         let mut queue = lock(&self.queue);
         let in_use: u64 = queue.open.iter().map(|source| source.window).sum();
         let next = self.ours.get(queue.taken).map(|&(at, stripe)| (at, stripe, self.entries[at].window()));
@@ -218,8 +223,8 @@ impl Inputs {
 }
 
 impl Queue {
-    fn publish(&mut self, origin: Arc<Origin>, window: u64, source: Box<dyn Source>) -> Arc<Shared> {
-        let shared = Arc::new(Shared { source: Mutex::new(Some(source)), origin, window });
+    fn publish(&mut self, origin: Arc<Origin>, window: u64, source: Box<dyn Source>) -> Arc<SharedSource> {
+        let shared = Arc::new(SharedSource { source: Mutex::new(Some(source)), origin, window });
         self.open.push(shared.clone());
         shared
     }
@@ -229,7 +234,7 @@ impl Queue {
 pub struct Reader<'a> {
     inputs: &'a Inputs,
     /// The source being read, after the containers around it.
-    stack: Vec<Arc<Shared>>,
+    stack: Vec<Arc<SharedSource>>,
     spares: Spares,
 }
 
@@ -247,7 +252,8 @@ impl Reader<'_> {
                         return Ok(Some(Chunk::new(piece, buffer, Some(spares.clone()))));
                     }
                 }
-                // It is published before its container can end, so no worker leaves while there is work.
+                // The member is queued before its container can end, so no worker leaves while
+                // there is work.
                 Step::Member(member) => stack
                     .extend([shared.clone(), lock(&inputs.queue).publish(shared.origin.clone(), 0, member)]),
                 Step::End => {

@@ -16,7 +16,7 @@ pub enum DateOrder {
 
 /// Why a time has no value.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Flaw {
+pub(super) enum TimeError {
     Unreadable,
     Ambiguous,
 }
@@ -54,16 +54,19 @@ pub fn parse_time(text: &str) -> Result<i64> {
 }
 
 pub(super) fn parse_option(text: &str, order: Option<DateOrder>) -> Result<i64> {
-    parse(text, order).map_err(|flaw| {
-        let cause =
-            if flaw == Flaw::Ambiguous { "may have its day or its month first" } else { "is not a time" };
+    parse(text, order).map_err(|error| {
+        let cause = if error == TimeError::Ambiguous {
+            "may have its day or its month first"
+        } else {
+            "is not a time"
+        };
         Error::Usage(format!("{text:?} {cause}; write it as 2024-03-01 or 2024-03-01T12:00:00Z"))
     })
 }
 
 /// Seconds since 1970 UTC.
 #[inline]
-pub(super) fn parse(text: &str, order: Option<DateOrder>) -> Result<i64, Flaw> {
+pub(super) fn parse(text: &str, order: Option<DateOrder>) -> Result<i64, TimeError> {
     match api_time(text.as_bytes()) {
         Some(time) => Ok(time),
         None => any_time(text.trim(), order),
@@ -117,14 +120,21 @@ fn api_time(bytes: &[u8]) -> Option<i64> {
         let (tens, ones) = (bytes[at].wrapping_sub(b'0'), bytes[at + 1].wrapping_sub(b'0'));
         (tens < 10 && ones < 10).then(|| i64::from(tens * 10 + ones))
     };
+    // `year` is the offset of the year's digits in `bytes`.
     let (year, month, day) = match bytes {
         [_, _, _, _, b'-', _, _, b'-', _, _, b'T' | b' ', _, _, b':', _, _, b':', _, _, zone @ ..] => {
-            matches!(zone, b"Z" | b".000Z" | b"+00:00" | b"").then_some((0, two(5)?, two(8)?))?
+            if !matches!(zone, b"Z" | b".000Z" | b"+00:00" | b"") {
+                return None;
+            }
+            (0, two(5)?, two(8)?)
         }
         [_, _, _, b' ', a, b, c, b' ', _, _, b' ', _, _, b':', _, _, b':', _, _, zone @ .., _, _, _, _] => {
             let name = [a | 0x20, *b, *c];
             let month = MONTHS.iter().position(|month| month.as_bytes()[..3] == name)?;
-            (zone == b" +0000 ").then_some((26, month as i64 + 1, two(8)?))?
+            if zone != b" +0000 " {
+                return None;
+            }
+            (26, month as i64 + 1, two(8)?)
         }
         _ => return None,
     };
@@ -142,11 +152,11 @@ fn clock(hour: i64, minute: i64, second: i64) -> Option<i64> {
     (hour < 24 && minute < 60 && second <= 60).then_some(hour * 3600 + minute * 60 + second)
 }
 
-fn any_time(text: &str, order: Option<DateOrder>) -> Result<i64, Flaw> {
+fn any_time(text: &str, order: Option<DateOrder>) -> Result<i64, TimeError> {
     if let Some(time) = count_of_units(text) {
         return Ok(time);
     }
-    let parts = Parts::split(text).ok_or(Flaw::Unreadable)?;
+    let parts = Parts::split(text).ok_or(TimeError::Unreadable)?;
     let (year, month, day) = match (parts.month, parts.numbers) {
         (Some(month), [year @ (_, 4), (day, 1..=2), (_, 0)] | [(day, 1..=2), year, (_, 0)]) => {
             (year, month, day)
@@ -156,30 +166,31 @@ fn any_time(text: &str, order: Option<DateOrder>) -> Result<i64, Flaw> {
         }
         (None, [(date, 8), (_, 0), _]) => ((date / 10_000, 4), date / 100 % 100, date % 100),
         // A time of day beside half a date means that the rest was taken for something else.
-        (None, [_, _, (_, 0)]) if parts.clock.is_some() => return Err(Flaw::Unreadable),
+        (None, [_, _, (_, 0)]) if parts.clock.is_some() => return Err(TimeError::Unreadable),
         (None, [year @ (_, 4), (_, 0), _]) => (year, 1, 1),
         (None, [year @ (_, 4), (month, _), (_, 0)]) => (year, month, 1),
         (None, [year @ (_, 4), (month, _), (day, _)]) => (year, month, day),
         (None, [(first, 1..=2), (second, 1..=2), year @ (_, 2 | 4)]) => {
             // No country that writes dots puts the month first.
             let dotted = text.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with('.');
-            let implied = (dotted || first == second).then_some(DateOrder::Dmy);
-            match order.or_else(|| evident_order(text)).or(implied).ok_or(Flaw::Ambiguous)? {
+            let implied = if dotted || first == second { Some(DateOrder::Dmy) } else { None };
+            match order.or_else(|| evident_order(text)).or(implied).ok_or(TimeError::Ambiguous)? {
                 DateOrder::Dmy => (year, second, first),
                 DateOrder::Mdy => (year, first, second),
             }
         }
-        _ => return Err(Flaw::Unreadable),
+        _ => return Err(TimeError::Unreadable),
     };
     let year = match year {
         (year, 4) => year,
         (year, 2) => year + if year < 69 { 2000 } else { 1900 },
-        _ => return Err(Flaw::Unreadable),
+        _ => return Err(TimeError::Unreadable),
     };
-    Ok(midnight(year, month, day).ok_or(Flaw::Unreadable)? + parts.since_midnight())
+    Ok(midnight(year, month, day).ok_or(TimeError::Unreadable)? + parts.since_midnight())
 }
 
-/// A bare number, whose unit its size gives away.
+/// A bare number: a spreadsheet's day, or seconds to nanoseconds since 1970. Its length shows the
+/// unit.
 fn count_of_units(text: &str) -> Option<i64> {
     if let Some((mantissa, power)) = text.split_once(['e', 'E'])
         && let Ok(power) = power.parse::<u8>()
@@ -203,9 +214,9 @@ fn count_of_units(text: &str) -> Option<i64> {
     }
     match whole.len() {
         5 => {
-            Some(((text.replace(',', ".").parse::<f64>().ok()? - SPREADSHEET_DAYS as f64) * 86_400.0).round()
-                as i64)
-            .filter(|time| (0..1 << 32).contains(time))
+            let days = text.replace(',', ".").parse::<f64>().ok()? - SPREADSHEET_DAYS as f64;
+            let time = (days * 86_400.0).round() as i64;
+            if (0..1 << 32).contains(&time) { Some(time) } else { None }
         }
         9 | 10 => Some(count),
         12 | 13 => Some(count / 1000),
@@ -223,7 +234,8 @@ struct Parts {
     month: Option<i64>,
     clock: Option<i64>,
     offset: i64,
-    /// Whether the last thing read was a part of the date, after which a dash only parts it from the next.
+    /// Whether the last thing read was part of the date. A dash after that is a separator, and not
+    /// an offset's sign.
     in_date: bool,
 }
 
@@ -267,7 +279,10 @@ impl Parts {
         if let Some((minute, _)) = take_after(rest, b':') {
             let second = take_after(rest, b':').map_or(0, |(second, _)| second);
             take_after(rest, b'.').or_else(|| take_after(rest, b','));
-            return self.clock.replace(clock(number, minute, second)?).is_none().then_some(());
+            if self.clock.is_some() {
+                return None;
+            }
+            self.clock = Some(clock(number, minute, second)?);
         } else if digits == 6 && self.numbers[0].1 == 8 {
             self.clock = Some(clock(number / 10_000, number / 100 % 100, number % 100)?);
         } else {
@@ -284,7 +299,9 @@ impl Parts {
             self.month = Some(month as i64 + 1);
             self.in_date = true;
         } else if let Some(offset) = zone(word) {
-            self.offset += offset * i64::from(self.offset == 0);
+            if self.offset == 0 {
+                self.offset = offset;
+            }
         } else if is("am") || is("pm") {
             self.clock = Some(self.clock? % 43_200 + if is("pm") { 43_200 } else { 0 });
         } else if !WEEKDAYS.iter().any(abbreviates)
@@ -304,8 +321,11 @@ fn take_while<'a>(rest: &mut &'a [u8], wanted: impl Fn(&u8) -> bool) -> &'a [u8]
 
 fn take_digits(rest: &mut &[u8]) -> Option<(i64, usize)> {
     let digits = take_while(rest, u8::is_ascii_digit);
-    let value = || digits.iter().fold(0, |number, digit| number * 10 + i64::from(digit - b'0'));
-    (1..=12).contains(&digits.len()).then(|| (value(), digits.len()))
+    if !(1..=12).contains(&digits.len()) {
+        return None;
+    }
+    let value = digits.iter().fold(0, |number, digit| number * 10 + i64::from(digit - b'0'));
+    Some((value, digits.len()))
 }
 
 fn take_after(rest: &mut &[u8], mark: u8) -> Option<(i64, usize)> {
@@ -341,7 +361,7 @@ mod tests {
 
     #[test]
     fn day_and_month_are_not_guessed() {
-        assert_eq!(parse("01/02/2024", None), Err(Flaw::Ambiguous));
+        assert_eq!(parse("01/02/2024", None), Err(TimeError::Ambiguous));
         assert_eq!(parse("01/02/2024", Some(DateOrder::Dmy)), parse("2024-02-01", None));
         assert_eq!(parse("01/02/2024", Some(DateOrder::Mdy)), parse("2024-01-02", None));
         for nonsense in [
@@ -356,7 +376,7 @@ mod tests {
             "15:16 2022",
             "15:16-2022-11-05",
         ] {
-            assert_eq!(parse(nonsense, None), Err(Flaw::Unreadable), "{nonsense}");
+            assert_eq!(parse(nonsense, None), Err(TimeError::Unreadable), "{nonsense}");
         }
     }
 

@@ -1,8 +1,9 @@
 //! bzip2 on all cores.
 //!
-//! Its blocks are independent, but start at any bit. They are found by their 48-bit mark, and each is wrapped
-//! as a stream of its own for the library to decode and check. There are no extra threads: a worker that would
-//! wait for the file's lock decodes a block ahead instead.
+//! The blocks of a bzip2 stream are independent, but may start at any bit. They are found by the
+//! 48-bit magic number that opens each, here called its mark. Each block is then wrapped as a
+//! stream of its own, which the library decodes and checks. There are no extra threads: a worker
+//! that would wait for the file's lock decodes a later block instead.
 
 use std::collections::VecDeque;
 use std::io::{self, Cursor, Read};
@@ -18,12 +19,13 @@ const MARK_BITS: usize = 48;
 const TRAILER_BITS: usize = MARK_BITS + 32;
 const HEADER: &[u8] = b"BZh9";
 /// No block is this long, however badly it is compressed.
-const SEGMENT_BYTES: usize = 4 << 20;
-/// How many bytes may wait decoded, and how many blocks may wait in any state.
+const RAW_BLOCK_BYTES: usize = 4 << 20;
+/// Limits on decoding ahead: the decoded bytes that wait to be read, and the blocks in the queue.
 const BYTES_AHEAD: usize = 32 << 20;
 const BLOCKS_AHEAD: usize = 64;
 
-/// For two neighbouring bytes inside a mark, the marks and alignments that each value allows.
+/// A quick test for a mark. There are 16 cases: two marks at eight bit offsets. For each of two
+/// neighbouring bytes, the table maps the byte's value to the set of cases that it fits.
 const CANDIDATES: [[u16; 256]; 2] = {
     let (mut table, mut case) = ([[0; 256]; 2], 0);
     while case < 16 {
@@ -37,7 +39,7 @@ const CANDIDATES: [[u16; 256]; 2] = {
 
 /// The bits from one mark to the next.
 #[derive(Clone)]
-struct Segment {
+struct RawBlock {
     bytes: Vec<u8>,
     /// The bits of the first byte that come before the mark.
     skip: usize,
@@ -45,7 +47,7 @@ struct Segment {
     is_last: bool,
 }
 
-impl Segment {
+impl RawBlock {
     fn byte(&self, index: usize) -> u8 {
         let at = |index: usize| self.bytes.get(index).copied().unwrap_or(0);
         (u16::from_be_bytes([at(index), at(index + 1)]) << self.skip >> 8) as u8
@@ -84,9 +86,9 @@ impl Segment {
         Some(text)
     }
 
-    fn joined(&self, next: &Segment) -> Segment {
+    fn joined(&self, next: &RawBlock) -> RawBlock {
         let bytes = [&self.bytes[..(self.skip + self.bits) / 8], &next.bytes].concat();
-        Segment { bytes, skip: self.skip, bits: self.bits + next.bits, is_last: next.is_last }
+        RawBlock { bytes, skip: self.skip, bits: self.bits + next.bits, is_last: next.is_last }
     }
 }
 
@@ -94,14 +96,14 @@ impl Segment {
 struct Splitter {
     /// None once it has ended.
     input: Option<Stream>,
-    /// From the byte in which the current segment starts.
+    /// From the byte in which the current block starts.
     pending: Vec<u8>,
     skip: usize,
     error: Option<io::Error>,
 }
 
 impl Splitter {
-    fn next(&mut self) -> Option<Segment> {
+    fn next(&mut self) -> Option<RawBlock> {
         let input = self.input.as_mut()?;
         let (mut at, mut window) = (0, 0u64);
         loop {
@@ -115,32 +117,34 @@ impl Splitter {
                 let is_mark =
                     |shift: &usize| matches!(window >> shift & ((1 << MARK_BITS) - 1), BLOCK_MARK | END_MARK);
                 let start = (0..8).find(is_mark).and_then(|shift| (8 * at).checked_sub(shift + MARK_BITS));
-                if let Some(start) = start.filter(|&start| start > self.skip) {
+                if let Some(start) = start
+                    && start > self.skip
+                {
                     let (bytes, skip) = (self.pending[..start.div_ceil(8)].to_vec(), self.skip);
                     self.pending.drain(..start / 8);
                     self.skip = start % 8;
-                    return Some(Segment { bytes, skip, bits: start - skip, is_last: false });
+                    return Some(RawBlock { bytes, skip, bits: start - skip, is_last: false });
                 }
             }
             match input.take(1 << 16).read_to_end(&mut self.pending) {
                 Err(error) => self.error = Some(error),
-                Ok(1..) if at < SEGMENT_BYTES => continue,
+                Ok(1..) if at < RAW_BLOCK_BYTES => continue,
                 Ok(_) => {}
             }
             let (bytes, skip) = (std::mem::take(&mut self.pending), self.skip);
             self.input = None;
-            return Some(Segment { bits: 8 * bytes.len() - skip, bytes, skip, is_last: true });
+            return Some(RawBlock { bits: 8 * bytes.len() - skip, bytes, skip, is_last: true });
         }
     }
 }
 
-struct Block {
-    segment: Segment,
+struct QueuedBlock {
+    raw: RawBlock,
     text: OnceLock<Option<Vec<u8>>>,
 }
 
 /// The blocks of one stream that are decoded or being decoded, in order.
-pub struct Blocks(Mutex<(Splitter, VecDeque<Arc<Block>>)>);
+pub struct Blocks(Mutex<(Splitter, VecDeque<Arc<QueuedBlock>>)>);
 
 impl Blocks {
     /// Decodes the next block that nobody has taken. False if there is none, or no room for it.
@@ -149,18 +153,20 @@ impl Blocks {
             let (splitter, queue) = &mut *lock(&self.0);
             let waiting: usize =
                 queue.iter().filter_map(|block| block.text.get()?.as_ref()).map(Vec::len).sum();
-            let has_room = queue.len() < BLOCKS_AHEAD && waiting < BYTES_AHEAD;
-            let Some(segment) = has_room.then(|| splitter.next()).flatten() else { return false };
-            let block = Arc::new(Block { segment, text: OnceLock::new() });
+            if queue.len() >= BLOCKS_AHEAD || waiting >= BYTES_AHEAD {
+                return false;
+            }
+            let Some(raw) = splitter.next() else { return false };
+            let block = Arc::new(QueuedBlock { raw, text: OnceLock::new() });
             queue.push_back(block.clone());
             block
         };
-        block.text.get_or_init(|| block.segment.decode());
+        block.text.get_or_init(|| block.raw.decode());
         true
     }
 
     /// The next block, decoded.
-    fn next(&self) -> Option<Arc<Block>> {
+    fn next(&self) -> Option<Arc<QueuedBlock>> {
         let is_ready = || lock(&self.0).1.front().is_some_and(|block| block.text.get().is_some());
         while !is_ready() && self.decode_ahead() {}
         lock(&self.0).1.pop_front()
@@ -193,13 +199,11 @@ impl Read for Decoder {
                     .unwrap_or(io::Error::other("bzip2 data is damaged or cut short")));
             }
             let Some(block) = self.blocks.next() else { return Ok(0) };
-            // About once in ten terabytes, a block's own bits spell a mark.
-            let text = block
-                .text
-                .wait()
-                .clone()
-                .or_else(|| block.segment.joined(&self.blocks.next()?.segment).decode());
-            self.damaged = text.is_none() || block.segment.is_last && block.segment.number(0..6) != END_MARK;
+            // About once in ten terabytes, a block's data holds a mark by chance and is cut in two.
+            // So a block that fails to decode is tried again, joined with the next.
+            let text =
+                block.text.wait().clone().or_else(|| block.raw.joined(&self.blocks.next()?.raw).decode());
+            self.damaged = text.is_none() || block.raw.is_last && block.raw.number(0..6) != END_MARK;
             self.text = Cursor::new(text.unwrap_or_default());
         }
         self.text.read(buffer)
@@ -253,9 +257,9 @@ mod tests {
     fn a_block_cut_at_a_false_mark_is_joined_again() {
         let decoder = Decoder::new(Box::new(Cursor::new(pack(b"one post\n"))));
         let whole = std::iter::from_fn(|| lock(&decoder.blocks.0).0.next()).nth(1).unwrap();
-        let front = Segment { bytes: whole.bytes[..13].to_vec(), bits: 99, ..whole };
+        let front = RawBlock { bytes: whole.bytes[..13].to_vec(), bits: 99, ..whole };
         let back =
-            Segment { bytes: whole.bytes[12..].to_vec(), skip: 3, bits: whole.bits - 99, is_last: false };
+            RawBlock { bytes: whole.bytes[12..].to_vec(), skip: 3, bits: whole.bits - 99, is_last: false };
         assert_eq!((front.decode(), front.joined(&back).decode()), (None, Some(b"one post\n".to_vec())));
     }
 }

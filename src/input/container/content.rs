@@ -118,7 +118,8 @@ impl Content {
         Ok(Blob::of_bytes(bytes.into()))
     }
 
-    /// Up to `length` bytes from the start, which stay to be read. So does an error that cuts them short.
+    /// Up to `length` bytes from the start, without consuming them. If an error cuts them short, a
+    /// later read returns that error after them.
     pub fn peek(&mut self, length: usize) -> Bytes {
         match self {
             Content::Blob(blob) => {

@@ -10,8 +10,8 @@ pub fn decode(stream: Stream, encoding: Option<&'static Encoding>) -> Stream {
     Box::new(builder.encoding(encoding).bom_override(true).utf8_passthru(true).strip_bom(true).build(stream))
 }
 
-/// As [`decode`], but XML that declares its encoding is taken at its word unless one is `given`. A byte order
-/// mark beats both.
+/// As [`decode`], but XML may declare its own encoding. A byte order mark comes first, then the
+/// `given` encoding, then the declaration.
 pub fn decode_document(mut content: Content, given: Option<&'static Encoding>) -> Content {
     let head = content.peek(256);
     let encoding = if Encoding::for_bom(&head).is_some() { None } else { given.or_else(|| declared(&head)) };
@@ -24,5 +24,5 @@ fn declared(head: &[u8]) -> Option<&'static Encoding> {
     let quick_xml::events::Event::Decl(declaration) = reader.read_event().ok()? else { return None };
     let encoding = Encoding::for_label_no_replacement(declaration.encoding()?.ok()?.as_bytes())?;
     // A declaration that could be read byte by byte is not in UTF-16, whatever it says.
-    (encoding.output_encoding() != encoding_rs::UTF_8).then_some(encoding)
+    if encoding.output_encoding() == encoding_rs::UTF_8 { None } else { Some(encoding) }
 }

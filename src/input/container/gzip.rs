@@ -15,7 +15,10 @@ impl<R: BufRead> Decoder<R> {
 
 impl<R: BufRead> Read for Decoder<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while let Some(member) = self.0.as_mut().filter(|_| !buffer.is_empty()) {
+        if buffer.is_empty() {
+            return Ok(0);
+        }
+        while let Some(member) = &mut self.0 {
             if let length @ 1.. = member.read(buffer)? {
                 return Ok(length);
             }
@@ -23,8 +26,11 @@ impl<R: BufRead> Read for Decoder<R> {
             while let zeros @ 1.. = packed.fill_buf()?.iter().take_while(|byte| **byte == 0).count() {
                 packed.consume(zeros);
             }
-            let has_more = !packed.fill_buf()?.is_empty();
-            self.0 = self.0.take().filter(|_| has_more).map(|member| GzDecoder::new(member.into_inner()));
+            if packed.fill_buf()?.is_empty() {
+                self.0 = None;
+            } else {
+                self.0 = self.0.take().map(|member| GzDecoder::new(member.into_inner()));
+            }
         }
         Ok(0)
     }

@@ -14,16 +14,17 @@ pub struct Member {
 
 /// Where a member's bytes are.
 pub enum Data {
-    /// As they are, or compressed in a format that names itself.
+    /// Uncompressed, or compressed in a format that its first bytes identify.
     Stored(Blob),
-    /// Raw deflate, with the checksum of the result. Windows gives large files the `wide` kind, Deflate64.
+    /// Raw deflate, with the checksum of the unpacked bytes. `wide` means Deflate64, which Windows
+    /// uses for large files.
     Deflated {
         packed: Blob,
         wide: bool,
         checksum: u32,
     },
     /// In the container's own stream, which cannot go on until they are read.
-    Lent(Stream),
+    Streamed(Stream),
     Unreadable(&'static str),
 }
 
@@ -37,16 +38,17 @@ impl Data {
             Data::Stored(blob) => Some(Content::Blob(blob.clone())),
             Data::Deflated { packed, wide, checksum } => {
                 let packed = BufReader::with_capacity(packed.size.clamp(1, 1 << 16) as usize, packed.clone());
-                let unpacked: Stream = match wide {
-                    true => Box::new(deflate64::Deflate64Decoder::with_buffer(packed)),
-                    false => Box::new(flate2::bufread::DeflateDecoder::new(packed)),
+                let unpacked: Stream = if *wide {
+                    Box::new(deflate64::Deflate64Decoder::with_buffer(packed))
+                } else {
+                    Box::new(flate2::bufread::DeflateDecoder::new(packed))
                 };
                 Some(Content::Stream(guarded(
                     Box::new(Checked(flate2::CrcReader::new(unpacked), *checksum)),
                     origin,
                 )))
             }
-            Data::Lent(_) | Data::Unreadable(_) => None,
+            Data::Streamed(_) | Data::Unreadable(_) => None,
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Bytes to bytes: takes compression, containers and the text encoding off a file. Each is told by its content.
+//! Removes the compression, containers and text encoding from a file. Each is recognised by its
+//! content.
 //!
 //! Nothing here knows what a post is.
 
@@ -93,7 +94,8 @@ pub fn decompress(
     }
 }
 
-/// About the bytes of past text that a decompressor keeps for a file that opens with `head`. Only zstd's can be many.
+/// The size of the decompression window, the past output that is kept in memory, for a file that
+/// starts with `head`. Only zstd's can be large, so any other format gives 0.
 pub fn window(head: &[u8]) -> u64 {
     const SINGLE_SEGMENT: u8 = 0x20;
     match *head {
@@ -102,7 +104,8 @@ pub fn window(head: &[u8]) -> u64 {
     }
 }
 
-/// Stops a decompressor when its file has unpacked to more than any real one would.
+/// Guards against decompression bombs: fails once the file has unpacked to more than any real one
+/// would.
 fn guarded(stream: Stream, origin: &Arc<Origin>) -> Stream {
     let origin = origin.clone();
     Box::new(Metered(stream, move |length| {
@@ -142,11 +145,14 @@ pub fn is_hidden(name: &str) -> bool {
     })
 }
 
-/// Why a data set with this file cannot be read: it is in a Delta table's log, and not the first commit there.
+/// If `path` is a later commit in a Delta table's log, the reason why that table cannot be read.
 pub fn stale_rows(path: &str) -> Option<&'static str> {
     let (_, name) = path.rsplit_once("_delta_log/")?;
     let version: u64 = name.split('.').next()?.parse().ok()?;
-    (version > 0).then_some(
+    if version == 0 {
+        return None;
+    }
+    Some(
         "it is a Delta table with several versions, so its files may hold rows that were deleted or replaced; \
          export it as plain Parquet or, if rows were only ever added, name its .parquet files",
     )

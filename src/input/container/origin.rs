@@ -30,7 +30,7 @@ impl Origin {
         Origin { path, size: size.into(), ..Origin::default() }
     }
 
-    /// Decompresses a little of it ahead of its reader. False if there is nothing to do.
+    /// Decompresses one bzip2 block ahead of the file's reader. False if there is nothing to do.
     pub fn help(&self) -> bool {
         let streams: Vec<_> = lock(&self.bzip2).iter().filter_map(Weak::upgrade).collect();
         streams.iter().any(|blocks| blocks.decode_ahead())

@@ -13,7 +13,8 @@ const COPIED_BYTES: u64 = 16 << 20;
 /// A bound on a member's headers, whose long names are read into memory.
 const HEADER_BYTES: u64 = 1 << 20;
 
-/// Whether `head` opens with a header. The oldest kind has no mark, only its checksum.
+/// Whether `head` starts with a tar header. The oldest kind has no magic number, and is known by
+/// its checksum.
 pub fn is_header(head: &[u8]) -> bool {
     let Some(block) = head.get(..BLOCK as usize) else { return false };
     let header = tar::Header::from_byte_slice(block);
@@ -23,23 +24,23 @@ pub fn is_header(head: &[u8]) -> bool {
 }
 
 pub fn members(content: Content) -> Members {
-    let tape = match content {
-        Content::Blob(blob) => Tape::Seekable(blob),
-        Content::Stream(stream) => Tape::Streamed(Lent(Arc::new(Mutex::new(stream.take(0))))),
+    let input = match content {
+        Content::Blob(blob) => Input::Seekable(blob),
+        Content::Stream(stream) => Input::Streamed(SharedStream(Arc::new(Mutex::new(stream.take(0))))),
     };
-    Box::new(Tar { tape: Some(tape), padding: 0, lost: false })
+    Box::new(Tar { input: Some(input), padding: 0, lost: false })
 }
 
-enum Tape {
+enum Input {
     Seekable(Blob),
-    Streamed(Lent),
+    Streamed(SharedStream),
 }
 
 /// The stream, limited to the current member.
 #[derive(Clone)]
-struct Lent(Arc<Mutex<Take<Stream>>>);
+struct SharedStream(Arc<Mutex<Take<Stream>>>);
 
-impl Read for Lent {
+impl Read for SharedStream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let mut stream = lock(&self.0);
         match stream.read(buffer)? {
@@ -55,7 +56,7 @@ fn cut_short() -> io::Error {
 
 struct Tar {
     /// None once it has failed or ended.
-    tape: Option<Tape>,
+    input: Option<Input>,
     padding: u64,
     /// Whether the last header was damaged, so that blocks are being tried until one is a header.
     lost: bool,
@@ -82,7 +83,7 @@ fn read_header(reader: &mut dyn Read) -> io::Result<Header> {
     if block.iter().all(|&byte| byte == 0) || is_header(&block) && block[156] == b'V' {
         return Ok(if block.is_empty() { Header::End } else { Header::Other { size: 0 } });
     }
-    // An archive of its own for each header leaves the reader with us, at the member's first byte.
+    // The library reads just this one header, which leaves `reader` at the member's first byte.
     let mut archive = tar::Archive::new(block.chain(reader.take(HEADER_BYTES)));
     Ok(match archive.entries()?.next() {
         Some(Ok(entry)) if entry.header().entry_type().is_file() => {
@@ -96,18 +97,18 @@ fn read_header(reader: &mut dyn Read) -> io::Result<Header> {
     })
 }
 
-impl Tape {
+impl Input {
     /// Passes what is left of the last member and its padding, and reads a header.
     fn header(&mut self, padding: u64) -> io::Result<Header> {
         match self {
-            Tape::Seekable(blob) if blob.position > blob.size => Err(cut_short()),
-            Tape::Seekable(blob) => {
+            Input::Seekable(blob) if blob.position > blob.size => Err(cut_short()),
+            Input::Seekable(blob) => {
                 blob.position += padding;
                 read_header(blob)
             }
-            Tape::Streamed(lent) => {
-                io::copy(lent, &mut io::sink())?;
-                let mut stream = lock(&lent.0);
+            Input::Streamed(shared) => {
+                io::copy(shared, &mut io::sink())?;
+                let mut stream = lock(&shared.0);
                 io::copy(&mut stream.get_mut().take(padding), &mut io::sink())?;
                 read_header(stream.get_mut())
             }
@@ -116,17 +117,17 @@ impl Tape {
 
     fn data(&mut self, size: u64) -> Data {
         match self {
-            Tape::Seekable(blob) => {
+            Input::Seekable(blob) => {
                 let data = blob.slice(blob.position, size);
                 blob.position = blob.position.saturating_add(size);
                 Data::Stored(data)
             }
-            Tape::Streamed(lent) => {
-                lock(&lent.0).set_limit(size);
-                let mut content = Content::Stream(Box::new(lent.clone()));
+            Input::Streamed(shared) => {
+                lock(&shared.0).set_limit(size);
+                let mut content = Content::Stream(Box::new(shared.clone()));
                 match content.peek(if size <= COPIED_BYTES { size as usize } else { 0 }) {
                     all if all.len() as u64 == size => Data::Stored(Blob::of_bytes(all)),
-                    _ => Data::Lent(content.into_stream()),
+                    _ => Data::Streamed(content.into_stream()),
                 }
             }
         }
@@ -138,19 +139,22 @@ impl Iterator for Tar {
 
     fn next(&mut self) -> Option<io::Result<Member>> {
         loop {
-            let tape = self.tape.as_mut()?;
-            let (name, size) = match tape.header(std::mem::take(&mut self.padding)) {
+            let input = self.input.as_mut()?;
+            let (name, size) = match input.header(std::mem::take(&mut self.padding)) {
                 Ok(Header::File { name, size }) => (Some(name), size),
                 Ok(Header::Other { size }) => (None, size),
-                Ok(Header::Damaged) if std::mem::replace(&mut self.lost, true) => continue,
-                Ok(Header::Damaged) => return Some(Err(io::Error::other("a member's header is damaged"))),
+                Ok(Header::Damaged) if self.lost => continue,
+                Ok(Header::Damaged) => {
+                    self.lost = true;
+                    return Some(Err(io::Error::other("a member's header is damaged")));
+                }
                 ending => {
-                    self.tape = None;
+                    self.input = None;
                     return ending.err().map(Err);
                 }
             };
             self.padding = size.wrapping_neg() % BLOCK;
-            let data = tape.data(size);
+            let data = input.data(size);
             if let Some(name) = name {
                 self.lost = false;
                 return Some(Ok(Member { name, size, data }));

@@ -16,7 +16,8 @@ const COLUMNS: usize = 1 << 14;
 
 /// The sheets of the workbook in `blob`, whose zip members are `parts`.
 pub fn sheets(blob: Blob, parts: Members, origin: &Arc<Origin>) -> io::Result<Members> {
-    // The library holds all of a workbook's strings in memory and sets no bound, so ours is applied first.
+    // The library holds all of a workbook's strings in memory without a limit. Unpacking every part
+    // once beforehand applies our limit on unpacked size.
     for part in parts {
         if let Some(content) = part?.data.content(origin) {
             io::copy(&mut content.into_stream(), &mut io::sink())?;
@@ -38,7 +39,7 @@ fn without_panic<T>(decode: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
 
 /// A row as CSV, up to its last filled cell.
 #[derive(Clone, Default)]
-struct Line {
+struct CsvRow {
     text: String,
     /// The column of that cell, from 0.
     column: usize,
@@ -47,9 +48,9 @@ struct Line {
 /// One sheet as CSV. Its byte order mark keeps `--encoding` from applying.
 fn table(workbook: &mut Workbook, name: &str) -> io::Result<String> {
     let mut cells = workbook.worksheet_cells_reader(name).map_err(io::Error::other)?;
-    let (mut lines, mut last_column, mut bytes) = (Vec::<Line>::new(), 0, 0);
+    let (mut lines, mut last_column, mut bytes) = (Vec::<CsvRow>::new(), 0, 0);
     while let Some(cell) = cells.next_cell().map_err(io::Error::other)? {
-        let text = spell(cell.get_value());
+        let text = cell_text(cell.get_value());
         if text.is_empty() {
             continue;
         }
@@ -58,7 +59,7 @@ fn table(workbook: &mut Workbook, name: &str) -> io::Result<String> {
         if row >= ROWS || column >= COLUMNS || !is_in_order {
             return Err(io::Error::other(format!("a cell of the sheet {name:?} is out of place")));
         }
-        lines.resize(lines.len().max(row + 1), Line::default());
+        lines.resize(lines.len().max(row + 1), CsvRow::default());
         (last_column, bytes) = (last_column.max(column), bytes + text.len());
         if (bytes + lines.len() * last_column) as u64 > limits::HELD_BYTES {
             let cause = format!("the sheet {name:?} is over the limit of 512 MiB; save it as CSV");
@@ -78,7 +79,7 @@ fn table(workbook: &mut Workbook, name: &str) -> io::Result<String> {
     Ok(table)
 }
 
-fn spell(cell: &DataRef<'_>) -> String {
+fn cell_text(cell: &DataRef<'_>) -> String {
     let quoted = |text: &str| {
         if text.is_empty() { String::new() } else { format!("\"{}\"", text.replace('"', "\"\"")) }
     };
@@ -90,13 +91,13 @@ fn spell(cell: &DataRef<'_>) -> String {
         DataRef::Float(number) if number.abs() >= 1e15 => format!("{number:e}").replace('e', "e+"),
         DataRef::Float(number) => number.to_string(),
         DataRef::Bool(flag) => flag.to_string(),
-        DataRef::DateTime(time) => spell_time(time),
+        DataRef::DateTime(time) => time_text(time),
         DataRef::Error(_) | DataRef::Empty => String::new(),
     }
 }
 
 /// A date, a time of day or both, so that a table may have them in two columns.
-fn spell_time(time: &ExcelDateTime) -> String {
+fn time_text(time: &ExcelDateTime) -> String {
     let (year, month, day, hour, minute, second, _) = time.to_ymd_hms_milli();
     let (date, clock) =
         (format!("{year:04}-{month:02}-{day:02}"), format!("{hour:02}:{minute:02}:{second:02}"));

@@ -52,11 +52,8 @@ fn members(mut archive: ZipArchive<BufReader<Blob>>, blob: Blob) -> Members {
             Method::STORE | Method::BZIP2 | Method::ZSTD | Method::XZ => Data::Stored(packed),
             _ => Data::Unreadable("it is packed by a rare method, such as LZMA; unpack it first"),
         };
-        Ok(file.is_file().then_some(Member {
-            name: file.name()?.into_owned(),
-            size: file.compressed_size(),
-            data,
-        }))
+        let member = Member { name: file.name()?.into_owned(), size: file.compressed_size(), data };
+        Ok(if file.is_file() { Some(member) } else { None })
     };
     Box::new(indices.filter_map(move |index| member(index).transpose()))
 }

@@ -1,4 +1,4 @@
-//! A text that arrives in bits of any size.
+//! Cuts a text into records while it is still arriving, in reads of any size.
 
 use std::sync::Arc;
 
@@ -23,11 +23,11 @@ pub struct Feed {
     dropping: bool,
 }
 
-/// What the first bytes of a text allow.
-pub enum Outlook {
+/// Whether a text can be followed record by record, judged by its first bytes.
+pub enum Detected {
     /// Its first line is not whole yet.
     Wait,
-    /// A feed, which wants the bytes after this many.
+    /// It can. The feed is to be given the text from this offset on, after any header.
     Feed(Box<Feed>, usize),
     /// It cannot be read record by record.
     Other,
@@ -40,25 +40,27 @@ fn is_object(bytes: &[u8]) -> bool {
 
 impl Feed {
     /// Tells the format from `head`, which is in UTF-8. With `ended`, no more is expected.
-    pub fn open(head: &[u8], ended: bool, place: &Arc<Place>) -> Outlook {
+    pub fn open(head: &[u8], ended: bool, place: &Arc<Place>) -> Detected {
         let text = head.strip_prefix(BYTE_ORDER_MARK).unwrap_or(head);
         let lines = memchr::memrchr2(b'\n', b'\r', text).map_or(&text[..0], |at| &text[..=at]);
         let is_begun = lines.iter().any(|byte| !b"[{ \t\r\n".contains(byte));
-        let sample = match () {
-            () if ended || text.len() >= limits::HEAD_BYTES / 2 || is_object(text) => text,
-            () if is_begun => lines,
-            () => return Outlook::Wait,
+        let sample = if ended || text.len() >= limits::HEAD_BYTES / 2 || is_object(text) {
+            text
+        } else if is_begun {
+            lines
+        } else {
+            return Detected::Wait;
         };
         match sniff::sniff(sample, ended, place) {
             sniffed @ Sniffed::Records(_) => match sniffed.admit(place) {
                 Ok(Ok(start)) => {
                     let (place, layout, buffer) = (place.clone(), Arc::new(start.layout), Buffer::default());
                     let feed = Feed { place, layout, framer: start.framer, buffer, dropping: false };
-                    Outlook::Feed(Box::new(feed), head.len() - text.len() + start.preamble)
+                    Detected::Feed(Box::new(feed), head.len() - text.len() + start.preamble)
                 }
-                _ => Outlook::Other,
+                _ => Detected::Other,
             },
-            _ => Outlook::Other,
+            _ => Detected::Other,
         }
     }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use super::BATCH_BYTES;
-use super::feed::{Feed, Outlook};
+use super::feed::{Detected, Feed};
 use super::positions::{MARK_BYTES, Position, Positions};
 use crate::Result;
 use crate::error::Doing;
@@ -15,15 +15,16 @@ use crate::input::account::Cause;
 use crate::input::container::Magic;
 use crate::input::format::long_list;
 use crate::input::frame::Buffer;
-use crate::input::lineage::{Mark, Opening};
-use crate::input::listing::Entry;
+use crate::input::lineage::{Digest, Opening};
+use crate::input::listing::InputFile;
 use crate::input::options::Rules;
 use crate::input::source::{self, Load, Place, Source, Step};
 use crate::input::{Chunk, json, limits};
 
 /// A file that can only be read whole is tried when it has not changed for this long.
 const SETTLED: Duration = Duration::from_millis(300);
-/// After this long without a change, a missing line end or a cut is taken to be final.
+/// A file that has not changed for this long is taken to be complete, even if it ends in the middle
+/// of a record.
 pub const ABANDONED: Duration = Duration::from_secs(60);
 
 /// Reads files a little at a time, and notes how far it has come in each.
@@ -32,8 +33,8 @@ pub struct Reader {
     buffer: Buffer,
 }
 
-/// What opening a file came to.
-pub enum Start {
+/// The result of trying to open a file.
+pub enum OpenResult {
     Ready(Reading),
     /// Its first line is not whole, so it need not be tried again until it changes.
     Stalled,
@@ -44,12 +45,13 @@ pub enum Start {
 /// An open file.
 pub enum Reading {
     Growing(File, Box<Feed>, Arc<Opening>),
-    /// The source after the containers around it, and how many pieces they have given.
+    /// A stack of sources, from the outermost container to the member being read, and the number of
+    /// pieces so far.
     Whole(Vec<Box<dyn Source>>, u64),
 }
 
-/// What reading a little of a file came to.
-pub enum Turn {
+/// The result of one read from a file.
+pub enum ReadResult {
     Records(Box<Chunk>),
     Nothing,
     Finished,
@@ -57,12 +59,13 @@ pub enum Turn {
     Stalled,
 }
 
-pub fn version(entry: &Entry) -> (u64, i64) {
+/// A file's size and time of change, which show whether it has changed since it was read.
+pub fn version(entry: &InputFile) -> (u64, i64) {
     (entry.size.unwrap_or(0), entry.changed as i64)
 }
 
 /// How long ago a file changed. One from a machine whose clock is ahead counts as old.
-pub fn age(entry: &Entry) -> Duration {
+pub fn age(entry: &InputFile) -> Duration {
     let changed = SystemTime::UNIX_EPOCH + Duration::from_nanos(entry.changed.max(0) as u64);
     changed.elapsed().unwrap_or_else(|ahead| ahead.duration())
 }
@@ -73,11 +76,11 @@ fn read_at(mut file: &File, start: u64, length: usize, bytes: &mut Vec<u8>) -> i
     file.take(length as u64).read_to_end(bytes)
 }
 
-/// The mark of the `length` bytes before `end`.
-fn mark_before(file: &File, end: u64, length: usize) -> io::Result<Mark> {
+/// The digest of the `length` bytes before `end`.
+fn digest_before(file: &File, end: u64, length: usize) -> io::Result<Digest> {
     let (mut bytes, start) = (Vec::new(), end.saturating_sub(length as u64));
     read_at(file, start, (end - start) as usize, &mut bytes)?;
-    Ok(Mark::of(&bytes))
+    Ok(Digest::of(&bytes))
 }
 
 fn ends_line(file: &File, size: u64) -> bool {
@@ -86,7 +89,7 @@ fn ends_line(file: &File, size: u64) -> bool {
 }
 
 /// Whether a file is one JSON object that is too large for a record, and can only be read by its items.
-fn is_long_list(entry: &Entry, head: &[u8]) -> bool {
+fn is_long_list(entry: &InputFile, head: &[u8]) -> bool {
     version(entry).0 >= limits::RECORD_BYTES as u64
         && source::sniff::extension(&entry.name) == "json"
         && json::nested_length(head.trim_ascii_start()).is_err()
@@ -98,12 +101,12 @@ impl Reader {
         Reader { positions, buffer: Buffer::default() }
     }
 
-    pub fn position(&mut self, entry: &Entry) -> &mut Position {
+    pub fn position(&mut self, entry: &InputFile) -> &mut Position {
         self.positions.files.entry(entry.node.1).or_default()
     }
 
     /// Opens a file where it was left.
-    pub fn start(&mut self, entry: &Entry, rules: &Arc<Rules>) -> Result<Start> {
+    pub fn start(&mut self, entry: &InputFile, rules: &Arc<Rules>) -> Result<OpenResult> {
         let place = Arc::new(Place { known: self.positions.known.clone(), ..entry.place(rules) });
         let mut head = Vec::new();
         let file = File::open(&entry.path).and_then(|file| {
@@ -112,7 +115,7 @@ impl Reader {
         let file = match file {
             Ok((inode, _, file)) if inode == entry.node.1 => Some(file),
             Err(error) if error.kind() != io::ErrorKind::NotFound => None,
-            _ => return Ok(Start::Later), // It was rotated since the look.
+            _ => return Ok(OpenResult::Later), // It was rotated after the folder was listed.
         };
         let is_utf16 = head.starts_with(b"\xFF\xFE") || head.starts_with(b"\xFE\xFF");
         let is_abandoned = age(entry) >= ABANDONED;
@@ -120,51 +123,56 @@ impl Reader {
             && Magic::of(&head) == Magic::Text
             && !is_long_list(entry, &head)
         {
-            let outlook = match is_utf16 || rules.encoding.is_some() {
-                true if is_abandoned || ends_line(&file, version(entry).0) => Outlook::Other,
-                true => Outlook::Wait,
-                false => Feed::open(&head, is_abandoned && head.len() < limits::HEAD_BYTES, &place),
+            let detected = if !is_utf16 && rules.encoding.is_none() {
+                Feed::open(&head, is_abandoned && head.len() < limits::HEAD_BYTES, &place)
+            } else if is_abandoned || ends_line(&file, version(entry).0) {
+                Detected::Other
+            } else {
+                Detected::Wait
             };
-            match outlook {
-                Outlook::Feed(feed, preamble) => {
+            match detected {
+                Detected::Feed(feed, preamble) => {
                     return self
                         .resume(entry, file, feed, preamble, head)
                         .doing("read", &entry.path)
-                        .map(Start::Ready);
+                        .map(OpenResult::Ready);
                 }
-                Outlook::Wait => return Ok(Start::Stalled),
-                Outlook::Other => {}
+                Detected::Wait => return Ok(OpenResult::Stalled),
+                Detected::Other => {}
             }
         }
         if age(entry) < SETTLED {
-            return Ok(Start::Later);
+            return Ok(OpenResult::Later);
         }
         let position = self.position(entry);
         if position.mark.length > 0 && position.mark.opens(&head) {
-            // If it has grown, its last chunk has too.
-            position.offset = position.offset.saturating_sub((position.version != version(entry)).into());
+            // If the file has grown, its last chunk may have grown too, so that one is read again.
+            if position.version != version(entry) {
+                position.offset = position.offset.saturating_sub(1);
+            }
             // A file that format 1 began to read is known by the hash that it had then.
             if let Some(lineage) = position.lineage {
                 place.origin.hash.get_or_init(|| Ok(lineage.hash));
             }
         } else {
             *position =
-                Position { mark: Mark::of(&head[..head.len().min(MARK_BYTES)]), ..Position::default() };
+                Position { mark: Digest::of(&head[..head.len().min(MARK_BYTES)]), ..Position::default() };
         }
-        Ok(Start::Ready(Reading::Whole(vec![entry.open((*place).clone(), Arc::default())?], 0)))
+        Ok(OpenResult::Ready(Reading::Whole(vec![entry.open((*place).clone(), Arc::default())?], 0)))
     }
 
     /// Goes on where a plain text was left, or from its first record if it is no longer the same.
     fn resume(
         &mut self,
-        entry: &Entry,
+        entry: &InputFile,
         file: File,
         mut feed: Box<Feed>,
         preamble: usize,
         head: Vec<u8>,
     ) -> io::Result<Reading> {
         let position = self.position(entry);
-        if position.records > 0 && mark_before(&file, position.offset, position.mark.length)? == position.mark
+        if position.records > 0
+            && digest_before(&file, position.offset, position.mark.length)? == position.mark
         {
             (feed.framer.lines, feed.framer.records) = (position.lines, position.records);
         } else {
@@ -174,21 +182,22 @@ impl Reader {
     }
 
     /// Hands on at most one batch.
-    pub fn read(&mut self, entry: &Entry, reading: &mut Reading) -> Result<Turn> {
+    pub fn read(&mut self, entry: &InputFile, reading: &mut Reading) -> Result<ReadResult> {
         match reading {
             Reading::Growing(file, feed, opening) => self.read_growing(entry, file, feed, opening),
             Reading::Whole(sources, pieces) => self.read_whole(entry, sources, pieces),
         }
     }
 
-    /// Reads no further than the size at the last look, so that one busy file does not starve the others.
+    /// Reads only up to the size that the file had when it was listed, so that one busy file does
+    /// not starve the others.
     fn read_growing(
         &mut self,
-        entry: &Entry,
+        entry: &InputFile,
         file: &File,
         feed: &mut Feed,
         opening: &Arc<Opening>,
-    ) -> Result<Turn> {
+    ) -> Result<ReadResult> {
         let (position, waiting) = (self.position(entry), feed.pending().len());
         let start = position.offset + waiting as u64;
         let wanted = version(entry)
@@ -198,23 +207,23 @@ impl Reader {
         let length = read_at(file, start, wanted as usize, feed.pending()).doing("read", &entry.path)?;
         let is_final = length == 0 && waiting > 0 && age(entry) >= ABANDONED;
         if length == 0 && !is_final {
-            return Ok(if waiting == 0 { Turn::Finished } else { Turn::Stalled });
+            return Ok(if waiting == 0 { ReadResult::Finished } else { ReadResult::Stalled });
         }
         let chunk = feed.flush(is_final, opening);
         position.lineage = chunk.as_ref().and_then(Chunk::lineage).or(position.lineage);
         position.offset = start + length as u64 - feed.pending().len() as u64;
-        position.mark = mark_before(file, position.offset, MARK_BYTES).doing("read", &entry.path)?;
+        position.mark = digest_before(file, position.offset, MARK_BYTES).doing("read", &entry.path)?;
         (position.lines, position.records) = (feed.framer.lines, feed.framer.records);
-        Ok(chunk.map_or(Turn::Nothing, |chunk| Turn::Records(chunk.into())))
+        Ok(chunk.map_or(ReadResult::Nothing, |chunk| ReadResult::Records(chunk.into())))
     }
 
     fn read_whole(
         &mut self,
-        entry: &Entry,
+        entry: &InputFile,
         sources: &mut Vec<Box<dyn Source>>,
         pieces: &mut u64,
-    ) -> Result<Turn> {
-        let Some(source) = sources.last_mut() else { return Ok(Turn::Finished) };
+    ) -> Result<ReadResult> {
+        let Some(source) = sources.last_mut() else { return Ok(ReadResult::Finished) };
         match source.step(&mut self.buffer)? {
             Step::Member(member) => sources.push(member),
             Step::End => drop(sources.pop()),
@@ -222,16 +231,18 @@ impl Reader {
                 let position = self.positions.files.entry(entry.node.1).or_default();
                 *pieces += 1;
                 if *pieces <= position.offset {
-                    return Ok(Turn::Nothing);
+                    return Ok(ReadResult::Nothing);
                 } else if matches!(piece.load, Load::Note(Cause::Damaged | Cause::Xml, ..))
                     && age(entry) < ABANDONED
                 {
-                    return Ok(Turn::Stalled);
+                    return Ok(ReadResult::Stalled);
                 }
                 position.offset = *pieces;
-                return Ok(Turn::Records(Chunk::new(piece, std::mem::take(&mut self.buffer), None).into()));
+                return Ok(ReadResult::Records(
+                    Chunk::new(piece, std::mem::take(&mut self.buffer), None).into(),
+                ));
             }
         }
-        Ok(Turn::Nothing)
+        Ok(ReadResult::Nothing)
     }
 }

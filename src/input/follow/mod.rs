@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 pub use positions::Positions;
 
-use super::listing::Entry;
+use super::listing::InputFile;
 use super::options::Rules;
 use super::{Chunk, ReadOptions};
 use crate::Result;
@@ -24,7 +24,8 @@ const BATCH_BYTES: usize = 1 << 17;
 pub struct Follower(Followed);
 
 enum Followed {
-    /// With the positions in folders, which a pipe does not move.
+    /// The positions are those of folders that were followed before. They are kept for the state's
+    /// sake.
     Pipe(Box<pipe::Pipe>, Positions),
     Folder(Box<folder::Folder>),
 }
@@ -37,7 +38,7 @@ impl Follower {
         exclude: &[PathBuf],
         positions: Positions,
     ) -> Result<Follower> {
-        let (rules, entry) = (Arc::new(Rules::new(options)?), Entry::at(source)?);
+        let (rules, entry) = (Arc::new(Rules::new(options)?), InputFile::at(source)?);
         Ok(Follower(if entry.size.is_none() && !source.is_dir() {
             Followed::Pipe(Box::new(pipe::Pipe::open(entry, &rules, positions.known.clone())), positions)
         } else {
@@ -51,7 +52,8 @@ impl Follower {
             Followed::Pipe(pipe, positions) => (pipe.poll(patience)?, positions),
             Followed::Folder(folder) => (folder.poll(patience)?, &mut folder.reader.positions),
         };
-        // Whether its posts have ids is not known before it is parsed, and the positions cannot wait for that.
+        // The lineage is needed only if the posts lack ids. That shows when the chunk is parsed,
+        // which may be after the positions are saved, so it is always remembered.
         if let Polled::Arrived(chunk, _) = &polled {
             positions.known.remember(&chunk.lineage().into_iter().collect());
         }

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::time::{Duration, Instant};
 
-use super::feed::{Feed, Outlook};
+use super::feed::{Detected, Feed};
 use super::{BATCH_BYTES, Polled};
 use crate::input::Chunk;
 use crate::input::account::Cause;
 use crate::input::container::{self, Content, Magic};
 use crate::input::frame::Buffer;
 use crate::input::lineage::{Known, OPENING_BYTES, Opening};
-use crate::input::listing::Entry;
+use crate::input::listing::InputFile;
 use crate::input::options::Rules;
 use crate::input::source::{Piece, Place, sniff};
 use crate::{Error, Result};
@@ -31,7 +31,9 @@ pub struct Pipe {
     opening: Arc<Opening>,
 }
 
-fn pump(entry: &Entry, mut place: Place, arrivals: &SyncSender<Arrival>) -> io::Result<()> {
+/// Decompresses and decodes the pipe, and sends on each read until the pipe ends or the receiver is
+/// gone.
+fn pump(entry: &InputFile, mut place: Place, arrivals: &SyncSender<Arrival>) -> io::Result<()> {
     let mut stream = entry.content(&place, Arc::default())?.into_stream();
     let mut buffer = vec![0; BATCH_BYTES / 2];
     // One read only: waiting for more would hold the first line back.
@@ -45,15 +47,18 @@ fn pump(entry: &Entry, mut place: Place, arrivals: &SyncSender<Arrival>) -> io::
         match stream.read(&mut buffer) {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
             Err(error) => return Err(error),
-            Ok(length)
-                if length > 0 && arrivals.send(Ok((Instant::now(), buffer[..length].to_vec()))).is_ok() => {}
-            Ok(_) => return Ok(()),
+            Ok(0) => return Ok(()),
+            Ok(length) => {
+                if arrivals.send(Ok((Instant::now(), buffer[..length].to_vec()))).is_err() {
+                    return Ok(());
+                }
+            }
         }
     }
 }
 
 impl Pipe {
-    pub fn open(entry: Entry, rules: &Arc<Rules>, known: Known) -> Pipe {
+    pub fn open(entry: InputFile, rules: &Arc<Rules>, known: Known) -> Pipe {
         let (place, (sender, arrivals)) = (Place { known, ..entry.place(rules) }, sync_channel(READS_AHEAD));
         let pipe = Pipe {
             arrivals,
@@ -105,12 +110,12 @@ impl Pipe {
     fn flush(&mut self, ended: bool) -> Result<Option<Chunk>> {
         if self.feed.is_none() {
             match Feed::open(&self.head, ended, &self.place) {
-                Outlook::Wait => return Ok(None),
-                Outlook::Feed(mut feed, preamble) => {
+                Detected::Wait => return Ok(None),
+                Detected::Feed(mut feed, preamble) => {
                     feed.pending().extend(self.head.iter().skip(preamble));
                     self.feed = Some(feed);
                 }
-                Outlook::Other => {
+                Detected::Other => {
                     let why = sniff::sniff(&self.head, ended, &self.place)
                         .admit(&self.place)?
                         .err()

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::input::Account;
-use crate::input::lineage::{Known, Lineage, Mark};
+use crate::input::lineage::{Digest, Known, Lineage};
 
 /// How many bytes show that a followed file is still the one that was being read.
 pub const MARK_BYTES: usize = 4096;
@@ -31,8 +31,8 @@ pub(super) struct Position {
     pub lines: u64,
     pub records: u64,
     /// The last bytes read of plain text, or the first of any other file. If they change, it is a new file.
-    pub mark: Mark,
-    /// That of plain text, once it has had a record.
+    pub mark: Digest,
+    /// The lineage of a plain text, once it has had a record.
     pub lineage: Option<Lineage>,
 }
 

@@ -42,7 +42,8 @@ fn note<'a>(fields: &Fields<'a>) -> Option<Value<'a>> {
     let object = fields.get(Key::Object);
     match fields.get(Key::Type).raw {
         "Create" | "Update" if object.get("content").is_string() => Some(object),
-        _ => (fields.has(Key::AttributedTo) && fields.has(Key::Content)).then_some(fields.object),
+        _ if fields.has(Key::AttributedTo) && fields.has(Key::Content) => Some(fields.object),
+        _ => None,
     }
 }
 

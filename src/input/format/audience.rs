@@ -1,4 +1,5 @@
-//! Who may read a post. Where a record names its audience, only one that is known to be everybody will do.
+//! Who may read a post. If a record names its audience, it is read only when that audience is known
+//! to be everybody.
 
 use crate::input::json::{Kind, Value};
 

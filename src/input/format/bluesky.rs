@@ -115,7 +115,8 @@ fn post(
     context.named.post(&draft, holder, named::as_it_is, out);
 }
 
-/// A number that sorts as the revision does: thirteen characters that sort as text.
+/// Turns a revision, which is thirteen characters that sort as text, into a number that sorts the
+/// same way.
 fn revision(rev: &str) -> u128 {
     rev.bytes().chain(std::iter::repeat(0)).take(15).fold(0, |number, byte| number << 8 | u128::from(byte))
 }

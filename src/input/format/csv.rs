@@ -25,7 +25,8 @@ pub struct Table {
 }
 
 impl Table {
-    /// Finds the extra columns, which go by their numbers if there is no header. Fails with what to say.
+    /// Finds the extra columns, by their numbers if there is no header. Fails with a message for
+    /// the user.
     pub fn find_extra(&mut self, options: &ReadOptions, partition: &Partition) -> Result<(), String> {
         let numbers: Vec<_> = (1..=self.width).map(|number| number.to_string()).collect();
         let names = if self.header.is_empty() { &numbers } else { &self.header };
@@ -98,7 +99,7 @@ impl<'a> Reader<'a> {
         let is_name = |at: usize| {
             cells.get(at).is_some_and(|cell| cell.raw.trim_ascii().eq_ignore_ascii_case(&table.header[at]))
         };
-        // A post may say just "text", but not beside a second column's name.
+        // A post may consist of the word "text", so a repeated header must match in two columns.
         if table.header.len() > 1 && is_name(*text) && (0..table.width).filter(|&at| is_name(at)).count() > 1
         {
             return out.note(Cause::Header);

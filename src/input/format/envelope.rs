@@ -34,7 +34,8 @@ pub fn open(line: &str) -> Option<Line<'_>> {
     }
 }
 
-/// An event's name is on the line above its data, which may be in another chunk, so the data must tell.
+/// Classifies a server-sent event by its data alone, as its name is on the line above, which may be
+/// in another chunk.
 fn event(data: &str) -> Line<'_> {
     let is_status = || Value::object(data).entries().any(|(name, _)| name == "uri");
     if data.starts_with('{') && (!data.ends_with('}') || is_status()) {
@@ -51,8 +52,9 @@ pub fn is_encoded_twice(line: &[u8]) -> bool {
     line.starts_with(br#""{\""#)
 }
 
-/// Whether a text that has these first lines is server-sent events. Unless it is `whole`, Mastodon's greeting
-/// is enough, as a pipe's format is told before the first event comes.
+/// Whether a text with these first lines is a stream of server-sent events. Unless the text is
+/// `whole`, Mastodon's greeting is enough, because a pipe's format is decided before the first
+/// event arrives.
 pub fn is_event_stream(lines: &[&[u8]], whole: bool) -> bool {
     let are_events = |lines: &[&[u8]]| !lines.is_empty() && lines.iter().all(|line| is_event_line(line));
     // The last line may be cut, and a capture may begin in the middle of one.

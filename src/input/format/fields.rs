@@ -75,11 +75,11 @@ struct Gap {
 }
 
 impl Gap {
-    /// It matches nothing, as it asks for a bit that its mask hides.
+    /// A gap that matches nothing: `bytes` has a bit set where `mask` has none.
     const NONE: Gap = Gap { bytes: [1; 4], mask: [0; 4], length: 0, key: Key::Other, next: 1 };
 
     fn new(gap: &[u8], name: &str) -> Gap {
-        let (key, next) = (Key::of(name), (xxh3_64(name.as_bytes()) as u8).max(Forecast::START + 1));
+        let (key, next) = (Key::of(name), (xxh3_64(name.as_bytes()) as u8).max(KeyPredictor::START + 1));
         let (mut bytes, mut mask) = ([0; 32], [0; 32]);
         if gap.len() > bytes.len() {
             return Gap { key, next, ..Gap::NONE };
@@ -98,15 +98,16 @@ impl Gap {
     }
 }
 
-/// Which key followed each key last time. A file's records mostly repeat their keys, and checking a forecast
-/// takes one comparison where reading a key takes a search and a look-up.
-pub struct Forecast(Box<[Gap; 256]>);
+/// Remembers which key followed each key last time. A file's records mostly repeat their keys in
+/// the same order, and checking a prediction takes one comparison, where reading a key takes a
+/// search and a look-up.
+pub struct KeyPredictor(Box<[Gap; 256]>);
 
-impl Forecast {
+impl KeyPredictor {
     const START: u8 = 0;
 
-    pub fn new() -> Forecast {
-        Forecast(Box::new([Gap::NONE; 256]))
+    pub fn new() -> KeyPredictor {
+        KeyPredictor(Box::new([Gap::NONE; 256]))
     }
 }
 
@@ -138,17 +139,17 @@ impl<'a> Fields<'a> {
 
     /// Takes the fields of the object that opens `json`, and returns its end; none if it is malformed.
     #[inline]
-    pub fn scan(&mut self, json: &'a str, forecast: &mut Forecast) -> Option<usize> {
-        let (bytes, mut at, mut slot) = (json.as_bytes(), 0, Forecast::START);
+    pub fn scan(&mut self, json: &'a str, predictor: &mut KeyPredictor) -> Option<usize> {
+        let (bytes, mut at, mut slot) = (json.as_bytes(), 0, KeyPredictor::START);
         self.present = 0;
         loop {
-            let expected = &forecast.0[usize::from(slot)];
+            let expected = &predictor.0[usize::from(slot)];
             let start = if expected.opens(&bytes[at..]) {
                 skip_space(bytes, at + usize::from(expected.length))
             } else {
                 match scan_key(json, at)? {
                     Next::Field(name, start) => {
-                        forecast.0[usize::from(slot)] = Gap::new(&bytes[at..start], name);
+                        predictor.0[usize::from(slot)] = Gap::new(&bytes[at..start], name);
                         start
                     }
                     Next::End(end) => {
@@ -158,7 +159,7 @@ impl<'a> Fields<'a> {
                 }
             };
             let (gap, value);
-            (gap, (value, at)) = (&forecast.0[usize::from(slot)], scan_value(json, start)?);
+            (gap, (value, at)) = (&predictor.0[usize::from(slot)], scan_value(json, start)?);
             self.set(gap.key, value);
             slot = gap.next;
         }
@@ -196,7 +197,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_forecast_never_changes_what_is_found() {
+    fn a_prediction_never_changes_what_is_found() {
         let mut random = fastrand::Rng::with_seed(9);
         let names = ["id", "id_str", "text", "tex", "user", "a_name_that_is_longer_than_a_forecast_holds"];
         let field = |random: &mut fastrand::Rng| {
@@ -211,9 +212,9 @@ mod tests {
             )
         };
         let records: Vec<String> = (0..5000).map(record).collect();
-        let (mut fields, mut forecast) = (Fields::of(Value::default()), Forecast::new());
+        let (mut fields, mut predictor) = (Fields::of(Value::default()), KeyPredictor::new());
         for raw in &records {
-            let (end, plain) = (fields.scan(raw, &mut forecast), Fields::of(Value::object(raw)));
+            let (end, plain) = (fields.scan(raw, &mut predictor), Fields::of(Value::object(raw)));
             assert_eq!(end, scan_object(raw, |_, _| ()), "{raw}");
             let found = |fields: &Fields<'_>| {
                 [Key::Id, Key::IdStr, Key::Text, Key::User].map(|key| fields.get(key).raw.to_owned())

@@ -21,7 +21,11 @@ pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_
                 time: activity.get("postedTime"),
                 language: activity.get("twitter_lang"),
                 text: fullest_text(activity),
-                retweeted: (verb == "share").then(|| (tweet_id(object), fullest_text(object))),
+                retweeted: if verb == "share" {
+                    Some((tweet_id(object), fullest_text(object)))
+                } else {
+                    None
+                },
                 ..Tweet::default()
             };
             tweet.emit(context, out);

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::columns::{Columns, Role, chosen, plain_name};
+use super::columns::{Columns, Role, chosen, only, plain_name};
 use super::csv::Table;
 use super::sample::{NO_SEPARATOR, SEPARATORS, Sample};
 use crate::input::ReadOptions;
@@ -11,6 +11,7 @@ use crate::input::options::Rules;
 use crate::input::partition::Partition;
 use crate::input::time;
 
+/// The header is sought among this many first rows, as titles may stand above it.
 const TITLE_ROWS: usize = 30;
 /// A personal archive comes with its viewer's code, and a data set with notes, parts of which can look like a header.
 const NO_TABLES: [&str; 5] = ["js", "css", "map", "md", "rst"];
@@ -18,7 +19,8 @@ const NO_TABLES: [&str; 5] = ["js", "css", "map", "md", "rst"];
 /// A table, a framer that has passed its header, and the bytes up to there.
 type Found = (Table, Framer, usize);
 
-/// The table that opens with `head`. None if the text is no table, and what to say if it lacks a column.
+/// The table that starts with `head`. None if the text is no table, and a message if the table
+/// lacks a column.
 pub fn find_table(
     head: &[u8],
     whole: bool,
@@ -34,9 +36,9 @@ pub fn find_table(
     samples.retain(|sample| !sample.rows.is_empty());
     let headed = samples.iter().filter_map(|sample| Some((sample, header(sample, named, options)?)));
     let widest = headed.min_by_key(|(sample, at)| (!sample.is_regular(*at), Reverse(sample.rows[*at].len())));
-    if let Some((sample, at)) = widest.filter(|(sample, at)| {
-        extension != "txt" || sample.rows[*at].len() > 1 || options.text_column.is_some()
-    }) {
+    if let Some((sample, at)) = widest
+        && (extension != "txt" || sample.rows[at].len() > 1 || options.text_column.is_some())
+    {
         let columns = named_columns(sample, at, options);
         return Some(match columns.complaint(&sample.rows[at], options, partition) {
             Some(complaint) => Err(complaint),
@@ -56,12 +58,15 @@ pub fn find_table(
     {
         return Some(Ok(table(sample, columns, None, head)));
     }
-    // Lines of prose have commas too, but not so evenly, and not between single words.
+    // Prose has commas too, but not the same number on every line, and not between single words.
     let is_labels = !head[..sample.ends[0]].contains(&b' ') && first.iter().all(|cell| cell.len() <= 32);
     let is_even = first.len() > 1 && sample.rows.len() > 1 && sample.agreeing(0) == sample.rows.len() - 1;
     let is_table = named || extension != "txt" && is_even && is_labels;
-    let complaint = || Columns::find(first, options).complaint(first, options, partition);
-    is_table.then(|| Err(complaint().unwrap_or_else(|| "it has no header row".into())))
+    if !is_table {
+        return None;
+    }
+    let complaint = Columns::find(first, options).complaint(first, options, partition);
+    Some(Err(complaint.unwrap_or_else(|| "it has no header row".into())))
 }
 
 /// The row that names a text column. Titles may stand above it, but no rows of the table itself.
@@ -69,7 +74,8 @@ fn header(sample: &Sample, named: bool, options: &ReadOptions) -> Option<usize> 
     let filled = |row: &[String]| row.iter().filter(|cell| !cell.is_empty()).count();
     let is_header = |&at: &usize| {
         let row = &sample.rows[at];
-        // Several names that end in "text" are not one long name.
+        // Read as a single column, the header `id,text` would pass for one name that ends in
+        // "text".
         let is_split = match sample.dialect.separator {
             NO_SEPARATOR => {
                 options.text_column.is_some() || !row.concat().bytes().any(|byte| SEPARATORS.contains(&byte))
@@ -109,14 +115,14 @@ fn named_columns(sample: &Sample, header: usize, options: &ReadOptions) -> Colum
 }
 
 fn is_time(cell: &str) -> bool {
-    time::parse(cell, None) != Err(time::Flaw::Unreadable)
+    time::parse(cell, None) != Err(time::TimeError::Unreadable)
 }
 
 /// Sentiment140 has no header: polarity, id, date, query, user and text.
 fn sentiment140(first: &[String]) -> Option<Columns> {
     let [polarity, _, date, _, _, _] = first else { return None };
     let fits = ["0", "2", "4"].contains(&&**polarity) && is_time(date);
-    fits.then(|| Columns(vec![(Role::Id, 1), (Role::Time, 2), (Role::Text, 5)]))
+    if fits { Some(Columns(vec![(Role::Id, 1), (Role::Time, 2), (Role::Text, 5)])) } else { None }
 }
 
 /// Shared tasks and research corpora have no header either: a tweet's id, a time or labels, and the text.
@@ -130,8 +136,10 @@ fn under_tweet_ids(sample: &Sample) -> Option<Columns> {
             > sample.rows.len()
     };
     let is_sentence = |cell: &str| cell.split(' ').count() > 3 && !cell.starts_with('{');
-    let mut texts = (1..first.len()).filter(|&at| Some(at) != time && most(at, &is_sentence));
-    let text = texts.next().filter(|_| texts.next().is_none() && is_id(&first[0]) && most(0, &is_id))?;
+    let text = only((1..first.len()).filter(|&at| Some(at) != time && most(at, &is_sentence)))?;
+    if !is_id(&first[0]) || !most(0, &is_id) {
+        return None;
+    }
     let mut columns = Columns(vec![(Role::Id, 0), (Role::Text, text)]);
     columns.set(Role::Time, time);
     Some(columns)
@@ -145,7 +153,8 @@ fn table(sample: &Sample, columns: Columns, header: Option<usize>, head: &[u8]) 
     let table = Table {
         escaped_line_ends: names.iter().any(|name| plain_name(name).starts_with("referencedtweets")),
         spaced: header_line.windows(2).any(|pair| pair == [dialect.separator, b' ']),
-        // Those who part cells with tabs or bars seldom quote them.
+        // Files that are separated by tabs or bars seldom quote their cells, so a last column may
+        // hold separators.
         open_ended: header.is_none()
             && b"\t|".contains(&dialect.separator)
             && columns.place(Role::Text) == Some(width - 1),

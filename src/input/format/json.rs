@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::columns::{self, Role};
 use super::envelope::{self, Line};
-use super::fields::{Fields, Forecast, Key, set_of};
+use super::fields::{Fields, Key, KeyPredictor, set_of};
 use super::named::Named;
 use super::plain::Plain;
 use super::{
@@ -36,9 +36,9 @@ const PLATFORMS: [Platform; 11] = [
 /// What a platform's reader works with besides the record.
 #[derive(Default)]
 pub struct Context<'a> {
-    /// Room for one text.
+    /// A buffer for unescaping one text.
     pub scratch: String,
-    /// The way out for the record's posts.
+    /// Emits the record's posts, with the fields that the user names.
     pub named: Named<'a>,
     pub long_texts: Option<&'a personal::LongTexts>,
 }
@@ -46,7 +46,7 @@ pub struct Context<'a> {
 /// Reads the records of one chunk.
 pub struct Reader<'a> {
     fields: Fields<'a>,
-    forecast: Forecast,
+    predictor: KeyPredictor,
     context: Context<'a>,
     plain: Plain<'a>,
 }
@@ -57,25 +57,27 @@ impl<'a> Reader<'a> {
         let named = Named { any, ..Named::default() };
         Reader {
             fields: Fields::of(Value::default()),
-            forecast: Forecast::new(),
+            predictor: KeyPredictor::new(),
             context: Context { long_texts, named, ..Context::default() },
             plain: Plain::default(),
         }
     }
 
-    /// Reads the objects of a line: one, but for a writer that forgot a line end.
+    /// Reads the objects of a line. There is one, unless the file's writer forgot a line end.
     #[inline]
     pub fn read(&mut self, mut line: &'a str, out: &mut Emitter<'_>) {
         let is_filler = |c: char| c <= ' ' || c == ',';
         out.item = 0;
         loop {
             line = if line.starts_with('{') { line } else { line.trim_start_matches(is_filler) };
-            let Some(end) = self.fields.scan(line, &mut self.forecast) else {
+            let Some(end) = self.fields.scan(line, &mut self.predictor) else {
                 return self.read_other(line, out);
             };
             line = &line[end..];
             let is_last = line.chars().all(is_filler);
-            out.item += u64::from(out.item > 0 || !is_last);
+            if out.item > 0 || !is_last {
+                out.item += 1;
+            }
             self.read_object(true, out);
             if is_last {
                 return;
@@ -99,7 +101,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Reads an object from inside a record. One that was spelled anew does not live as long as this reader.
+    /// Reads an object from inside a record. An owned one is dropped before this reader is, so it
+    /// gets a reader of its own.
     fn read_inner(&mut self, object: Cow<'a, str>, outermost: bool, out: &mut Emitter<'_>) {
         match object {
             Cow::Borrowed(object) => self.read_whole(object, outermost, out),
@@ -110,7 +113,7 @@ impl<'a> Reader<'a> {
     }
 
     fn read_whole(&mut self, object: &'a str, outermost: bool, out: &mut Emitter<'_>) {
-        match self.fields.scan(object, &mut self.forecast) {
+        match self.fields.scan(object, &mut self.predictor) {
             Some(end) if object[end..].trim_ascii().is_empty() => self.read_object(outermost, out),
             _ => out.note(Cause::Json),
         }
@@ -160,7 +163,7 @@ impl<'a> Reader<'a> {
         !is_frame && PLATFORMS.iter().any(|read| read(fields, &mut self.context, out))
     }
 
-    /// What a record is that has no text.
+    /// Why a record without a text is skipped.
     fn what_else(&self) -> Cause {
         let fields = &self.fields;
         let has = |name| fields.object.get(name).kind != Kind::Null;

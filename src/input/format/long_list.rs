@@ -15,11 +15,16 @@ const FIELD_BYTES: usize = 256;
 /// Whether `start` opens an object that has a list of posts with an item in it.
 pub fn has_items(start: &[u8]) -> bool {
     let (mut scanner, mut output) = (Scanner::default(), Vec::new());
-    let finds_item = |&byte: &u8| {
+    if !start.trim_ascii_start().starts_with(b"{") {
+        return false;
+    }
+    for &byte in start {
         scanner.take(byte, &mut output);
-        scanner.item_depth > 0
-    };
-    start.trim_ascii_start().starts_with(b"{") && start.iter().any(finds_item) && !scanner.has_ended
+        if scanner.item_depth > 0 {
+            return !scanner.has_ended;
+        }
+    }
+    false
 }
 
 /// Reads the items of the object that opens a stream, and then the rest of the stream as it is.

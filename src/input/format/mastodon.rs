@@ -47,7 +47,7 @@ fn read_status(status: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter
     {
         return false;
     }
-    let boosted = status.has(Key::Reblog).then(|| Fields::of(status.get(Key::Reblog)));
+    let boosted = if status.has(Key::Reblog) { Some(Fields::of(status.get(Key::Reblog))) } else { None };
     let original = boosted.as_ref().unwrap_or(status);
     if !is_public(status) || !is_public(original) {
         out.note(Cause::Private);

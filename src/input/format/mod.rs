@@ -1,10 +1,10 @@
-//! Records to posts, a file a format.
+//! Turns records into posts, with one file for each format.
 //!
 //! A new platform's JSON needs one file with a `read` function, its keys in `fields`, and a line in
 //! `json::PLATFORMS`. A new table usually needs only its column names in `columns`.
 //!
-//! `envelope`, `wrappers` and `long_list` find the JSON records that are not simply lines. `header` tells from a `sample`
-//! of first rows how `csv` is to read a table.
+//! `envelope`, `wrappers` and `long_list` find JSON records that are nested in something else.
+//! `header` works out how `csv` is to read a table, from a `sample` of its first rows.
 
 mod activitypub;
 mod audience;
@@ -43,12 +43,12 @@ use super::time::DateOrder;
 
 /// How a text's records are spelled.
 pub enum Format {
-    /// With the long texts of the personal archive that it is part of.
+    /// JSON. A file of a Twitter personal archive comes with that archive's long texts.
     Json(Option<Arc<personal::LongTexts>>),
     Table(Box<csv::Table>),
     /// A post a line.
     Prose,
-    /// An id a line, as data sets are passed on.
+    /// An id a line, the form in which tweet data sets are shared.
     Ids,
 }
 

@@ -35,7 +35,7 @@ impl LongTexts {
         (name.starts_with("note-tweet") || name.starts_with("note_tweet")) && name.ends_with(".js")
     }
 
-    /// Those in the folder of the file at `path`.
+    /// The long texts in the folder of the file at `path`.
     pub fn beside(path: &Path) -> LongTexts {
         let files = path.with_file_name(".").read_dir().into_iter().flatten().flatten();
         let notes = files.filter(|file| LongTexts::is_file(&file.file_name().to_string_lossy()));

@@ -1,4 +1,5 @@
-//! JSON of no known platform: a table's row by another spelling, whose text is taken as it is.
+//! JSON of no known platform. Each object is read like a table's row, and its text is taken as it
+//! is.
 
 use super::columns::{self, ByRole, Columns, Role};
 use super::named;
@@ -60,7 +61,8 @@ impl<'a> Plain<'a> {
             self.values.push(value);
         });
         let flat = self.names.len();
-        // A chosen field that is nested, or whose name has escapes, follows as one more.
+        // A field that the user names may be nested, or have escapes in its name. Its value is
+        // appended to the others.
         let is_deep = |name: &str| name.contains('.') || !name.is_ascii();
         let deep = || columns::chosen(&rules.given).filter(|(.., name)| is_deep(name));
         self.values.extend(deep().map(|(.., name)| object.named(name)));

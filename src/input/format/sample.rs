@@ -1,4 +1,4 @@
-//! The first rows of a text under each punctuation that it might have as a table.
+//! The first rows of a text, split by each separator that it might have as a table.
 
 use crate::input::cells::{Dialect, Quoted, Quoting};
 use crate::input::frame::{Framer, Framing};

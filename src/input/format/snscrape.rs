@@ -17,7 +17,11 @@ pub fn read(fields: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_
     if !is_tweet || !fields.has_any(&TEXT) {
         return false;
     }
-    let original = fields.has(Key::RetweetedTweet).then(|| Fields::of(fields.get(Key::RetweetedTweet)));
+    let original = if fields.has(Key::RetweetedTweet) {
+        Some(Fields::of(fields.get(Key::RetweetedTweet)))
+    } else {
+        None
+    };
     let tweet = Tweet {
         object: fields.object,
         private: audience::is_protected(fields.get(Key::User)),

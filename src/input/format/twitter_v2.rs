@@ -51,9 +51,10 @@ fn read_page(page: &Fields<'_>, context: &mut Context<'_>, out: &mut Emitter<'_>
         if is_message(&fields) {
             out.note(Cause::Private);
         } else if is_tweet {
-            let mut tweet = match fields.has(Key::References) {
-                true => tweet(&fields, included.get_or_insert_with(|| included_in(page))),
-                false => tweet(&fields, &Included::new()),
+            let mut tweet = if fields.has(Key::References) {
+                tweet(&fields, included.get_or_insert_with(|| included_in(page)))
+            } else {
+                tweet(&fields, &Included::new())
             };
             let protected = protected.get_or_insert_with(|| protected_users(page));
             tweet.private |= protected.contains(fields.get(Key::AuthorId).raw);

@@ -90,7 +90,10 @@ fn split(frame: Value<'_>, rules: &Rules, visit: Visit<'_, '_>) {
     let names: Vec<_> =
         frame.get("columns").items().map(|name| if name.is_string() { name.raw } else { "" }).collect();
     if Columns::find(&names, &rules.given).place(Role::Text).is_some() {
-        frame.get("data").items().for_each(|row| visit(spell(names.iter().copied().zip(row.items())).into()));
+        frame
+            .get("data")
+            .items()
+            .for_each(|row| visit(to_json(names.iter().copied().zip(row.items())).into()));
     }
 }
 
@@ -106,7 +109,7 @@ fn by_columns(frame: Value<'_>, visit: Visit<'_, '_>) {
     }
     let mut columns: Vec<_> = frame.entries().map(|(name, column)| (name, column.entries())).collect();
     for _ in &rows {
-        visit(spell(columns.iter_mut().filter_map(|(name, cells)| Some((*name, cells.next()?.1)))).into());
+        visit(to_json(columns.iter_mut().filter_map(|(name, cells)| Some((*name, cells.next()?.1)))).into());
     }
 }
 
@@ -121,7 +124,7 @@ fn by_index<'a>(frame: Value<'a>, rules: &Rules, visit: Visit<'_, 'a>) {
     }
 }
 
-fn spell<'a>(fields: impl Iterator<Item = (&'a str, Value<'a>)>) -> String {
+fn to_json<'a>(fields: impl Iterator<Item = (&'a str, Value<'a>)>) -> String {
     let mut object = String::from("{");
     for (name, value) in fields.filter(|(name, _)| name.len() <= NAME_BYTES) {
         let (comma, quote) =

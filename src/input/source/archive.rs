@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Piece, Place, Source, Step, Stripe, cause_of, company, unread};
+use super::{Piece, Place, Source, Step, Stripe, cause_of, surroundings, unread};
 use crate::input::account::Cause;
 use crate::input::container::{Content, Data, Member, Members, is_hidden, stale_rows};
 use crate::input::format::personal::LongTexts;
@@ -22,10 +22,11 @@ pub struct Archive {
     members: Members,
     ahead: VecDeque<io::Result<Member>>,
     place: Arc<Place>,
-    /// The place that members' places are made from.
+    /// The template for each member's [`Place`].
     inside: Place,
     count: u64,
-    /// The member that has the container's stream.
+    /// The member that is reading from the container's own stream, and must end before the next is
+    /// found.
     borrower: Option<Box<dyn Source>>,
 }
 
@@ -37,7 +38,7 @@ impl Archive {
             && let Some(member) = members.next()
         {
             held += match &member {
-                Ok(Member { data: Data::Lent(_), .. }) => AHEAD_BYTES,
+                Ok(Member { data: Data::Streamed(_), .. }) => AHEAD_BYTES,
                 Ok(Member { data: Data::Stored(blob), .. }) => blob.bytes_in_memory(),
                 _ => 0,
             };
@@ -51,11 +52,13 @@ impl Archive {
                 Place { name: member.name.clone(), ..inside.clone() },
             ))
         };
-        let company =
-            company::of(seen().map(|member| &*member.name), seen().take(company::SAMPLED).filter_map(opened));
+        let surroundings = surroundings::of(
+            seen().map(|member| &*member.name),
+            seen().take(surroundings::SAMPLED).filter_map(opened),
+        );
         let notes = seen().filter(|member| LongTexts::is_file(&member.name)).filter_map(opened);
         let long_texts = LongTexts::read(notes.map(|(content, _)| content.into_stream()));
-        (inside.company, inside.long_texts) = (company, Some(Arc::new(long_texts)));
+        (inside.surroundings, inside.long_texts) = (surroundings, Some(Arc::new(long_texts)));
         Archive { members, ahead, place, inside, count: 0, borrower: None }
     }
 
@@ -98,7 +101,7 @@ impl Source for Archive {
                 (Some(content), _) => {
                     return Ok(Step::Member(super::lazily(move || super::open(content, place))));
                 }
-                (None, Data::Lent(stream)) => {
+                (None, Data::Streamed(stream)) => {
                     self.borrower = Some(super::open(Content::Stream(stream), place)?)
                 }
                 (None, Data::Unreadable(why)) => {

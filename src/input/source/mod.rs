@@ -1,11 +1,11 @@
 //! What workers pull chunks from: a file, a member of a container, or a row group.
 
 mod archive;
-pub mod company;
 pub mod memory;
 mod parquet;
 mod place;
 pub mod sniff;
+pub mod surroundings;
 mod text;
 mod xml;
 
@@ -14,7 +14,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use self::archive::Archive;
-pub use self::place::{Company, Place, Stripe};
+pub use self::place::{Place, Stripe, Surroundings};
 use super::account::Cause;
 use super::container::zip::{self, Zip};
 use super::container::{Content, Magic, tar, workbook};
@@ -24,7 +24,8 @@ use super::frame::Buffer;
 use super::lineage::Opening;
 use crate::Result;
 
-/// Yields pieces in an order that depends on nothing but its bytes. It is only ever stepped under a lock.
+/// Yields pieces in an order that depends only on its bytes. `step` is only ever called under a
+/// lock.
 pub trait Source: Send {
     fn step(&mut self, buffer: &mut Buffer) -> Result<Step>;
 }
@@ -44,7 +45,7 @@ impl Source for Option<Piece> {
     }
 }
 
-/// A chunk, but for its bytes.
+/// The description of a chunk. Its bytes are in a [`Buffer`].
 pub struct Piece {
     pub place: Arc<Place>,
     /// Its number among its source's pieces.

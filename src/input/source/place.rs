@@ -29,9 +29,9 @@ impl Stripe {
     }
 }
 
-/// Among which other files one was found, which decides what is expected of it.
+/// What kind of files a file was found among, which decides what is expected of it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Company {
+pub enum Surroundings {
     /// The user named it, so it must hold posts.
     Alone,
     /// In a folder or container of plain text.
@@ -55,8 +55,8 @@ pub struct Place {
     pub inner: u64,
     pub layers: u32,
     pub stripe: Stripe,
-    pub company: Company,
-    /// Those of the container that it is in.
+    pub surroundings: Surroundings,
+    /// The long texts of the Twitter personal archive that it is a member of.
     pub long_texts: Option<Arc<personal::LongTexts>>,
     /// The files with posts without ids that were read before this job.
     pub known: Known,
@@ -66,7 +66,7 @@ impl Place {
     /// A file that stands alone and is read whole.
     pub fn new(rules: Arc<Rules>, origin: Origin, name: &str, label: String) -> Place {
         let (origin, key) = (Arc::new(origin), xxh3_64(name.as_bytes()));
-        let (stripe, company) = (Stripe::WHOLE, Company::Alone);
+        let (stripe, surroundings) = (Stripe::WHOLE, Surroundings::Alone);
         Place {
             rules,
             origin,
@@ -76,7 +76,7 @@ impl Place {
             inner: 0,
             layers: 0,
             stripe,
-            company,
+            surroundings,
             long_texts: None,
             known: Known::default(),
         }
@@ -99,18 +99,28 @@ impl Place {
 
     /// A table that lacks a column stops the job if the user named it. Among others, it is skipped and listed.
     pub fn without_column(&self, complaint: &str) -> Result<Cause> {
-        if self.company == Company::Alone { Err(self.error(complaint)) } else { Ok(Cause::NoColumn) }
+        if self.surroundings == Surroundings::Alone {
+            Err(self.error(complaint))
+        } else {
+            Ok(Cause::NoColumn)
+        }
     }
 
     /// A file in a format that is not read is rejected if the user named it. Among others, it is skipped and listed.
     pub fn foreign(&self) -> Cause {
-        if self.company == Company::Alone { Cause::Refused } else { Cause::Foreign }
+        if self.surroundings == Surroundings::Alone { Cause::Refused } else { Cause::Foreign }
     }
 
     /// This process's stripe of the `ordinal`th member or row group, if it has one. Small ones are not divided.
     pub fn stripe_of_part(&self, ordinal: u64, size: u64) -> Option<Stripe> {
         let is_large = size >= self.origin.size.load(Ordering::Relaxed) / (8 * self.stripe.count);
-        if is_large { Some(self.stripe) } else { self.stripe.owns(ordinal).then_some(Stripe::WHOLE) }
+        if is_large {
+            Some(self.stripe)
+        } else if self.stripe.owns(ordinal) {
+            Some(Stripe::WHOLE)
+        } else {
+            None
+        }
     }
 
     /// A key for the `index`th thing in this place.

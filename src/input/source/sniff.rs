@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Company, Place};
+use super::{Place, Surroundings};
 use crate::Result;
 use crate::input::account::Cause;
 use crate::input::foreign;
@@ -66,7 +66,7 @@ fn is_documentation(place: &Place) -> bool {
     let name = place.name.rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
     let by_name =
         ["readme", "license", "licence", "copying"].contains(&name.split('.').next().unwrap_or_default());
-    place.company == Company::Structured || place.company == Company::Prose && by_name
+    place.surroundings == Surroundings::Structured || place.surroundings == Surroundings::Prose && by_name
 }
 
 /// A name's last extension in lower case, after those of compression.
@@ -82,15 +82,14 @@ pub fn sniff(head: &[u8], whole: bool, place: &Place) -> Sniffed {
     let found = if let Some(description) = foreign::describe(head) {
         Err(Sniffed::Foreign(description))
     } else if let Some((has_tweets, preamble)) = personal::assignment(head) {
-        let beside = || place.origin.path.as_deref().map(|path| Arc::new(personal::LongTexts::beside(path)));
-        let tweets = || {
-            (
-                Format::Json(place.long_texts.clone().or_else(beside)),
-                Framer::new(Framing::Objects, head),
-                preamble,
-            )
-        };
-        has_tweets.then(tweets).ok_or(Sniffed::Personal)
+        if has_tweets {
+            let beside =
+                || place.origin.path.as_deref().map(|path| Arc::new(personal::LongTexts::beside(path)));
+            let format = Format::Json(place.long_texts.clone().or_else(beside));
+            Ok((format, Framer::new(Framing::Objects, head), preamble))
+        } else {
+            Err(Sniffed::Personal)
+        }
     } else if envelope::is_event_stream(&first_lines(head), whole) {
         Ok((Format::Json(None), Framer::new(Framing::Lines, head), 0))
     } else if is_python(head) {
@@ -151,7 +150,7 @@ pub fn json_framing(head: &[u8], extension: &str) -> Option<Framing> {
     let objects = lines.iter().filter(|line| opens_object(line) || envelope::is_encoded_twice(line)).count();
     let named = ["json", "jsonl", "ndjson"].contains(&extension);
     let likely = opens_object(first) && extension != "txt" || 2 * objects >= lines.len();
-    (named || likely).then_some(Framing::Lines)
+    if named || likely { Some(Framing::Lines) } else { None }
 }
 
 fn is_python(head: &[u8]) -> bool {
@@ -165,12 +164,12 @@ fn markup(head: &[u8]) -> Option<Sniffed> {
     let opens =
         |tag: &&str| start.get(..tag.len()).is_some_and(|name| name.eq_ignore_ascii_case(tag.as_bytes()));
     if senseval::is_senseval(head) {
-        return Some(Sniffed::Senseval);
+        Some(Sniffed::Senseval)
+    } else if ["?xml", "!doctype", "html", "svg"].iter().any(opens) {
+        Some(Sniffed::Foreign("it is a web page, or XML without instances"))
+    } else {
+        None
     }
-    ["?xml", "!doctype", "html", "svg"]
-        .iter()
-        .any(opens)
-        .then_some(Sniffed::Foreign("it is a web page, or XML without instances"))
 }
 
 fn is_binary(head: &[u8]) -> bool {

@@ -27,7 +27,8 @@ pub fn sniff_text(text: &mut Content, place: &Place) -> (Sniffed, Bytes) {
         (sniff::sniff(&head, head.len() < length, place), head)
     };
     match look(limits::HEAD_BYTES) {
-        // In a file sorted by time, the first thirteenth of a month may be far down.
+        // Only a day above 12 shows the order of day and month. In a file sorted by time, the first
+        // may be far down.
         (Sniffed::Records(start), head) if start.is_undecided => (look(limits::RECORD_BYTES).0, head),
         sniffed => sniffed,
     }
@@ -40,7 +41,8 @@ pub fn open(content: Content, place: Arc<Place>) -> Result<Box<dyn Source>> {
         return Ok(Box::new(XmlSource::new(text.into_stream(), place)));
     }
     let (mut stream, admitted) = (text.into_stream(), sniffed.admit(&place));
-    // A file that breaks off in its first lines only looks like something else.
+    // A damaged file may seem to be in some other format. If its first bytes cannot be read, report
+    // the damage.
     if !matches!(admitted, Ok(Ok(_)))
         && let Err(error) = io::copy(&mut (&mut stream).take(limits::HEAD_BYTES as u64), &mut io::sink())
     {
@@ -61,7 +63,8 @@ pub fn open(content: Content, place: Arc<Place>) -> Result<Box<dyn Source>> {
     )))
 }
 
-/// Chunks end at the last record that fits a window of fixed size, however the reads fall.
+/// A text, read in chunks. Each ends at the last record that fits a window of fixed size, so the
+/// chunks do not depend on how many bytes each read returns.
 pub struct TextSource {
     stream: Stream,
     framer: Framer,
@@ -92,7 +95,8 @@ impl TextSource {
         opening: Opening,
         place: Arc<Place>,
     ) -> TextSource {
-        let hasher = (place.origin.path.is_none() && place.known.began_in_format_1).then(Box::default);
+        let needs_hash = place.origin.path.is_none() && place.known.began_in_format_1;
+        let hasher = if needs_hash { Some(Box::default()) } else { None };
         TextSource {
             stream,
             framer,

@@ -20,7 +20,8 @@ pub enum Role {
     Language,
     Target,
     Retweet,
-    /// The id of what it retweets. This role and those below are rare.
+    /// The id of what it retweets. This role and those below are rare: `row::emit` tests them all
+    /// at once.
     Origin,
     /// Stands in where the text is empty.
     ShortText,
@@ -89,8 +90,9 @@ const NAMES: [(Role, &str); 15] = [
     (Role::Recipient, "dmconversationid recipientid recipientscreenname convoid"),
 ];
 
-/// Names that only tables of private texts have together: the messages, chats and drafts in the export of a Reddit
-/// account, a Reddit inbox, Twitter's message events and Bluesky's chats. The first has a value in every private row.
+/// Sets of column names that occur together only in tables of private texts: the messages, chats
+/// and drafts in the export of a Reddit account, a Reddit inbox, Twitter's message events and
+/// Bluesky's chats. The first name of each set is a column that has a value in every private row.
 const PRIVATE: [&str; 7] = [
     "to subject threadid",
     "channelurl conversationtype",
@@ -137,10 +139,10 @@ impl Columns {
             }
         } else if text.is_none() {
             // A table of users has each one's latest tweet as `status.text`.
-            let mut texts = (0..plain.len())
+            let texts = (0..plain.len())
                 .filter(|&at| plain[at].ends_with("text") && !plain[at].ends_with("context"))
                 .filter(|&at| names[at].as_ref() != "status.text" && plain[at] != "spoilertext");
-            columns.set(Role::Text, texts.next().filter(|_| texts.next().is_none()));
+            columns.set(Role::Text, only(texts));
         } else if is_text("fulltext") {
             columns.set(Role::ShortText, at("text"));
         } else if is_text("rawcontent") {
@@ -160,7 +162,8 @@ impl Columns {
             columns.set(Role::Recipient, marks.split(' ').next().and_then(at));
         }
         if options.time_column.is_none() && has("date") && has("time") {
-            columns.set(Role::Clock, at("time").filter(|_| columns.place(Role::Time) == at("date")));
+            let is_date_apart = columns.place(Role::Time) == at("date");
+            columns.set(Role::Clock, if is_date_apart { at("time") } else { None });
             columns.set(Role::Zone, at("timezone"));
         }
         for (role, _, name) in chosen(options) {
@@ -186,7 +189,8 @@ impl Columns {
         self.0.iter().find(|(other, _)| *other == role).map(|&(_, place)| place)
     }
 
-    /// Says which column is missing from a table with these `names`, and what to do, if one is.
+    /// If a table with these `names` lacks a needed column, a message that says which and what to
+    /// do.
     pub fn complaint(
         &self,
         names: &[impl AsRef<str>],
@@ -212,13 +216,20 @@ impl Columns {
     }
 }
 
+/// The item of an iterator that has exactly one.
+pub fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    let first = items.next()?;
+    if items.next().is_none() { Some(first) } else { None }
+}
+
 fn with_columns(fault: &str, names: &[impl AsRef<str>]) -> String {
     let shown: Vec<_> = names.iter().take(40).map(|name| excerpt::quoted(name.as_ref())).collect();
     format!("{fault}; the columns are {}", shown.join(", "))
 }
 
-/// The number and the place of each extra column in a table with these `names`, but for those that only its
-/// partition has. Fails with what to say if neither has one.
+/// Each extra column's index among the options and its index in a table with these `names`. One
+/// that comes from the partition is left out. Fails with a message if neither the table nor the
+/// partition has it.
 pub fn extra_places(
     names: &[impl AsRef<str>],
     options: &ReadOptions,

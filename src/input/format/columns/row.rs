@@ -43,7 +43,8 @@ fn finish(mut draft: Draft<'_>, exported: bool, out: &mut Emitter<'_>) {
 fn emit_rich(row: &ByRole<&str>, draft: Draft<'_>, exported: bool, out: &mut Emitter<'_>) {
     let has = |role| !value(row[role]).is_empty();
     let visibility = value(row[Role::Visibility]);
-    // Tools that monitor brands have a score of that name.
+    // Exports of brand-monitoring tools have a numeric score called `visibility`, which says
+    // nothing of privacy.
     let is_open = audience::is_public(visibility) || visibility.parse::<f64>().is_ok();
     if !is_open || has(Role::Recipient) || is_true(value(row[Role::Restricted])) {
         return out.note(Cause::Private);
@@ -67,7 +68,7 @@ fn emit_rich(row: &ByRole<&str>, draft: Draft<'_>, exported: bool, out: &mut Emi
         When::Spelled(time) => whole_time(time, row, out.date_order, &mut joined),
         known => known,
     };
-    // A column of integers has no empty cells.
+    // A column of integers cannot have empty cells, so 0 or -1 stands for "not a retweet".
     let retweeted =
         Some(id(row[Role::Origin])).filter(|id| !["0", "-1", "0.0", "-1.0"].contains(id)).unwrap_or_default();
     let first = supersede(row[Role::Versions], out);
@@ -111,8 +112,9 @@ fn whole_time<'a>(
         _ if local.split_once(':').is_none_or(|(_, rest)| rest.contains(['+', '-'])) => (time, 0),
         "Z" => (time, 0),
         "AM" | "PM" | "am" | "pm" => (time, offset),
-        // A name can be ambiguous or unknown. The offset is that of the day of the scrape, and so may be out by
-        // summer time.
+        // A zone's name can be ambiguous or unknown, and twint's offset is that of the day of the
+        // scrape, which may differ by summer time. So the name is used if it is within an hour of
+        // the offset.
         name => (
             local,
             time::zone(name.as_bytes()).filter(|named| named.abs_diff(offset) <= 60).unwrap_or(offset),

@@ -38,9 +38,10 @@ enum Values {
 impl Column {
     pub fn new(purpose: Purpose, chunk: &ColumnChunkMetaData, pages: Box<dyn PageReader>) -> Decoded<Column> {
         let descriptor = chunk.column_descr_ptr();
-        let values = match Strings::suits(chunk) {
-            true => Values::Strings(Strings::new(&descriptor, pages)?.into()),
-            false => Values::Other(get_column_reader(descriptor.clone(), pages).into()),
+        let values = if Strings::suits(chunk) {
+            Values::Strings(Strings::new(&descriptor, pages)?.into())
+        } else {
+            Values::Other(get_column_reader(descriptor.clone(), pages).into())
         };
         Ok(Column { purpose, descriptor, values })
     }

@@ -57,9 +57,9 @@ pub fn without_panic<T>(decode: impl FnOnce() -> Decoded<T>) -> Decoded<T> {
 /// Why a file is not read.
 pub enum Fault {
     Damaged(ParquetError),
-    /// It lacks the text or another column of a post; with what to say.
+    /// It lacks the text or another column of a post. The string is the message for the user.
     NoColumn(String),
-    /// It lacks an extra column; likewise.
+    /// It lacks an extra column. The string is the message for the user.
     NoExtraColumn(String),
 }
 
@@ -142,7 +142,8 @@ impl Group {
     }
 }
 
-/// Fails if a piece's rows take too many bytes, as a dictionary can repeat one huge value for nothing.
+/// Fails if a piece's rows take too many bytes. A tiny file can reach that, by repeating one huge
+/// dictionary value.
 #[inline]
 fn check_size(bytes: usize) -> Decoded<()> {
     if bytes > 4 * limits::RECORD_BYTES {

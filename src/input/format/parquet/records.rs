@@ -1,4 +1,5 @@
-//! Parquet that holds a platform's nested records. A table cannot say what they do, so they are read as JSON.
+//! Parquet that holds a platform's nested records. Flat columns cannot express their deletions and
+//! edits, so each row is written out as JSON and read as that.
 
 use std::sync::Arc;
 
@@ -16,7 +17,7 @@ use crate::input::frame::{Buffer, Span};
 /// Nested fields that delete, replace or complete posts.
 const MARKS: [Key; 7] =
     [Key::Delete, Key::Commit, Key::Payload, Key::References, Key::EditIds, Key::EditHistory, Key::Meta];
-/// Large parts of a record of which formats read nothing but whether a user is `protected`.
+/// Large parts of a record that are left out, except for the `protected` flag of a user.
 const BULK: [&str; 6] = ["user", "author", "entities", "extended_entities", "embed", "quoted_status"];
 
 /// Whether the rows are such records.
@@ -39,12 +40,16 @@ pub fn projection(schema: &SchemaDescriptor, used: Vec<usize>) -> Type {
 /// The part of `field` to read, if there is any. Unless it `is_known` to a platform, that is only its `used` columns.
 fn pruned(field: &TypePtr, is_known: bool, used: &[TypePtr]) -> Option<TypePtr> {
     let Type::GroupType { basic_info, fields } = &**field else {
-        return (is_known || used.iter().any(|column| Arc::ptr_eq(column, field))).then(|| field.clone());
+        let is_wanted = is_known || used.iter().any(|column| Arc::ptr_eq(column, field));
+        return if is_wanted { Some(field.clone()) } else { None };
     };
     let is_bulk = BULK.contains(&field.name());
     let wanted = |inner: &TypePtr| pruned(inner, is_known && (!is_bulk || inner.name() == "protected"), used);
     let fields: Vec<_> = fields.iter().filter_map(wanted).collect();
-    (!fields.is_empty()).then(|| Arc::new(Type::GroupType { basic_info: basic_info.clone(), fields }))
+    if fields.is_empty() {
+        return None;
+    }
+    Some(Arc::new(Type::GroupType { basic_info: basic_info.clone(), fields }))
 }
 
 /// The rows of one row group.
@@ -57,12 +62,13 @@ impl Records {
         Ok(Records { rows: TreeBuilder::new().as_iter(projection, group)? })
     }
 
-    /// Spells the next `count` rows, which come after `before` others, into `buffer`.
+    /// Writes the next `count` rows into the buffer as JSON. `before` is the number of earlier rows
+    /// in the file.
     pub fn read(&mut self, count: usize, before: u64, Buffer { bytes, spans }: &mut Buffer) -> Decoded<()> {
         for line in (1..=count as u64).map(|row| before.saturating_add(row)) {
             let row = self.rows.next().ok_or_else(|| ParquetError::EOF("it has too few rows".into()))??;
             let start = bytes.len();
-            spell_row(&row, bytes);
+            write_row(&row, bytes);
             super::check_size(bytes.len())?;
             spans.push(Span::new(start..bytes.len(), line));
         }
@@ -71,7 +77,7 @@ impl Records {
 }
 
 /// Appends `row` as a JSON object.
-fn spell_row(row: &Row, json: &mut Vec<u8>) {
+fn write_row(row: &Row, json: &mut Vec<u8>) {
     json.push(b'{');
     for (at, (name, field)) in row.get_column_iter().enumerate() {
         if at > 0 {
@@ -79,22 +85,22 @@ fn spell_row(row: &Row, json: &mut Vec<u8>) {
         }
         serde_json::to_writer(&mut *json, name).expect("plain data");
         json.push(b':');
-        spell(name, field, json);
+        write_field(name, field, json);
     }
     json.push(b'}');
 }
 
-fn spell(name: &str, field: &Field, json: &mut Vec<u8>) {
+fn write_field(name: &str, field: &Field, json: &mut Vec<u8>) {
     match field {
         Field::Null => json.extend(b"null"),
-        Field::Group(row) => spell_row(row, json),
+        Field::Group(row) => write_row(row, json),
         Field::ListInternal(list) => {
             json.push(b'[');
             for (at, item) in list.elements().iter().enumerate() {
                 if at > 0 {
                     json.push(b',');
                 }
-                spell(name, item, json);
+                write_field(name, item, json);
             }
             json.push(b']');
         }
@@ -102,7 +108,8 @@ fn spell(name: &str, field: &Field, json: &mut Vec<u8>) {
         // Hive, Impala and old versions of Spark store strings as bytes, with nothing to say that they are text.
         Field::Bytes(bytes) => match bytes.as_utf8() {
             Ok(text) => serde_json::to_writer(json, text).expect("plain data"),
-            // A byte that is no UTF-8 has the record rejected, as it would be in a JSON file.
+            // An invalid byte gets the record rejected for its encoding, as it would be in a JSON
+            // file.
             Err(_) if named::is_own_text(name) => json.push(0xFF),
             Err(_) => json.extend(b"null"),
         },

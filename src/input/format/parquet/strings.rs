@@ -1,8 +1,9 @@
 //! Strings, read where they lie in their pages.
 //!
-//! The library counts a reference for every string that it hands out, which takes longer than parsing it
-//! from JSON. So it gets each page with the strings replaced by their places, and decodes those as numbers,
-//! with the page's nulls and dictionary as they were. `examples/parquet_strings.rs` measures the gain.
+//! The library keeps a reference count for every string that it returns, which takes longer than
+//! parsing the string from JSON would. So it is given each page with the strings replaced by their
+//! offsets, and decodes those as integers. Nulls and dictionaries work as before.
+//! `examples/parquet_strings.rs` measures the gain.
 
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
@@ -51,7 +52,8 @@ impl Strings {
         count: usize,
         mut visit: impl FnMut(&[u8]),
     ) -> Decoded<()> {
-        // The first page may be the dictionary.
+        // Frees the pages that are used up. The last is still being read, and the first may be the
+        // dictionary.
         self.pages
             .iter_mut()
             .skip(1)
@@ -77,7 +79,8 @@ fn string_at(page: &[u8], start: usize) -> Option<&[u8]> {
     rest.get(..u32::from_le_bytes(*length) as usize)
 }
 
-/// Pages in which each string is its page's number, above its offset there.
+/// Rewrites pages so that each string becomes an integer: the page's number in the high 32 bits,
+/// and the string's offset in the low 32.
 struct Placed {
     pages: Box<dyn PageReader>,
     /// The column's greatest definition level.
@@ -107,12 +110,13 @@ impl Placed {
                 ..
             } => (buf, *def_levels_byte_len as usize + *rep_levels_byte_len as usize),
             other => {
-                return matches!(other.encoding(), Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY)
-                    .then_some(());
+                let is_indices =
+                    matches!(other.encoding(), Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY);
+                return if is_indices { Some(()) } else { None };
             }
         };
         let (mut placed, mut start) = (buffer.get(..level_bytes)?.to_vec(), level_bytes);
-        // The library finds it out if there are too few.
+        // If the page has too few strings, the library reports that.
         while let Some(string) = string_at(buffer, start) {
             placed.extend((self.count << 32 | start as u64).to_le_bytes());
             start += 4 + string.len();

@@ -1,22 +1,24 @@
-//! Whether a folder or container holds structured posts or plain text, which decides what its text files are.
+//! Tells whether a folder or container holds structured posts or plain text. Beside structured
+//! posts, a plain text file is taken for documentation and skipped.
 
 use super::sniff::{self, Sniffed};
 use super::text::sniff_text;
-use super::{Company, Place};
+use super::{Place, Surroundings};
 use crate::input::container::{self, Content, Magic};
 
 /// How many files of a folder or container are looked into to learn what it holds.
 pub const SAMPLED: usize = 64;
 
-/// The company of files with these names, a `sample` of which is at hand.
+/// Judges a folder or container by its files' `names`, and then by the content of a `sample` of
+/// them.
 pub fn of<'a>(
     mut names: impl Iterator<Item = &'a str>,
     mut sample: impl Iterator<Item = (Content, Place)>,
-) -> Company {
+) -> Surroundings {
     if names.any(has_structured_name) || sample.any(|(content, place)| is_structured(content, place)) {
-        Company::Structured
+        Surroundings::Structured
     } else {
-        Company::Prose
+        Surroundings::Prose
     }
 }
 
