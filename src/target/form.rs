@@ -14,12 +14,14 @@ pub struct Form {
     pub patterns: Vec<Pattern>,
     /// Whether its first token must be a hashtag.
     pub is_hashtag: bool,
-    /// What the text must have too, if tokens cannot tell.
+    /// What the text must also contain, for a form with numbers or symbols, which tokens do not
+    /// record.
     pub literal: Option<Literal>,
 }
 
 impl Form {
-    /// The form that a user writes so. With a stemmer, its words also match their inflected forms.
+    /// Parses a form as the user wrote it. With a stemmer, its words also match their inflected
+    /// forms.
     pub fn parse(written: &str, inflections: Option<Stemmer>) -> Form {
         let written = clean(written);
         let mut form = Form::default();
@@ -89,7 +91,8 @@ fn is_unspaced(lexeme: &Lexeme) -> bool {
     matches!(first_class(lexeme), Class::Han | Class::Hiragana | Class::Katakana | Class::SoutheastAsian)
 }
 
-/// Adds the patterns for lexemes that no space parts. Under `is_prefix` the last of them may go on.
+/// Adds the patterns for lexemes that have no space between them. With `is_prefix`, the last
+/// matches as a prefix.
 fn add_patterns(
     lexemes: &[Lexeme],
     is_prefix: bool,
@@ -101,7 +104,8 @@ fn add_patterns(
         let is_prefix = is_prefix && groups.peek().is_none();
         let text: String = group.iter().map(Lexeme::spelling).collect();
         patterns.push(match group[0].kind {
-            // What goes on from 15 may be a number, as 150 is, or a word, as 15pro is.
+            // `15*` may match a number (150) or a word (15pro), so no token is required and the
+            // literal decides.
             Kind::Number if is_prefix => continue,
             Kind::Number => Pattern::Exact(Word::of(Word::NUMBER)),
             Kind::Symbol | Kind::Emoticon | Kind::Mention | Kind::Link => continue,

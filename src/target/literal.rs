@@ -1,7 +1,8 @@
 //! Targets that match as written: `covid-19`, `c++`, `$tsla`, `@acme`.
 //!
-//! Tokens do not say which number or symbol stood where, as nearly no job needs that. So the few
-//! posts that may have such a target are read again, with everything in them spelled out.
+//! Tokens do not record which number or symbol stood where, as nearly no job needs that. So the few
+//! posts that may have such a target are tokenised again, this time keeping their numbers and
+//! symbols.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,16 +11,16 @@ use crate::text::{Kind, Lexeme, clean, fold, is_space, lexemes};
 
 /// A text in its normal spelling, with single spaces, and the places where a match may start or end.
 #[derive(Default)]
-pub struct Spelled {
+pub struct NormalText {
     text: String,
     /// Ascending offsets in `text`: both ends of each word, number, handle and symbol.
     edges: Vec<usize>,
 }
 
-impl Spelled {
-    /// Spells out a post or a target.
-    pub fn new(text: &str) -> Spelled {
-        let (text, mut spelled, mut end) = (clean(text), Spelled::default(), 0);
+impl NormalText {
+    /// Normalises a post or a target.
+    pub fn new(text: &str) -> NormalText {
+        let (text, mut spelled, mut end) = (clean(text), NormalText::default(), 0);
         for lexeme in lexemes(&text) {
             let range = lexeme.range_in(&text);
             // What lies between two lexemes is white space, a hashtag's sign, or a word's underscores.
@@ -98,16 +99,16 @@ fn name_length(lexeme: &Lexeme) -> usize {
 /// A form of a target as it must be written.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Literal {
-    /// Spelled as a post is.
+    /// NormalText as a post is.
     text: String,
-    /// Whether its last word may go on.
+    /// Whether its last word matches as a prefix.
     is_prefix: bool,
 }
 
 impl Literal {
     /// The literal for a form as the user wrote it, less any final `*`.
     pub fn new(written: &str, is_prefix: bool) -> Literal {
-        Literal { text: Spelled::new(written).text.trim().to_owned(), is_prefix }
+        Literal { text: NormalText::new(written).text.trim().to_owned(), is_prefix }
     }
 
     /// Its normal spelling.
@@ -115,24 +116,25 @@ impl Literal {
         &self.text
     }
 
-    /// A part that every post with it has, but for the case of ASCII letters, once markup is cleaned.
-    /// That holds for any post if it is a handle or a link, and otherwise for posts in ASCII.
+    /// A substring for a quick search: every post that has this literal contains it, ignoring ASCII
+    /// case, once markup is cleaned. That holds for any post if the literal is a handle or a link,
+    /// and otherwise for posts in ASCII.
     pub fn needle(&self) -> &str {
         self.text.split([' ', '@', '\'']).max_by_key(|part| part.len()).unwrap_or_default()
     }
 
     /// Its first match in a post.
-    pub fn find<'a>(&self, post: &'a Spelled) -> Option<&'a str> {
+    pub fn find<'a>(&self, post: &'a NormalText) -> Option<&'a str> {
         // A rejected match may overlap a good one, so every start is tried.
         let starts = post.edges.iter().filter(|&&start| post.text[start..].starts_with(&self.text));
         starts.copied().find_map(|start| self.match_at(post, start))
     }
 
-    fn match_at<'a>(&self, post: &'a Spelled, start: usize) -> Option<&'a str> {
+    fn match_at<'a>(&self, post: &'a NormalText, start: usize) -> Option<&'a str> {
         let (first, last) = (self.text.chars().next()?, self.text.chars().next_back()?);
         let mut end = start + self.text.len();
         if self.is_prefix {
-            // After `gpt-`, the next word is the one that is open.
+            // In `gpt-*` the prefix ends in a symbol, so the match takes in the word after it.
             let goes_on = !last.is_alphanumeric() && post.text[end..].starts_with(char::is_alphanumeric);
             end = post.edge_from(end + usize::from(goes_on))?;
         } else if post.edge_from(end) != Some(end) {
@@ -153,7 +155,7 @@ impl Literal {
         };
         // 100 is not in 100,000.
         let runs_on = last.is_ascii_digit() && !self.is_prefix && continues_number(after);
-        (!is_part_of_more && !runs_on).then(|| &post.text[start..end])
+        if is_part_of_more || runs_on { None } else { Some(&post.text[start..end]) }
     }
 }
 

@@ -4,7 +4,7 @@ use aho_corasick::AhoCorasick;
 
 use super::Target;
 use super::form::Form;
-use super::literal::Spelled;
+use super::literal::NormalText;
 use super::pattern::Pattern;
 use crate::text::{Stemmer, Token, Word, WordMap, WordTable, clean};
 
@@ -23,7 +23,8 @@ pub struct Matcher {
     /// The lengths of the keys of `by_prefix`, and the stemmers of those of `by_stem`.
     prefix_lengths: Vec<usize>,
     stemmers: Vec<Stemmer>,
-    /// Finds the needle of each of the `literals`, which are forms.
+    /// Searches for the needles of all forms with a literal. `literals` has each needle's index in
+    /// `forms`.
     needles: Option<AhoCorasick>,
     literals: Vec<u32>,
     reads_every_text: bool,
@@ -101,8 +102,8 @@ impl Matcher {
 
     /// Replaces `found` with the numbers of a post's targets, in ascending order.
     ///
-    /// `starts` are the positions of its tokens at which one [`Matcher::may_start`]. `text` is
-    /// called only if the tokens cannot tell.
+    /// `starts` are the positions of the tokens for which [`Matcher::may_start`] is true. `text` is
+    /// called only if a literal has to be checked.
     #[inline]
     pub fn find<'a, E>(
         &self,
@@ -142,7 +143,7 @@ impl Matcher {
         let mut needled: Vec<u32> = needled.collect();
         needled.sort_unstable();
         needled.dedup();
-        // Spelling a post out is slow, and a needle rules most of them out.
+        // Normalising a whole post is slow, and the search for needles rules out most posts first.
         if cleaned.is_ascii() {
             forms.retain(|index| form(*index).literal.is_none() || needled.binary_search(index).is_ok());
         }
@@ -151,7 +152,7 @@ impl Matcher {
         forms.dedup();
         let mut spelled = None;
         forms.retain(|&index| match &form(index).literal {
-            Some(literal) => literal.find(spelled.get_or_insert_with(|| Spelled::new(text))).is_some(),
+            Some(literal) => literal.find(spelled.get_or_insert_with(|| NormalText::new(text))).is_some(),
             None => true,
         });
     }

@@ -14,7 +14,7 @@ mod tests;
 use serde::{Deserialize, Serialize};
 
 use self::form::{Form, word_pattern};
-use self::literal::{Literal, Spelled};
+use self::literal::{Literal, NormalText};
 pub use self::matcher::Matcher;
 use self::pattern::Pattern;
 use crate::text::{Analyzer, Lemma, Reading, Stemmer, Token, Word, WordTable};
@@ -26,11 +26,11 @@ pub struct Target {
     /// What results call it.
     pub name: String,
     forms: Vec<Form>,
-    /// What stands for it in a post that names it in a column, but has none of its `forms`.
+    /// Looser forms, tried in a post that names the target in a column but has none of its `forms`.
     fallbacks: Vec<Form>,
-    /// What its tokens count as in a graph. These are never its context words.
+    /// The words that its own tokens count as in a graph. These are never its context words.
     own_words: Vec<Word>,
-    /// Nor is any word that one of these accepts.
+    /// A word that one of these patterns accepts is no context word either.
     own_patterns: Vec<Pattern>,
 }
 
@@ -119,7 +119,8 @@ impl Target {
         target
     }
 
-    /// Bars a word's inflected forms from its contexts, where its script tells its language.
+    /// Keeps a word's inflected forms out of the target's context words, if its script shows which
+    /// language it is in.
     fn own_inflections(&mut self, spelling: &str) {
         if let Some(lemma) = Lemma::new(spelling, Stemmer::default())
             && !lemma.is_latin()
@@ -145,7 +146,8 @@ impl Target {
         }
     }
 
-    /// Flags the tokens of some posts, which end at `ends`, as a [`crate::graph::Context`] of this target wants them.
+    /// Flags the target's own tokens in some posts, which end at `ends`, for a
+    /// [`crate::graph::Context`].
     ///
     /// A post is known to have the target, so its text is not read: for `$all`, a plain `all` is flagged too.
     #[inline]
@@ -192,7 +194,7 @@ impl Target {
     /// The normal spelling of its first match in a post that has it.
     pub fn spelling_in(&self, tokens: &[Token], table: &impl WordTable, text: &str) -> Option<String> {
         self.forms.iter().find_map(|form| match &form.literal {
-            Some(literal) => literal.find(&Spelled::new(text)).map(str::to_owned),
+            Some(literal) => literal.find(&NormalText::new(text)).map(str::to_owned),
             None => (0..tokens.len()).find_map(|at| {
                 let matched = &tokens[at..at + form.length_at(&tokens[at..], table)?];
                 let words: Vec<&str> = matched.iter().map(|token| table.surface(token.index())).collect();
@@ -215,7 +217,7 @@ fn mark_forms(forms: &[Form], post: &mut [Token], table: &impl WordTable) -> boo
     found
 }
 
-/// Why a form would not match what its user means, and the cure.
+/// If a form would not match what its user means, a message that says why and what to write.
 fn fault(written: &str) -> Option<&'static str> {
     let form = Form::parse(written, None);
     let is_list = |(at, sign): (usize, &str)| {

@@ -42,9 +42,11 @@ impl Pattern {
         let entry = tokens.first()?.index();
         let word = table.surface_words()[entry];
         match self {
-            Pattern::Exact(exact) => (word == *exact).then_some(1),
+            Pattern::Exact(exact) if word == *exact => Some(1),
+            Pattern::Exact(_) => None,
             Pattern::Unspaced { text, is_prefix } => unspaced_length(text, *is_prefix, tokens, table),
-            _ => self.accepts(word, table.surface(entry)).then_some(1),
+            _ if self.accepts(word, table.surface(entry)) => Some(1),
+            _ => None,
         }
     }
 }

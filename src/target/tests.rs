@@ -276,7 +276,7 @@ fn the_matcher_finds_what_trying_every_target_finds() {
     for text in &texts {
         let (found, mut tokens) = (found(&matcher, &mut analyzer, text), Vec::new());
         analyzer.analyze(text, &mut tokens);
-        let (table, spelled) = (analyzer.vocabulary(), Spelled::new(text));
+        let (table, spelled) = (analyzer.vocabulary(), NormalText::new(text));
         let is_there = |form: &Form| {
             let has_tokens = (0..=tokens.len()).any(|at| form.length_at(&tokens[at..], table).is_some());
             let Some(literal) = &form.literal else { return has_tokens };

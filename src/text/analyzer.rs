@@ -1,30 +1,34 @@
-//! Text to tokens, with all work on a piece of text done the first time that it is met.
+//! Turns text into tokens. Each distinct piece of text is analysed once, and then found in a cache.
+//!
+//! The constant `TAGGING` says whether the `pos` filter is on. The tagger needs punctuation and
+//! letter case too, so it has a cache of its own, and the loops are compiled once for each case.
 
 use std::borrow::Cow;
 
 use super::entries::{Entries, Vocabulary};
 use super::lexeme::{self, Kind, Lexeme};
-use super::memo::{Found, Key, Memo};
+use super::memo::{Candidate, Key, Memo};
 use super::pieces::{Cutter, Piece};
 use super::stopwords::Reasons;
 use super::tagger::{Tag, Tagger};
 use super::tagging::Tagging;
 use super::{Reading, Rules, Stemmer, Token, Word, markup};
 
-/// What an entry takes, with its lemma, in columns that grow by doubling.
+/// About the bytes of one vocabulary entry and its lemma, allowing for columns that grow by
+/// doubling.
 const ENTRY_BYTES: usize = 128;
 
 /// Turns texts into tokens over a growing [`Vocabulary`].
 pub struct Analyzer {
     cutter: Cutter,
-    /// What the current post's pieces came to.
-    post: Vec<Found>,
-    known: Known,
+    /// The current post's tokens, before the filter.
+    post: Vec<Candidate>,
+    caches: Caches,
     inflections: Option<Stemmer>,
 }
 
 /// What has been worked out since the vocabulary was last taken.
-struct Known {
+struct Caches {
     entries: Entries,
     tagging: Option<Tagging>,
     normal: String,
@@ -47,33 +51,33 @@ impl Analyzer {
     /// An analyzer with an empty vocabulary.
     pub fn new(reading: &Reading) -> Self {
         let tagging = reading.tags.map(|kept| Tagging::new(reading.tagger(), kept));
-        let known = Known { entries: Entries::new(reading), tagging, normal: String::new() };
-        Analyzer { cutter: Cutter::default(), post: Vec::new(), known, inflections: reading.inflections }
+        let caches = Caches { entries: Entries::new(reading), tagging, normal: String::new() };
+        Analyzer { cutter: Cutter::default(), post: Vec::new(), caches, inflections: reading.inflections }
     }
 
-    /// What finds the inflected forms of targets, if its reading asks for them.
+    /// The stemmer for the inflected forms of targets, under `--inflections`.
     pub fn inflections(&self) -> Option<Stemmer> {
         self.inflections
     }
 
     /// Appends a token for each word of `text`, stop words included, in order.
     pub fn analyze(&mut self, text: &str, tokens: &mut Vec<Token>) {
-        if self.known.tagging.is_some() {
+        if self.caches.tagging.is_some() {
             self.read::<true>(text);
         } else {
             self.read::<false>(text);
         }
-        if let Some(tagging) = &mut self.known.tagging {
+        if let Some(tagging) = &mut self.caches.tagging {
             tagging.tag(&mut self.post);
         }
-        self.known.entries.keep(&self.post, tokens);
+        self.caches.entries.keep(&self.post, tokens);
     }
 
     #[inline(always)]
     fn read<const TAGGING: bool>(&mut self, text: &str) {
         let may_have_markup = self.cut::<TAGGING>(text.as_bytes()) || markup::starts_as_bytes(text);
         if may_have_markup
-            && self.known.entries.rules == Rules::Current
+            && self.caches.entries.rules == Rules::Current
             && let Cow::Owned(clean) = markup::clean(text)
         {
             self.cut::<TAGGING>(clean.as_bytes());
@@ -86,21 +90,23 @@ impl Analyzer {
     /// Finds the pieces, and returns whether the text may have markup.
     #[inline(always)]
     fn cut<const TAGGING: bool>(&mut self, text: &[u8]) -> bool {
-        self.cutter.cut::<TAGGING>(text, self.known.memo::<TAGGING>())
+        self.cutter.cut::<TAGGING>(text, self.caches.memo::<TAGGING>())
     }
 
     #[inline(never)]
     fn look_up<const TAGGING: bool>(&mut self, text: &str) {
-        let Analyzer { cutter, post, known, .. } = self;
+        let Analyzer { cutter, post, caches, .. } = self;
         let (mut rest, mut length) = (cutter.pieces(), 0);
-        // The flag that the last piece leaves to the next token. Under the tagger, it is passed on later.
+        // `Token::BREAK` if the next token follows a break. With `TAGGING`, `Tagging::tag` sets
+        // that flag later.
         let mut pending = 0;
         while !rest.is_empty() {
-            // This loop calls nothing, and takes no branch to skip what is no token.
-            post.resize(post.len().max(length + rest.len()), Found::nothing(false));
-            let (memo, room) = (known.memo::<TAGGING>(), &mut post[..]);
+            // The fast path, for cached pieces. It makes no calls, and drops what is no token
+            // without a branch.
+            post.resize(post.len().max(length + rest.len()), Candidate::nothing(false));
+            let (memo, room) = (caches.memo::<TAGGING>(), &mut post[..]);
             while let [piece, others @ ..] = rest
-                && let Some(found) = memo.get_at_once(piece.key)
+                && let Some(found) = memo.get_from_first_slot(piece.key)
             {
                 room[length] = found.flagged(piece.flags | pending);
                 pending = if TAGGING { 0 } else { found.reasons.break_flag() };
@@ -109,7 +115,7 @@ impl Analyzer {
             }
             if let [piece, others @ ..] = rest {
                 pending |= piece.flags & Token::BREAK;
-                known.meet::<TAGGING>(piece, text, &mut |found| {
+                caches.resolve_piece::<TAGGING>(piece, text, &mut |found| {
                     if length == post.len() {
                         post.push(found);
                     }
@@ -125,21 +131,21 @@ impl Analyzer {
 
     /// The entries so far.
     pub fn vocabulary(&self) -> &Vocabulary {
-        &self.known.entries.vocabulary
+        &self.caches.entries.vocabulary
     }
 
     /// About how much memory it has taken since the vocabulary was last handed over.
     #[inline]
     pub fn bytes(&self) -> usize {
-        let Known { entries, tagging, .. } = &self.known;
+        let Caches { entries, tagging, .. } = &self.caches;
         let vocabulary = entries.vocabulary.surface_words.len() * ENTRY_BYTES;
         vocabulary + entries.memo.bytes() + tagging.as_ref().map_or(0, Tagging::bytes)
     }
 
     /// Hands over the vocabulary and starts an empty one, with room for as much again.
     pub fn take_vocabulary(&mut self) -> Vocabulary {
-        self.known.tagging.iter_mut().for_each(Tagging::clear);
-        self.known.entries.take()
+        self.caches.tagging.iter_mut().for_each(Tagging::clear);
+        self.caches.entries.take()
     }
 
     /// Every lexeme of `text`, those that are no tokens too, with the tag that `tagger` gives it.
@@ -159,7 +165,7 @@ impl Analyzer {
     }
 }
 
-impl Known {
+impl Caches {
     #[inline(always)]
     fn memo<const TAGGING: bool>(&mut self) -> &mut Memo {
         match &mut self.tagging {
@@ -168,9 +174,15 @@ impl Known {
         }
     }
 
-    /// Emits what comes of a piece that is new, away from its first slot, or more than one lexeme.
+    /// The slow path: emits the tokens of a piece that is new, is not in its first slot of the
+    /// cache, or has several lexemes.
     #[inline(never)]
-    fn meet<const TAGGING: bool>(&mut self, piece: &Piece, text: &str, emit: &mut impl FnMut(Found)) {
+    fn resolve_piece<const TAGGING: bool>(
+        &mut self,
+        piece: &Piece,
+        text: &str,
+        emit: &mut impl FnMut(Candidate),
+    ) {
         let capital = piece.flags & Token::CAPITAL;
         if let Some(found) = self.memo::<TAGGING>().get(piece.key) {
             return emit(found.flagged(capital));
@@ -183,44 +195,47 @@ impl Known {
                 broken |= lexeme.breaks();
             } else if let Some((earlier, after_break)) = last.replace((lexeme, std::mem::take(&mut broken))) {
                 several = true;
-                emit(self.recall::<TAGGING>(&earlier).with_breaks(after_break, false));
+                emit(self.resolve_lexeme::<TAGGING>(&earlier).with_breaks(after_break, false));
             }
         });
         let Some((lexeme, after_break)) = last else {
             // A piece that is mere white space is not remembered, as it would hide a break before it.
             if broken {
-                self.entries.memo.insert(piece.key, Found::nothing(true));
-                emit(Found::nothing(true));
+                self.entries.memo.insert(piece.key, Candidate::nothing(true));
+                emit(Candidate::nothing(true));
             }
             return;
         };
-        // A first letter that starts no token would lend its case to the wrong word.
+        // If the piece's first letter is not the lexeme's, its capital would be credited to the
+        // wrong word.
         let misleads =
             written.as_bytes()[0].is_ascii_alphabetic() && lexeme.stem.as_ptr() != written.as_ptr();
         if several || misleads {
-            return emit(self.recall::<TAGGING>(&lexeme).with_breaks(after_break, broken));
+            return emit(self.resolve_lexeme::<TAGGING>(&lexeme).with_breaks(after_break, broken));
         }
-        let found = self.learn(&lexeme).with_breaks(after_break, broken);
-        self.memo::<TAGGING>().insert(piece.key, Found { token: Token(found.token.0 & !capital), ..found });
+        let found = self.add_lexeme(&lexeme).with_breaks(after_break, broken);
+        self.memo::<TAGGING>()
+            .insert(piece.key, Candidate { token: Token(found.token.0 & !capital), ..found });
         emit(found);
     }
 
-    /// A piece of several lexemes, such as a Chinese sentence, seldom comes twice: its parts are remembered.
+    /// Looks up one lexeme, and caches it. A piece of several lexemes, such as a Chinese sentence,
+    /// seldom occurs twice, so its lexemes are cached instead of the piece.
     #[inline]
-    fn recall<const TAGGING: bool>(&mut self, lexeme: &Lexeme) -> Found {
+    fn resolve_lexeme<const TAGGING: bool>(&mut self, lexeme: &Lexeme) -> Candidate {
         let clitic = if lexeme.clitic.is_empty() { 0 } else { Word::of(lexeme.clitic).0 };
         let key = Key::of(
             lexeme.stem.as_bytes(),
             clitic ^ (1 + 2 * lexeme.kind as u64 + u64::from(lexeme.hashtag)),
         );
         self.memo::<TAGGING>().get(key).unwrap_or_else(|| {
-            let found = self.learn(lexeme);
+            let found = self.add_lexeme(lexeme);
             self.memo::<TAGGING>().insert(key, found);
             found
         })
     }
 
-    fn learn(&mut self, lexeme: &Lexeme) -> Found {
+    fn add_lexeme(&mut self, lexeme: &Lexeme) -> Candidate {
         lexeme.spell(self.entries.rules, &mut self.normal);
         let found = self.entries.find(lexeme, &self.normal);
         self.tagging.as_mut().map_or(found, |tagging| tagging.add(lexeme, &self.normal, found))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::lemma::lemma;
 use super::lexeme::{Kind, Lexeme, spells_itself};
-use super::memo::{Found, Key, Memo};
+use super::memo::{Candidate, Key, Memo};
 use super::stopwords::{Reasons, StopList};
 use super::tagger::Tagger;
 use super::{Reading, Rules, Token, Word, WordMap};
@@ -62,8 +62,9 @@ impl WordTable for Vocabulary {
 pub struct Entries {
     /// The entries so far.
     pub vocabulary: Vocabulary,
-    /// Each entry by its surface. Most pieces are a surface, so the analyzer keeps the others here too,
-    /// and a new word costs one miss of the cache and not two.
+    /// Finds an entry by its surface. Most pieces are spelled as their surface is, so the analyzer
+    /// uses this table as its cache of pieces too. A new word then costs one miss of the
+    /// processor's cache instead of two.
     pub memo: Memo,
     /// The stop words.
     pub stop: StopList,
@@ -87,7 +88,7 @@ impl Entries {
             memo: Memo::default(),
             stop: StopList::new(reading.stopwords.as_ref(), reading.rules()),
             rules: reading.rules(),
-            lemmatiser: reading.lemmas.then(|| reading.tagger()),
+            lemmatiser: if reading.lemmas { Some(reading.tagger()) } else { None },
             by_lemma: WordMap::default(),
             first_of_lemma: Vec::new(),
             stamps: Vec::new(),
@@ -104,11 +105,11 @@ impl Entries {
         std::mem::take(&mut self.vocabulary)
     }
 
-    /// What a lexeme with this normal spelling comes to. A new word gets an entry.
+    /// The token for a lexeme with this normal spelling. A new word gets an entry.
     #[inline]
-    pub fn find(&mut self, lexeme: &Lexeme, surface: &str) -> Found {
+    pub fn find(&mut self, lexeme: &Lexeme, surface: &str) -> Candidate {
         if !lexeme.kind.is_token(self.rules) {
-            return Found::nothing(lexeme.breaks());
+            return Candidate::nothing(lexeme.breaks());
         }
         let surface = if lexeme.kind == Kind::Number { Word::NUMBER } else { surface };
         let key = if spells_itself(surface) {
@@ -116,20 +117,20 @@ impl Entries {
         } else {
             Key::of(surface.as_bytes(), u64::MAX)
         };
-        let Found { token, reasons } = self.memo.get(key).unwrap_or_else(|| self.add(key, surface));
+        let Candidate { token, reasons } = self.memo.get(key).unwrap_or_else(|| self.add(key, surface));
         let flags = u32::from(lexeme.capital()) * Token::CAPITAL
             + u32::from(lexeme.upper()) * Token::UPPER
             + u32::from(lexeme.hashtag) * Token::HASHTAG;
         let is_emoji = lexeme.kind == Kind::Emoji;
         let reasons = reasons.with(Reasons::ALWAYS, matches!(lexeme.kind, Kind::Character | Kind::Number));
-        Found { token: Token(token.0 | flags), reasons }.with_breaks(is_emoji, is_emoji)
+        Candidate { token: Token(token.0 | flags), reasons }.with_breaks(is_emoji, is_emoji)
     }
 
     #[inline]
-    fn add(&mut self, key: Key, surface: &str) -> Found {
+    fn add(&mut self, key: Key, surface: &str) -> Candidate {
         let (index, word) = (self.stamps.len(), Word::of(surface));
         assert!(index <= Token::INDEX as usize, "a vocabulary is taken before it has 2^26 entries");
-        let found = Found { token: Token::new(index, 0), reasons: self.stop.reasons(surface, word) };
+        let found = Candidate { token: Token::new(index, 0), reasons: self.stop.reasons(surface, word) };
         self.memo.insert(key, found);
         self.stamps.push(0);
         self.vocabulary.surfaces.push(surface);
@@ -147,7 +148,7 @@ impl Entries {
 
     /// Appends a post's tokens. Of those that pass the filter, the first of each lemma is marked as kept.
     #[inline(always)]
-    pub fn keep(&mut self, post: &[Found], tokens: &mut Vec<Token>) {
+    pub fn keep(&mut self, post: &[Candidate], tokens: &mut Vec<Token>) {
         let rule = self.stop.rule(post.iter().map(|found| found.reasons));
         if self.post == u16::MAX {
             self.stamps.fill(0);
@@ -166,17 +167,18 @@ impl Entries {
     }
 }
 
-/// Appends the tokens of post number `now`, with those flagged that pass and whose stamp is not yet `now`.
+/// Appends the tokens of post number `now`. One is flagged as kept if it passes the filter and its
+/// word's stamp is not yet `now`, which means that this post has not kept the word already.
 #[inline(always)]
 fn mark_kept(
-    post: &[Found],
+    post: &[Candidate],
     stamps: &mut [u16],
     now: u16,
     passes: impl Fn(Reasons) -> bool,
     stamp_of: impl Fn(usize) -> usize,
     tokens: &mut Vec<Token>,
 ) {
-    tokens.extend(post.iter().map(move |&Found { token, reasons }| {
+    tokens.extend(post.iter().map(move |&Candidate { token, reasons }| {
         let stamp = &mut stamps[stamp_of(token.index())];
         let before = *stamp;
         *stamp = std::hint::select_unpredictable(passes(reasons), now, before);

@@ -13,7 +13,8 @@ const CODES: &str = "afr:af aka:ak amh:am ara:ar aze:az bel:be ben:bn bul:bg cat
     pes:fa pol:pl por:pt ron:ro rus:ru sin:si slk:sk slv:sl sna:sn spa:es srp:sr swe:sv tam:ta tel:te tgl:tl tha:th \
     tuk:tk tur:tr ukr:uk urd:ur uzb:uz vie:vi yid:yi zul:zu";
 
-/// whatlang must be this sure to name a language that whichlang does not know. It is seldom more so when it is wrong.
+/// The confidence that whatlang needs to name a language that whichlang does not know. Its wrong
+/// guesses seldom reach it.
 const SURE: f64 = 0.2;
 
 /// The ISO 639-1 code of a text's language, or none if it has no words.

@@ -14,7 +14,8 @@ fn is_particle(character: &str) -> bool {
     )
 }
 
-/// Emits each leading unspaced character, with each pair of neighbours between its two, and returns their bytes.
+/// Splits the unspaced characters at the start of `text`, and returns their length in bytes. For
+/// ABC it emits A, AB, B, BC and C.
 ///
 /// A target of any length is then a run of consecutive tokens. The pairs are the context words.
 pub fn split<'a>(text: &'a str, emit: &mut impl FnMut(Lexeme<'a>)) -> usize {

@@ -1,4 +1,5 @@
-//! The tokeniser's second step: a piece of text to words, emoji, numbers and the like.
+//! The tokeniser's second step: splits a piece of text into lexemes, such as words, emoji and
+//! numbers.
 //!
 //! The result depends on the piece alone, so the analyzer asks once for each distinct piece.
 
@@ -6,7 +7,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::folding::fold;
 use super::letters::{Class, character_length, class, is_apostrophe, is_hyphen, normalise, run_length};
-use super::pieces::{Sort, cut_plainly};
+use super::pieces::{PieceKind, cut_plainly};
 use super::{Rules, letter_pairs, unspaced};
 
 /// The most bytes of a word or emoji as written. Anything longer is noise, and counts as a symbol.
@@ -157,13 +158,13 @@ pub fn token_ranges(text: &str) -> Vec<std::ops::Range<usize>> {
 
 /// Calls `emit` with each lexeme of a piece, in order.
 #[inline]
-pub fn split<'a>(sort: Sort, piece: &'a str, rules: Rules, emit: &mut impl FnMut(Lexeme<'a>)) {
+pub fn split<'a>(sort: PieceKind, piece: &'a str, rules: Rules, emit: &mut impl FnMut(Lexeme<'a>)) {
     let kind = match sort {
-        Sort::Link => Kind::Link,
-        Sort::Mention => Kind::Mention,
-        Sort::Marks if is_face(piece) => Kind::Emoticon,
-        Sort::Marks => Kind::Symbol,
-        Sort::Letters => {
+        PieceKind::Link => Kind::Link,
+        PieceKind::Mention => Kind::Mention,
+        PieceKind::Marks if is_face(piece) => Kind::Emoticon,
+        PieceKind::Marks => Kind::Symbol,
+        PieceKind::Letters => {
             let word = piece.strip_prefix('#').unwrap_or(piece);
             if !word.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
                 return by_class(piece, rules, emit);
@@ -336,7 +337,8 @@ fn with_clitics<'a>(text: &'a str, emit: &mut impl FnMut(Lexeme<'a>)) {
     emit(Lexeme { clitic: &text[stem.len()..], ..lexeme });
 }
 
-/// Whether a normal spelling, met as a piece, is sure to be the word with that very spelling.
+/// Whether tokenising this normal spelling is sure to give one word with the same spelling. If so,
+/// a piece and a vocabulary entry can share a key in the cache.
 #[inline]
 pub fn spells_itself(normal: &str) -> bool {
     let is_plain = |letter| matches!(letter, 'a'..='z' | '0'..='9' | 'à'..='ö' | 'ø'..='ÿ' | 'а'..='џ');

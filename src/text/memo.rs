@@ -1,4 +1,4 @@
-//! What the analyzer remembers of each distinct piece of text.
+//! The analyzer's cache, from each distinct piece of text to its token.
 //!
 //! A piece is known by a 64-bit hash, as a word is everywhere else, so four slots fit a cache line.
 
@@ -8,38 +8,38 @@ use super::Token;
 use super::stopwords::Reasons;
 use crate::columns::prefetch;
 
-/// A token before the rest of its post is known.
+/// A token before the filter, which needs the rest of the post, has decided whether to keep it.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub struct Found {
+pub struct Candidate {
     /// The token, not yet marked as kept.
     pub token: Token,
     /// What may stop it from being kept.
     pub reasons: Reasons,
 }
 
-impl Found {
-    /// What a link, a mention or punctuation comes to.
+impl Candidate {
+    /// The value for what is no token: a link, a mention or punctuation.
     #[inline]
-    pub fn nothing(breaks: bool) -> Found {
-        Found { token: Token(0), reasons: Reasons::NO_TOKEN.with(Reasons::BREAKS, breaks) }
+    pub fn nothing(breaks: bool) -> Candidate {
+        Candidate { token: Token(0), reasons: Reasons::NO_TOKEN.with(Reasons::BREAKS, breaks) }
     }
 
-    /// This, with a break before it and one after it, each on a condition.
+    /// This token, marked as having a break `before` it, `after` it, or both.
     #[inline]
-    pub fn with_breaks(self, before: bool, after: bool) -> Found {
+    pub fn with_breaks(self, before: bool, after: bool) -> Candidate {
         let token = Token(self.token.0 | (u32::from(before) * Token::BREAK));
-        Found { token, reasons: self.reasons.with(Reasons::BREAKS, after) }
+        Candidate { token, reasons: self.reasons.with(Reasons::BREAKS, after) }
     }
 
     /// This, with more flags on its token.
     #[inline(always)]
-    pub fn flagged(self, flags: u32) -> Found {
-        Found { token: Token(self.token.0 | flags), ..self }
+    pub fn flagged(self, flags: u32) -> Candidate {
+        Candidate { token: Token(self.token.0 | flags), ..self }
     }
 }
 
-/// Names a piece of text. It is never 0, which marks an empty slot.
+/// The hash of a piece of text. It is never 0, which marks an empty slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Key(u64);
@@ -71,8 +71,9 @@ impl Key {
     pub const LINK: Key = Key(2);
     /// The key of every mention.
     pub const MENTION: Key = Key(4);
-    /// Set in its first byte, this gives a word one key with and without a capital. It joins no
-    /// other pieces of letters, as those of valid UTF-8 then differ in their later bytes.
+    /// The bit of ASCII letter case. Setting it in a piece's first byte gives `Apple` and `apple`
+    /// one key. No other pieces of letters collide by it, as in valid UTF-8 they differ in their
+    /// later bytes too.
     pub const ANY_CASE: u8 = 0x20;
 
     /// The key of a piece that is not empty, with `bits` set in its first byte.
@@ -118,7 +119,8 @@ impl Key {
 /// An odd number with no pattern in its bits.
 pub const SCATTER: u64 = 0x9e37_79b9_7f4a_7c15;
 
-/// A hash that differs with the salt. XXH3's own seed will not do: on short input, a near seed undoes a near byte.
+/// A hash that differs with the salt. XXH3's own seed will not do: on short input, a small change
+/// in the seed can cancel a small change in the bytes.
 #[inline]
 pub fn salted_hash(bytes: &[u8], salt: u64) -> u64 {
     xxhash_rust::xxh3::xxh3_64(bytes) ^ salt.wrapping_mul(SCATTER)
@@ -128,13 +130,13 @@ pub fn salted_hash(bytes: &[u8], salt: u64) -> u64 {
 #[repr(C, align(16))]
 struct Slot {
     key: Key,
-    found: Found,
+    found: Candidate,
 }
 
 /// An open-addressing table, at most half full. Common words come early, and so get their first slot.
 pub struct Memo {
     slots: Vec<Slot>,
-    /// Leaves of a hash as many bits as number the slots.
+    /// Shifting a hash right by this many bits gives a slot's index.
     shift: u32,
     len: usize,
 }
@@ -152,7 +154,7 @@ impl Memo {
         Memo { slots: bytemuck::zeroed_vec(slots), shift: 64 - slots.ilog2(), len: 0 }
     }
 
-    /// The most memory that its pieces call for.
+    /// The most memory that a table with this many pieces takes.
     #[inline]
     pub fn bytes(&self) -> usize {
         4 * self.len * size_of::<Slot>()
@@ -181,7 +183,7 @@ impl Memo {
 
     /// What is known of a piece, if it is in its first slot.
     #[inline(always)]
-    pub fn get_at_once(&self, key: Key) -> Option<Found> {
+    pub fn get_from_first_slot(&self, key: Key) -> Option<Candidate> {
         self.slots.get(self.home(key)).filter(|slot| slot.key == key).map(|slot| slot.found)
     }
 
@@ -197,14 +199,14 @@ impl Memo {
 
     /// What is known of a piece.
     #[inline]
-    pub fn get(&self, key: Key) -> Option<Found> {
+    pub fn get(&self, key: Key) -> Option<Candidate> {
         let slot = self.slots[self.place(key)];
         (slot.key == key).then_some(slot.found)
     }
 
     /// Remembers a piece, unless it is known.
     #[inline]
-    pub fn insert(&mut self, key: Key, found: Found) {
+    pub fn insert(&mut self, key: Key, found: Candidate) {
         if 2 * self.len == self.slots.len() {
             self.grow();
         }
@@ -242,7 +244,7 @@ mod tests {
             let keys: Vec<Key> = (0..60_000).map(key).collect();
             for &key in &keys {
                 assert!(memo.get(key).is_none(), "{pattern}");
-                memo.insert(key, Found::zeroed());
+                memo.insert(key, Candidate::zeroed());
             }
             let detour = |&key| memo.place(key).wrapping_sub(memo.home(key)) % memo.slots.len();
             assert!(keys.iter().map(detour).sum::<usize>() < keys.len(), "{pattern}");

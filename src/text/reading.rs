@@ -93,8 +93,11 @@ impl TextOptions {
             revision: REVISION,
             tags,
             lemmas: self.lemmas.unwrap_or(defaults.lemmas),
-            stopwords: (!self.stopwords.is_empty()).then(|| Chosen::read(&self.stopwords)).transpose()?,
-            own_tagger: self.tagger.as_deref().map(Tagger::read).transpose()?.map(Arc::new),
+            stopwords: if self.stopwords.is_empty() { None } else { Some(Chosen::read(&self.stopwords)?) },
+            own_tagger: match &self.tagger {
+                Some(path) => Some(Arc::new(Tagger::read(path)?)),
+                None => None,
+            },
             inflections: match self.inflections.as_deref() {
                 None | Some("false") => None,
                 Some("true") => Some(Stemmer::default()),
@@ -114,7 +117,7 @@ pub struct Reading {
     pub(crate) lemmas: bool,
     pub(crate) stopwords: Option<Chosen>,
     pub(crate) own_tagger: Option<Arc<Tagger>>,
-    /// What finds the inflected forms of targets, if they are to match.
+    /// The stemmer for the inflected forms of targets, under `--inflections`.
     pub(crate) inflections: Option<Stemmer>,
 }
 
@@ -123,7 +126,8 @@ impl Reading {
         if self.revision == 1 { Rules::First } else { Rules::Current }
     }
 
-    /// These choices as this program reads text. If that is not `self`, tokens stored under it must be redone.
+    /// The same choices under today's tokeniser. If that differs from `self`, the stored tokens
+    /// must be made again.
     pub fn current(&self) -> Reading {
         Reading { revision: REVISION, ..self.clone() }
     }

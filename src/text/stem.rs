@@ -106,8 +106,9 @@ impl Stemmer {
         }
     }
 
-    /// What a word is looked up by among the [`Lemma::stems`]. English keeps its derivations apart,
-    /// which its stemmer joins: `universe` has the form `universes`, and not `university`.
+    /// The key by which a word is sought among [`Lemma::stems`]. In English only plurals, -ed and
+    /// -ing are removed, because Snowball also joins derived words: `universe` must match
+    /// `universes`, and not `university`.
     pub fn inflection_stem(self, word: &str) -> Cow<'_, str> {
         if self.algorithm(word) != Some(Algorithm::English) {
             self.stem(word)
@@ -123,11 +124,12 @@ impl Stemmer {
 fn undotted(word: &str) -> String {
     let mut is_back =
         word.chars().find(|&letter| "aoueöü".contains(letter)).is_some_and(|vowel| "aou".contains(vowel));
-    let restore = |letter| {
+    let mut restored = String::with_capacity(word.len());
+    for letter in word.chars() {
         is_back = "aou".contains(letter) || is_back && !"eöü".contains(letter);
-        if letter == 'i' && is_back { 'ı' } else { letter }
-    };
-    word.chars().map(restore).collect()
+        restored.push(if letter == 'i' && is_back { 'ı' } else { letter });
+    }
+    restored
 }
 
 /// A word's dictionary form, as a test for its inflected forms.
@@ -164,7 +166,8 @@ impl Lemma {
 
     /// Whether a word in its normal spelling is one of its forms.
     pub fn has_form(&self, word: &str) -> bool {
-        // Stemming is slow, so it is spared the words that cannot have one of these stems.
+        // Stemming is slow, so a quick test first rules out the words that cannot have one of these
+        // stems.
         let may_be = |stem: &String| match script(stem) {
             Some(Script::Latin) => {
                 self.stemmer.language().is_some() || word.bytes().next() == stem.bytes().next()

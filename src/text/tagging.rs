@@ -1,13 +1,14 @@
 //! The `pos` filter: the tagger's scores for each written form, and the tags of a post.
 //!
-//! The tagger reads punctuation and letter case too. So here every lexeme is [`Found`], and until
-//! its post is tagged, the number of its written form stands in place of its token.
+//! The tagger reads punctuation and letter case too. So here every lexeme is a [`Candidate`], even one
+//! that is no token. Until its post is tagged, its `token` field holds the index of its written
+//! form.
 
 use std::sync::Arc;
 
 use super::Token;
 use super::lexeme::Lexeme;
-use super::memo::{Found, Memo};
+use super::memo::{Candidate, Memo};
 use super::stopwords::Reasons;
 use super::tagger::{Scores, Tag, TagSet, Tagger};
 use crate::columns::prefetch;
@@ -44,17 +45,17 @@ impl Tagging {
         self.tokens.clear();
     }
 
-    /// Numbers a new form, which without the tagger would be `found`.
-    pub fn add(&mut self, lexeme: &Lexeme, normal: &str, found: Found) -> Found {
+    /// Adds a new written form, whose token is `found`, and returns the value to cache for it.
+    pub fn add(&mut self, lexeme: &Lexeme, normal: &str, found: Candidate) -> Candidate {
         self.scores.push(self.tagger.scores(lexeme, normal));
         self.tokens.push(found.token);
         let reasons = found.reasons.with(Reasons::UNTAGGED, lexeme.is_foreign(normal));
-        Found { token: Token(self.tokens.len() as u32 - 1), reasons }
+        Candidate { token: Token(self.tokens.len() as u32 - 1), reasons }
     }
 
     /// Turns a post's forms into its tokens, with those marked whose tags are not kept.
     #[inline]
-    pub fn tag(&mut self, post: &mut Vec<Found>) {
+    pub fn tag(&mut self, post: &mut Vec<Candidate>) {
         for form in post.iter().map(|found| found.token.index()) {
             let scores = self.scores.as_ptr().wrapping_add(form);
             prefetch(scores);
@@ -64,12 +65,12 @@ impl Tagging {
         self.tagger.tag(&self.scores, post.iter().map(|found| found.token.index() as u32), &mut self.tags);
         let (mut length, mut pending) = (0, 0);
         for (at, &tag) in self.tags.iter().enumerate() {
-            let Found { token: form, reasons } = post[at];
+            let Candidate { token: form, reasons } = post[at];
             let unwanted = !self.kept.contains(tag) & !reasons.any(Reasons::UNTAGGED);
             let is_token = !reasons.any(Reasons::NO_TOKEN);
             pending |= form.flags();
             let token = Token(self.tokens[form.index()].0 | pending);
-            post[length] = Found { token, reasons: reasons.with(Reasons::TAG, unwanted) };
+            post[length] = Candidate { token, reasons: reasons.with(Reasons::TAG, unwanted) };
             pending = if is_token { 0 } else { pending } | reasons.break_flag();
             length += usize::from(is_token);
         }

@@ -64,8 +64,8 @@ struct Step {
     result: TrieResult,
 }
 
-/// The steps that were taken last, each in the slot that its key names. Searching a dictionary's
-/// node for a letter would take most of the time, and text keeps asking for the same few thousand.
+/// A direct-mapped cache of steps through the dictionaries. Searching a trie's node for a letter
+/// would take most of the time, and real text keeps taking the same few thousand steps.
 struct Steps(Vec<Step>);
 
 thread_local! {
@@ -110,7 +110,7 @@ fn may_cut(before: char, after: char) -> bool {
 
 /// The place before a character of a run, or its end.
 #[derive(Clone, Copy)]
-struct Place {
+struct Boundary {
     letter: char,
     offset: u32,
     /// The least cost of the rest of the run, or none if no word may start here.
@@ -122,11 +122,11 @@ struct Place {
 /// Calls `emit` with each word of a run of Chinese characters and hiragana, or of Thai, Lao, Myanmar or Khmer.
 pub fn words<'a>(run: &'a str, mut emit: impl FnMut(&'a str)) {
     let place =
-        |(offset, letter): (usize, char)| Place { letter, offset: offset as u32, cost: None, word_end: 0 };
+        |(offset, letter): (usize, char)| Boundary { letter, offset: offset as u32, cost: None, word_end: 0 };
     let mut places = Vec::with_capacity(run.len() / 3 + 1);
     places.extend(run.char_indices().map(place));
     let last = places.len();
-    places.push(Place { cost: Some(0), ..place((run.len(), ' ')) });
+    places.push(Boundary { cost: Some(0), ..place((run.len(), ' ')) });
 
     STEPS.with_borrow_mut(|steps| find_cheapest(&mut places, steps));
     let mut start = 0;
@@ -138,7 +138,7 @@ pub fn words<'a>(run: &'a str, mut emit: impl FnMut(&'a str)) {
 }
 
 /// Fills in the places of a run, from its end to its start.
-fn find_cheapest(places: &mut [Place], steps: &mut Steps) {
+fn find_cheapest(places: &mut [Boundary], steps: &mut Steps) {
     let last = places.len() - 1;
     let (mut next_cut, mut cost_from_there) = (last, 0);
     for start in (0..last).rev() {

@@ -1,4 +1,5 @@
-//! The two forms in which a word travels: a hash anywhere, or an index beside its vocabulary.
+//! The two forms of a word: a [`Word`] is a hash that is valid anywhere, and a [`Token`] an index
+//! into one vocabulary.
 
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};

@@ -1,8 +1,8 @@
 //! Words as their posts write them, for showing to people.
 //!
-//! Words are counted in a folded spelling, which is no spelling to print: Turkish `sıkıntı` is counted
-//! as `sikinti`, and Greek `οδός` as `οδοσ`. And a dictionary cuts the compounds and names that it
-//! lacks into parts. A few of a target's posts are enough to put both right for its commonest words.
+//! Words are counted in a folded spelling, which is not fit to print: Turkish `sıkıntı` is counted
+//! as `sikinti`, and Greek `οδός` as `οδοσ`. Also, a dictionary cuts the compounds and names that
+//! it lacks into parts. A few of a target's posts are enough to undo both for its commonest words.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -44,7 +44,10 @@ impl Written {
             let lexemes = lexemes(&text);
             for (at, lexeme) in lexemes.iter().enumerate().filter(|(_, lexeme)| is_word(lexeme)) {
                 let uses = written.words.entry(lexeme.spelling()).or_default();
-                uses.posts += usize::from(std::mem::replace(&mut uses.last_post, post) != post);
+                if uses.last_post != post {
+                    uses.last_post = post;
+                    uses.posts += 1;
+                }
                 if lexeme.stem.starts_with(is_unspaced) {
                     let left = lexemes[..at].last().filter(|left| touch(left, lexeme));
                     let right = lexemes.get(at + 1).filter(|right| touch(lexeme, right));
@@ -57,7 +60,7 @@ impl Written {
         written
     }
 
-    /// Whether the posts have nothing to put right.
+    /// Whether the posts have no word whose spelling needs restoring.
     pub fn is_empty(&self) -> bool {
         self.words.is_empty()
     }
@@ -83,7 +86,7 @@ impl Written {
             let uses = self.words.get(word)?;
             let first = uses.neighbours.first()?[side].as_deref()?;
             let is_constant = uses.neighbours.iter().all(|sides| sides[side].as_deref() == Some(first));
-            (is_constant && uses.posts >= COMPOUND_POSTS).then_some(first)
+            if is_constant && uses.posts >= COMPOUND_POSTS { Some(first) } else { None }
         };
         constant(word, side).filter(|&partner| constant(partner, 1 - side) == Some(word))
     }
@@ -98,7 +101,7 @@ fn is_unspaced(letter: char) -> bool {
     matches!(class(letter), Class::Han | Class::Hiragana | Class::SoutheastAsian)
 }
 
-/// Whether only a dictionary parted two lexemes.
+/// Whether two lexemes are adjacent parts of unspaced text, which only the dictionary cut apart.
 fn touch(left: &Lexeme, right: &Lexeme) -> bool {
     let is_part = |lexeme: &Lexeme| is_word(lexeme) && lexeme.stem.starts_with(is_unspaced);
     is_part(left) && is_part(right) && left.stem.as_bytes().as_ptr_range().end == right.stem.as_ptr()

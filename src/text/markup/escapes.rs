@@ -73,7 +73,8 @@ fn backslash_escape(text: &str) -> Option<(Unit, usize)> {
         "U" => (Unit::Code(hexadecimal(rest, 8)?), 8),
         "x" => (Unit::Byte(hexadecimal(rest, 2)? as u8), 2),
         "n" => (Unit::Code('\n'.into()), 0),
-        // Before a small letter these are more often a slip for a slash, as in `this\that`.
+        // Before a lower-case letter, the backslash is more often a mistyped slash, as in
+        // `this\that`.
         "r" | "t" if !rest.starts_with(char::is_lowercase) => (Unit::Code(' '.into()), 0),
         "'" | "/" | "_" => (Unit::Code(kind.as_bytes()[0].into()), 0),
         _ => return None,

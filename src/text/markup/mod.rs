@@ -27,7 +27,8 @@ pub fn starts_as_bytes(text: &str) -> bool {
 
 /// The text as its author meant it to be read.
 ///
-/// Every rule here needs a sign in `pieces::masks`, which spares most posts this function.
+/// Most posts skip this function, because `pieces::masks` finds no sign of markup in them. So a new
+/// rule here needs a matching test there.
 pub fn clean(text: &str) -> Cow<'_, str> {
     let mut text = match text.get(1..) {
         Some(quoted)
@@ -77,10 +78,11 @@ fn clean_once(text: &str) -> Option<String> {
             at = copied;
         }
     }
-    (copied > 0).then(|| cleaner + &text[copied..])
+    if copied == 0 { None } else { Some(cleaner + &text[copied..]) }
 }
 
-/// The length of the leading bytes that belong, up to [`LONGEST`]. Only ASCII may belong.
+/// How many leading bytes satisfy `belongs`, up to [`LONGEST`]. It must be false for bytes outside
+/// ASCII.
 fn span(text: &str, belongs: impl Fn(u8) -> bool) -> usize {
     text.bytes().take(LONGEST).take_while(|&byte| belongs(byte)).count()
 }

@@ -20,7 +20,7 @@ const BLOCK: usize = 64;
 
 /// What a piece is, as far as its ASCII bytes tell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sort {
+pub enum PieceKind {
     /// Letters, digits and anything outside ASCII, with `#` before them and single `'.@&` between them.
     Letters,
     /// A web address.
@@ -34,34 +34,36 @@ pub enum Sort {
 /// A piece of a text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Piece {
-    /// What it is remembered by.
+    /// Its key in the cache.
     pub key: Key,
     /// Where it starts in the text.
     pub start: usize,
     /// Where it ends.
     pub end: usize,
-    /// [`Token::CAPITAL`] if the key hides that its first letter is one, and [`Token::BREAK`] if it is
-    /// letters that follow the start of the text, or a piece of another sort than a hyphen between letters.
+    /// [`Token::CAPITAL`] if its first letter is a capital and the key ignores that.
+    /// [`Token::BREAK`] if it is letters that start the text, or that follow a link, a mention or
+    /// any punctuation but a hyphen between letters.
     pub flags: u32,
     /// What it is.
-    pub sort: Sort,
+    pub sort: PieceKind,
 }
 
 impl Piece {
     /// The piece at this range. `key_of` hashes its bytes, with the given bits set in the first.
     ///
-    /// The tagger, which reads `ALL` pieces, tells words apart by their case. To it all links are alike, as are all mentions.
+    /// `ALL` is for the tagger, which reads every piece and tells words apart by their case. All
+    /// links share one key, as do all mentions.
     #[inline(always)]
     fn new<const ALL: bool>(
-        sort: Sort,
+        sort: PieceKind,
         range: Range<usize>,
         first_byte: u8,
         after_break: bool,
         key_of: impl FnOnce(u8) -> Key,
     ) -> Piece {
         let key = match sort {
-            Sort::Link => Key::LINK,
-            Sort::Mention => Key::MENTION,
+            PieceKind::Link => Key::LINK,
+            PieceKind::Mention => Key::MENTION,
             _ => key_of(if ALL { 0 } else { Key::ANY_CASE }),
         };
         let capital = if ALL { 0 } else { CAPITALS[usize::from(first_byte)] };
@@ -88,7 +90,8 @@ struct Window([u8; 2 * BLOCK]);
 pub struct Cutter {
     kernel: Kernel,
     window: Window,
-    /// The pieces of the last text, and after them room that a block's pieces are written to with no checks.
+    /// The first `count` are the last text's pieces. The rest is spare, so that a block's pieces
+    /// need no checks for room.
     room: Vec<Piece>,
     count: usize,
 }
@@ -104,10 +107,11 @@ impl Cutter {
         Cutter { kernel, window: Window([0; 2 * BLOCK]), room: Vec::new(), count: 0 }
     }
 
-    /// Finds the pieces of a text: all of them, or only [`Sort::Letters`]. Returns false only if the
+    /// Finds the pieces of a text: all of them, or only [`PieceKind::Letters`]. Returns false only if the
     /// text has none of the signs of markup.
     ///
-    /// Rare words miss the cache. Asking `memo` for each slot here, before any is read, lets those waits overlap.
+    /// A rare word's slot in `memo` is not in the processor's cache. Prefetching every slot here
+    /// lets those waits overlap.
     #[inline]
     pub fn cut<const ALL: bool>(&mut self, text: &[u8], memo: &Memo) -> bool {
         cut_blocks::<ALL>(self, text, memo)
@@ -123,7 +127,7 @@ impl Cutter {
     #[inline(always)]
     fn reserve(&mut self) {
         if self.room.len() < self.count + BLOCK {
-            let blank = Piece { key: Key::LINK, start: 0, end: 0, flags: 0, sort: Sort::Link };
+            let blank = Piece { key: Key::LINK, start: 0, end: 0, flags: 0, sort: PieceKind::Link };
             self.room.resize(self.count + BLOCK, blank);
         }
     }
@@ -132,7 +136,7 @@ impl Cutter {
     #[inline(never)]
     fn cut_slowly<const ALL: bool>(&mut self, text: &[u8], range: Range<usize>, mut broken: bool) -> bool {
         for (sort, range) in plain::cut(text, range) {
-            let (is_letters, bytes) = (sort == Sort::Letters, &text[range.clone()]);
+            let (is_letters, bytes) = (sort == PieceKind::Letters, &text[range.clone()]);
             if ALL || is_letters {
                 let key_of = |bits| Key::of_piece(bytes, bits);
                 self.reserve();
@@ -161,7 +165,7 @@ fn cut_blocks<const ALL: bool>(cutter: &mut Cutter, text: &[u8], memo: &Memo) ->
         }
         may_have_markup |= masks.may_have_markup;
         let whole = u64::MAX >> (BLOCK - length);
-        // Adding a gap's breaks to the gap carries one bit over to the letter that ends it.
+        // The addition carries a bit from any break in a gap up to the first letter after that gap.
         let gaps = !(masks.letters & whole);
         let breaks = gaps & whole & !(masks.space | masks.hyphen);
         let (carried, overflows) = gaps.overflowing_add(breaks | u64::from(broken));
@@ -178,7 +182,8 @@ fn cut_blocks<const ALL: bool>(cutter: &mut Cutter, text: &[u8], memo: &Memo) ->
         for piece in &mut cutter.room[cutter.count..cutter.count + count] {
             let (first, last) = (firsts.trailing_zeros() as usize, lasts.trailing_zeros() as usize);
             let number = ((sorts[1] | sorts[3]) >> first & 1) + 2 * ((sorts[2] | sorts[3]) >> first & 1);
-            let sort = [Sort::Letters, Sort::Link, Sort::Mention, Sort::Marks][number as usize];
+            let sort =
+                [PieceKind::Letters, PieceKind::Link, PieceKind::Mention, PieceKind::Marks][number as usize];
             let (range, after_break) = (at + first..at + last + 1, after_break >> first & 1 != 0);
             let padded = window[first..].first_chunk().expect("it is wider");
             let key_of = |bits| Key::of_padded(padded, last - first, bits);
@@ -194,7 +199,7 @@ fn cut_blocks<const ALL: bool>(cutter: &mut Cutter, text: &[u8], memo: &Memo) ->
 }
 
 /// The pieces of a text, found a byte at a time: what [`Cutter::cut`] must agree with.
-pub fn cut_plainly(text: &str) -> impl Iterator<Item = (Sort, &str)> {
+pub fn cut_plainly(text: &str) -> impl Iterator<Item = (PieceKind, &str)> {
     plain::cut(text.as_bytes(), 0..text.len()).map(|(sort, piece)| (sort, &text[piece]))
 }
 

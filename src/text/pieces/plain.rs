@@ -1,11 +1,12 @@
-//! The rules for pieces, a byte at a time: for what no block holds, and for testing the kernels.
+//! The rules for pieces, a byte at a time. They serve for text that the kernels cannot take, and to
+//! test the kernels.
 
 use std::ops::Range;
 
-use super::Sort;
+use super::PieceKind;
 
 /// The pieces in `range`, whose ends are not inside a run without spaces.
-pub fn cut(text: &[u8], range: Range<usize>) -> impl Iterator<Item = (Sort, Range<usize>)> {
+pub fn cut(text: &[u8], range: Range<usize>) -> impl Iterator<Item = (PieceKind, Range<usize>)> {
     let mut at = range.start;
     std::iter::from_fn(move || {
         let start = (at..range.end).find(|&at| byte(text, at) > b' ')?;
@@ -17,22 +18,22 @@ pub fn cut(text: &[u8], range: Range<usize>) -> impl Iterator<Item = (Sort, Rang
 
 /// The sort and the end of the piece that starts here.
 #[inline(never)]
-fn piece(text: &[u8], at: usize) -> (Sort, usize) {
+fn piece(text: &[u8], at: usize) -> (PieceKind, usize) {
     let run = |belongs: fn(&[u8], usize) -> bool| {
         (at + 1..text.len()).find(|&next| !belongs(text, next)).unwrap_or(text.len())
     };
     if starts_link(text, at) {
-        (Sort::Link, link_end(text, at))
+        (PieceKind::Link, link_end(text, at))
     } else if starts_mention(text, at) {
-        (Sort::Mention, run(|text, at| in_name(text, at) || is_joiner(text, at)))
+        (PieceKind::Mention, run(|text, at| in_name(text, at) || is_joiner(text, at)))
     } else if in_word(text, at) {
         let end = word_end(text, at);
         match host_start(text, at..end) {
-            Some(host) if host == at => (Sort::Link, link_end(text, at)),
-            host => (Sort::Letters, host.unwrap_or(end)),
+            Some(host) if host == at => (PieceKind::Link, link_end(text, at)),
+            host => (PieceKind::Letters, host.unwrap_or(end)),
         }
     } else {
-        (Sort::Marks, run(in_marks))
+        (PieceKind::Marks, run(in_marks))
     }
 }
 
@@ -70,8 +71,9 @@ fn host_start(text: &[u8], word: Range<usize>) -> Option<usize> {
     }
     let (ending, host) = (back(u8::is_ascii_lowercase), back(u8::is_ascii));
     let start = (word.end - host..word.end).find(|&at| byte(text, at).is_ascii_alphanumeric())?;
-    ((2..=6).contains(&ending) && start + ending < word.end && text[word.end - ending - 1] == b'.')
-        .then_some(start)
+    let is_host =
+        (2..=6).contains(&ending) && start + ending < word.end && text[word.end - ending - 1] == b'.';
+    if is_host { Some(start) } else { None }
 }
 
 fn starts_mention(text: &[u8], at: usize) -> bool {

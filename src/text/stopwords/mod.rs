@@ -24,7 +24,8 @@ const LISTS: [(&str, &str); 25] = lists!(
     "ko" "th" "lo" "km" "my" "fa" "el"
 );
 
-/// How many of the lists [`Rules::First`] has. Nor has it the inflected pronouns in ru-forms.txt.
+/// [`Rules::First`] has only this many of the lists, and lacks the inflected pronouns in
+/// ru-forms.txt.
 const FIRST_LISTS: usize = 18;
 
 /// How many languages are in Latin letters. The others cannot be mistaken for these, and need no vote.
@@ -44,9 +45,10 @@ impl Reasons {
     const OTHER_SCRIPTS: Reasons = Reasons((1 << LISTS.len()) - (1 << VOTING));
     /// It is a stop word elsewhere, but in English a content word or a name. It has no vote.
     const LOOKALIKE: Reasons = Reasons(1 << 25);
-    /// It votes, and not for English.
+    /// It is a stop word that votes for a language other than English.
     const FOREIGN: Reasons = Reasons(1 << 26);
-    /// The next token follows a break. It is no reason to drop this one, but travels with them.
+    /// The next token follows a break. This is no reason to drop a token, and is only stored with
+    /// the reasons.
     pub const BREAKS: Reasons = Reasons(Token::BREAK);
     /// It is dropped from a post in any language.
     pub const ALWAYS: Reasons = Reasons(1 << 28);
@@ -63,7 +65,7 @@ impl Reasons {
         self.0 & other.0 != 0
     }
 
-    /// These reasons, and on a condition the others.
+    /// These reasons, with `other` added if `condition` holds. It takes no branch.
     #[inline]
     pub fn with(self, other: Reasons, condition: bool) -> Reasons {
         Reasons(self.0 | (other.0 * u32::from(condition)))
@@ -223,15 +225,17 @@ impl StopList {
 /// Which tokens one post loses.
 #[derive(Clone, Copy)]
 pub struct Rule {
+    /// A token with any of these reasons is dropped.
     firm: Reasons,
+    /// A token with any of these is dropped too, unless it is a content word in English.
     unless_lookalike: Reasons,
 }
 
 impl Rule {
-    /// The reasons for which a token goes, if the rule is as simple as that.
+    /// The rule as one set of reasons to drop a token, if lookalikes make no difference to it.
     #[inline]
     pub fn as_reasons(self) -> Option<Reasons> {
-        (self.unless_lookalike.0 & !self.firm.0 == 0).then_some(self.firm)
+        if self.unless_lookalike.0 & !self.firm.0 == 0 { Some(self.firm) } else { None }
     }
 
     /// Whether a token with these reasons stays.
@@ -241,7 +245,8 @@ impl Rule {
     }
 }
 
-/// The languages with the most votes, English alone if it is one, and whether the votes are enough to be sure.
+/// The languages with the most votes, or just English if it is among them, and whether they have
+/// enough to be sure.
 fn vote(post: impl Iterator<Item = Reasons>) -> (Reasons, bool) {
     let mut votes = [0u32; VOTING];
     for reasons in post {

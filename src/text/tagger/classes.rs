@@ -107,7 +107,8 @@ struct Exchange<'a> {
     sides: [&'a Lists<(u32, u32)>; 2],
     classes: usize,
     class_of: Vec<u8>,
-    /// By side, the neighbour's class and then the word's: how often they meet.
+    /// How often two classes are neighbours, indexed by side, then the neighbour's class, then the
+    /// word's.
     meetings: [Vec<i64>; 2],
     sizes: Vec<i64>,
     /// [`x_log_x`] of the small counts.
@@ -158,8 +159,11 @@ impl<'a> Exchange<'a> {
             with_itself = 0;
             for &(neighbour, count) in side.get(word) {
                 let class = usize::from(self.class_of[neighbour as usize]);
-                *(if neighbour as usize == word { &mut with_itself } else { &mut met[class] }) +=
-                    i64::from(count);
+                if neighbour as usize == word {
+                    with_itself += i64::from(count);
+                } else {
+                    met[class] += i64::from(count);
+                }
             }
             met
         });

@@ -56,13 +56,15 @@ pub fn identity(lexeme: &Lexeme, normal: &str) -> u32 {
     key(&whole)
 }
 
-/// Lower case, a first capital, all capitals, or capitals inside.
+/// 0 for lower case, 1 for a first capital, 2 for all capitals, and 3 for mixed case after the
+/// first letter.
 pub fn case(lexeme: &Lexeme) -> u8 {
     let rest = || lexeme.stem.bytes().skip(1);
     let inner = lexeme.kind == Kind::Word && rest().any(|byte| byte.is_ascii_uppercase());
-    match inner {
-        false => u8::from(lexeme.capital()),
-        true => 2 + u8::from(rest().any(|byte| byte.is_ascii_lowercase())),
+    if inner {
+        2 + u8::from(rest().any(|byte| byte.is_ascii_lowercase()))
+    } else {
+        u8::from(lexeme.capital())
     }
 }
 
@@ -70,8 +72,10 @@ pub fn case(lexeme: &Lexeme) -> u8 {
 pub fn features(lexeme: &Lexeme, normal: &str, lexicon: &Lexicon, mut emit: impl FnMut(u32, bool)) {
     let (kind, case, hashtag) = (lexeme.kind as u8, case(lexeme), u8::from(lexeme.hashtag));
     let identity = identity(lexeme, normal);
-    let usage =
-        lexicon.get(&identity).or_else(|| lexicon.get(&key(normal)).filter(|_| lexeme.kind == Kind::Word));
+    let mut usage = lexicon.get(&identity);
+    if usage.is_none() && lexeme.kind == Kind::Word {
+        usage = lexicon.get(&key(normal));
+    }
     emit(hash(2, &[kind, hashtag]), true);
     emit(identity.wrapping_add(hashtag.into()), true);
     if let Some(last) = lexeme.clitic.bytes().next_back() {

@@ -87,7 +87,7 @@ impl Tagger {
         });
         let mut scores = sum(&self.rows, &rows[..count]);
         if lexeme.kind == Kind::Emoji {
-            // The tagged tweets are older than most emoji.
+            // The training tweets are older than most emoji, so their tag is forced.
             scores.0[0] =
                 std::array::from_fn(
                     |tag| if Tag::of('E') == Some(Tag(tag as u8)) { i8::MAX } else { i8::MIN },
@@ -96,7 +96,7 @@ impl Tagger {
         scores
     }
 
-    /// Replaces `tags` with those of a post, whose lexemes are numbers of `scores`.
+    /// Replaces `tags` with those of a post, which is given as indices into `scores`.
     #[inline]
     pub(super) fn tag(&self, scores: &[Scores], post: impl Iterator<Item = u32>, tags: &mut Vec<Tag>) {
         tags.clear();
@@ -143,7 +143,8 @@ fn decode<I: Iterator<Item = u32>>(tagger: &Tagger, scores: &[Scores], mut post:
         let (mut least, transitions) = (u16::MAX, &tagger.transitions[previous]);
         for (tag, &transition) in transitions.iter().enumerate() {
             let score = i16::from(own.0[0][tag]) + i16::from(before.0[1][tag]) + i16::from(after.0[2][tag]);
-            // The tag rides in the low bits of its cost, so one minimum finds it, and the first of equals.
+            // The tag is packed into the low bits of its cost, so one minimum finds the best tag,
+            // and the first on a tie.
             least = least.min(((512 - score - i16::from(transition)) as u16) << 5 | tag as u16);
         }
         (before, previous) = (own, usize::from(least) % LANES);

@@ -66,10 +66,10 @@ impl Tagged {
                 let parts = lexemes(token);
                 let head = parts.iter().rposition(|part| part.kind != Kind::Symbol);
                 let is_punctuation = |part: &Lexeme| head.is_some() && part.kind == Kind::Symbol;
-                let tag_of = |part| Tag::of(',').filter(|_| is_punctuation(part)).unwrap_or(*tag);
-                aligned
-                    .heads
-                    .push((*tag, (!parts.is_empty()).then(|| aligned.lexemes.len() + head.unwrap_or(0))));
+                let tag_of = |part| if is_punctuation(part) { Tag::of(',').unwrap_or(*tag) } else { *tag };
+                let head_at =
+                    if parts.is_empty() { None } else { Some(aligned.lexemes.len() + head.unwrap_or(0)) };
+                aligned.heads.push((*tag, head_at));
                 aligned.tags.extend(parts.iter().map(tag_of));
                 aligned.lexemes.extend(parts);
             }

@@ -66,7 +66,8 @@ impl FromStr for TagSet {
         let mut set = 0;
         for letter in letters.chars().filter(|letter| !letter.is_whitespace()) {
             let tag = Tag::of(letter.to_ascii_uppercase()).ok_or_else(|| Tag::unknown(letter))?;
-            // The comma is a tag, but of nothing that is a token: users type it between tags.
+            // The comma is the tag of punctuation, which is never a token. Here it is a separator
+            // that the user typed.
             set |= u32::from(letter != ',') << tag.0;
         }
         if set == 0 { Err(Tag::unknown(letters)) } else { Ok(TagSet(set)) }

@@ -66,7 +66,9 @@ fn examples(tagged: &Tagged, lexicon: &Lexicon) -> (Vec<u32>, Vec<Example>) {
                     None => vectors.push(vector(EDGE, role)),
                     Some(lexeme) => {
                         features(lexeme, &lexeme.spelling(), lexicon, |feature, for_neighbours| {
-                            vectors.extend((role == 0 || for_neighbours).then(|| vector(feature, role)));
+                            if role == 0 || for_neighbours {
+                                vectors.push(vector(feature, role));
+                            }
                         })
                     }
                 }
@@ -84,7 +86,11 @@ fn fit(vectors: usize, mut examples: Vec<Example>) -> Vec<[f32; TAGS]> {
         random.shuffle(&mut examples);
         for example in &examples {
             shown.clear();
-            shown.extend(example.vectors.iter().copied().filter(|_| random.f32() >= DROPOUT));
+            for &vector in &example.vectors {
+                if random.f32() >= DROPOUT {
+                    shown.push(vector);
+                }
+            }
             let logits: [f32; TAGS] =
                 std::array::from_fn(|tag| shown.iter().map(|&at| weights[at][tag]).sum());
             let best = logits.into_iter().fold(f32::MIN, f32::max);
