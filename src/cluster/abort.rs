@@ -1,4 +1,4 @@
-//! The first failure anywhere in a job, and the means by which everyone hears of it.
+//! Records a job's first failure, and wakes every thread that has to know of it.
 
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, Thread};
@@ -52,7 +52,7 @@ impl Abort {
         self.failure().is_some_and(|failure| failure.when.elapsed() > grace)
     }
 
-    /// Has the calling thread unparked when the job fails.
+    /// Registers the calling thread to be unparked when the job fails.
     pub(super) fn wake_me(&self) {
         self.0.sleepers.lock().expect("no holder panics").push(thread::current());
     }

@@ -12,7 +12,7 @@ use std::sync::{Mutex, OnceLock, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::mesh::Venue;
+use super::mesh::Endpoints;
 use super::noise::Key;
 use super::{Abort, GRACE, spawn};
 use crate::error::Doing;
@@ -21,8 +21,8 @@ use crate::{Error, Result};
 /// What a child prints before its address.
 const ANNOUNCEMENT: &str = "listening on ";
 
-/// This process's program and arguments, where it runs in an interpreter. The system would name an interpreter
-/// by its real path, which loses its virtual environment.
+/// This process's program and arguments, if it runs in a Python interpreter. `current_exe` would
+/// give the interpreter's real path, which is outside its virtual environment.
 pub static COMMAND_LINE: OnceLock<(OsString, Vec<OsString>)> = OnceLock::new();
 
 /// The processes that this one started.
@@ -31,7 +31,7 @@ pub(super) struct Children(Mutex<Vec<Child>>);
 
 impl Children {
     /// Starts processes 1 and up, and tells each where the others are.
-    pub fn start(&self, processes: usize, patience: Duration, abort: &Abort) -> Result<Venue> {
+    pub fn start(&self, processes: usize, patience: Duration, abort: &Abort) -> Result<Endpoints> {
         let (listener, own) = listen()?;
         let (sender, addresses) = mpsc::channel();
         for process in 1..processes {
@@ -45,7 +45,8 @@ impl Children {
                         let _ = sender.send((process, address.to_owned()));
                     }
                 }
-                // If the child had a link, that has more to say, and is given the time to say it first.
+                // If the child was connected, its link may bring a more exact cause. Give that time
+                // to come first.
                 thread::sleep(GRACE);
                 abort.blame(format!("process {process} ended before the job did"));
             })?;
@@ -67,7 +68,7 @@ impl Children {
         for (child, address) in self.lock().iter_mut().zip(&hosts[1..]) {
             child.stdin.as_mut().expect("it is piped").write_all(&invitation).doing("reach", address)?;
         }
-        Ok(Venue { hosts, key, listener })
+        Ok(Endpoints { hosts, key, listener })
     }
 
     /// Gives the children up to `patience` to end by themselves, and kills those that do not.
@@ -88,7 +89,7 @@ impl Children {
 }
 
 /// A child's half of [`Children::start`].
-pub(super) fn join_parent(abort: &Abort) -> Result<Venue> {
+pub(super) fn join_parent(abort: &Abort) -> Result<Endpoints> {
     let (listener, own) = listen()?;
     writeln!(io::stdout(), "{ANNOUNCEMENT}{own}").doing("reach", "process 0")?;
     let (key, hosts): ([u8; 32], Vec<String>) = bincode::deserialize_from(io::stdin())
@@ -98,7 +99,7 @@ pub(super) fn join_parent(abort: &Abort) -> Result<Venue> {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
         abort.blame(cause);
     })?;
-    Ok(Venue { hosts, key: Key(key), listener })
+    Ok(Endpoints { hosts, key: Key(key), listener })
 }
 
 fn listen() -> Result<(TcpListener, String)> {

@@ -16,7 +16,7 @@ use super::noise::{Channel, MOST_BYTES, Side};
 const QUOTED_LETTERS: usize = 200;
 const QUOTED_SETTINGS: usize = 5;
 
-/// Who this process is, and the named settings that every other must share.
+/// This process's number, and the named settings that every other process must share.
 pub(super) struct Terms {
     process: usize,
     settings: BTreeMap<String, String>,
@@ -28,12 +28,13 @@ struct Greeting {
     process: usize,
     /// The process that a caller expects to find.
     seeks: Option<usize>,
-    /// Hashes, as a list of input files can run to megabytes. Only values that differ are sent.
+    /// A hash of each setting, as a list of input files can run to megabytes. Values are sent only
+    /// where hashes differ.
     digests: BTreeMap<String, u64>,
 }
 
-/// A process that knows the secret.
-pub(super) struct Met {
+/// A process that knows the secret, after the settings were compared.
+pub(super) struct Peer {
     pub process: usize,
     /// What keeps the two from working together.
     pub differences: Vec<String>,
@@ -58,10 +59,10 @@ impl Terms {
     }
 
     /// Compares terms with the other end. The caller names the process that it `seeks`.
-    pub fn greet(&self, channel: &mut Channel, seeks: Option<usize>) -> io::Result<Met> {
+    pub fn greet(&self, channel: &mut Channel, seeks: Option<usize>) -> io::Result<Peer> {
         let side = if seeks.is_some() { Side::Caller } else { Side::Listener };
         let own = Greeting { process: self.process, seeks, digests: self.digests.clone() };
-        let other = trade(channel, side, &own)?;
+        let other = exchange(channel, side, &own)?;
         let names: BTreeSet<&String> = own.digests.keys().chain(other.digests.keys()).collect();
         let differs = |name: &&String| own.digests.get(*name) != other.digests.get(*name);
         let names: Vec<&String> = names.into_iter().filter(differs).take(QUOTED_SETTINGS).collect();
@@ -69,7 +70,7 @@ impl Terms {
         if !names.is_empty() {
             let ours: Vec<String> =
                 names.iter().map(|&name| self.settings.get(name).cloned().unwrap_or_default()).collect();
-            let theirs = trade(channel, side, &ours)?;
+            let theirs = exchange(channel, side, &ours)?;
             for (name, (ours, theirs)) in names.iter().zip(ours.iter().zip(&theirs)) {
                 let (ours, theirs) = first_difference(ours, theirs);
                 differences.push(format!(
@@ -79,24 +80,29 @@ impl Terms {
             }
         }
         for (seeker, found) in [(&own, &other), (&other, &own)] {
-            differences.extend(seeker.seeks.filter(|&sought| sought != found.process).map(|sought| {
-                format!("the order of the hosts: process {} stands where {sought} should", found.process)
-            }));
+            if let Some(sought) = seeker.seeks
+                && sought != found.process
+            {
+                differences.push(format!(
+                    "the order of the hosts: process {} stands where {sought} should",
+                    found.process
+                ));
+            }
         }
-        Ok(Met { process: other.process, differences })
+        Ok(Peer { process: other.process, differences })
     }
 }
 
 /// Sends a value and receives the other end's. They take turns, so neither blocks on a full socket.
-fn trade<T: Serialize + DeserializeOwned>(channel: &mut Channel, side: Side, value: &T) -> io::Result<T> {
+fn exchange<T: Serialize + DeserializeOwned>(channel: &mut Channel, side: Side, value: &T) -> io::Result<T> {
     let json = serde_json::to_vec(value)?;
-    let mut send = || json.chunks(MOST_BYTES).chain([&[][..]]).try_for_each(|part| channel.sealer.send(part));
+    let mut send = || json.chunks(MOST_BYTES).chain([&[][..]]).try_for_each(|part| channel.writer.send(part));
     if side == Side::Caller {
         send()?;
     }
     let mut received = Vec::new();
     loop {
-        match channel.opener.receive()? {
+        match channel.reader.receive()? {
             part if part.is_empty() => break,
             part => received.extend(part),
         }

@@ -1,9 +1,13 @@
-//! A live connection to one peer: timely's bytes, with heartbeats and last words between them.
+//! A connection to one peer. It carries timely's bytes, and between them heartbeats and the job's
+//! outcome.
 //!
-//! Two threads tend each link, whatever the workers are doing: one listens, and one beats. Heartbeats
-//! share the connection with the data, so a path that passes only small packets counts as lost.
-//! Only the listener judges the peer. A failed write says nothing, for the peer may have left after
-//! naming a third process as the cause, and those words are still to be read.
+//! Each link has two threads, which run whatever the workers are doing: one reads, and one sends
+//! heartbeats. Heartbeats share the connection with the data, so a network path that passes only
+//! small packets counts as lost.
+//!
+//! Only the reading thread decides that the peer is lost. A failed write is ignored, because the
+//! peer may have left after naming a third process as the cause, and that message is still to be
+//! read.
 
 use std::io::{self, Cursor, Read, Write};
 use std::net::{Shutdown, TcpStream};
@@ -16,13 +20,13 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use timely::communication::allocator::zero_copy::stream::Stream;
 
-use super::noise::{Channel, MOST_BYTES, Opener, Sealer, explain};
+use super::noise::{Channel, FrameReader, FrameWriter, MOST_BYTES, explain};
 use super::{Abort, spawn};
 use crate::Result;
 
 const HEARTBEAT: Duration = Duration::from_millis(250);
 
-/// What a process says outside the dataflow. An empty frame announces that the next holds one.
+/// A control message, outside the dataflow. An empty frame announces that the next frame holds one.
 #[derive(Serialize, Deserialize)]
 enum Signal {
     Heartbeat,
@@ -36,7 +40,7 @@ enum Signal {
 
 /// The connection to one peer.
 pub(super) struct Link {
-    sealer: Mutex<Sealer>,
+    writer: Mutex<FrameWriter>,
     socket: Arc<TcpStream>,
     inbox: Mutex<Inbox>,
     done: AtomicBool,
@@ -53,7 +57,7 @@ struct Inbox {
 }
 
 impl Link {
-    /// Starts the threads that tend a channel. `own` and `peer` name its two ends in messages.
+    /// Starts a channel's two threads. `own` and `peer` name its ends in messages.
     pub fn start(
         channel: Channel,
         own: &str,
@@ -63,7 +67,7 @@ impl Link {
     ) -> Result<Arc<Link>> {
         let (sender, receiver) = mpsc::channel();
         let link = Arc::new(Link {
-            sealer: Mutex::new(channel.sealer),
+            writer: Mutex::new(channel.writer),
             socket: channel.socket,
             inbox: Mutex::new(Inbox { frame: Cursor::default(), frames: receiver }),
             done: AtomicBool::new(false),
@@ -73,9 +77,11 @@ impl Link {
         });
         let (listener, lost) = (Arc::clone(&link), format!("lost {peer}, as seen from {own}"));
         spawn("listen", move || {
-            let error = listener.listen(channel.opener, &sender, patience).err();
-            // A peer that has done its part can no longer spoil the job.
-            if let Some(error) = error.filter(|_| !listener.is_done()) {
+            let outcome = listener.listen(channel.reader, &sender, patience);
+            // Losing a peer that has finished its part does not fail the job.
+            if let Err(error) = outcome
+                && !listener.is_done()
+            {
                 listener.abort.blame(format!("{lost}: {}", explain(&error)));
             }
             let _ = listener.socket.shutdown(Shutdown::Both);
@@ -92,7 +98,7 @@ impl Link {
         self.done.load(Ordering::SeqCst)
     }
 
-    /// Whether the peer has hung up or been given up.
+    /// Whether the peer has closed the connection or has been declared lost.
     pub fn is_closed(&self) -> bool {
         self.closed.load(Ordering::SeqCst)
     }
@@ -108,22 +114,23 @@ impl Link {
     }
 
     /// Reads until the connection ends, which is always an error of some kind.
-    fn listen(&self, mut opener: Opener, inbox: &Sender<Vec<u8>>, patience: Duration) -> io::Result<()> {
+    fn listen(&self, mut reader: FrameReader, inbox: &Sender<Vec<u8>>, patience: Duration) -> io::Result<()> {
         self.socket.set_read_timeout(Some(patience))?;
         self.socket.set_write_timeout(None)?;
-        // After a failure data is dropped, and so is its end, at which timely would miss the rest and panic.
+        // After a failure, data is dropped. So is the end of data, as timely would panic at an
+        // incomplete message.
         let deliver = |bytes| {
             if self.abort.failure().is_none() {
                 inbox.send(bytes).expect("the link holds the receiver");
             }
         };
         loop {
-            let bytes = opener.receive()?;
+            let bytes = reader.receive()?;
             if !bytes.is_empty() {
                 deliver(bytes);
                 continue;
             }
-            match bincode::deserialize(&opener.receive()?).map_err(io::Error::other)? {
+            match bincode::deserialize(&reader.receive()?).map_err(io::Error::other)? {
                 Signal::Heartbeat => {}
                 Signal::EndOfData => deliver(Vec::new()),
                 Signal::Done => {
@@ -135,7 +142,7 @@ impl Link {
         }
     }
 
-    /// Shows that this process lives, until the job fails, and then says why it did.
+    /// Sends heartbeats until the job fails, and then sends the cause of the failure.
     fn beat(&self, own: &str) {
         self.abort.wake_me();
         while !self.is_closed() {
@@ -156,16 +163,16 @@ impl Link {
     }
 
     fn send(&self, frames: &[&[u8]]) {
-        let mut sealer = self.sealer.lock().expect("no holder panics");
-        let _ = frames.iter().try_for_each(|frame| sealer.send(frame));
+        let mut writer = self.writer.lock().expect("no holder panics");
+        let _ = frames.iter().try_for_each(|frame| writer.send(frame));
     }
 }
 
-/// A link as timely sees it. Timely panics at any error, so it is shown none: once the job has
-/// failed, writes vanish and reads wait for the process to end.
-pub(super) struct Data(pub Arc<Link>);
+/// A link as the stream that timely reads and writes. Timely panics at any error, so none is
+/// returned: once the job has failed, writes are discarded and reads block until the process ends.
+pub(super) struct TimelyStream(pub Arc<Link>);
 
-impl Read for Data {
+impl Read for TimelyStream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let Inbox { frame, frames } = &mut *self.0.inbox.lock().expect("no holder panics");
         if frame.position() == frame.get_ref().len() as u64 {
@@ -180,7 +187,7 @@ impl Read for Data {
     }
 }
 
-impl Write for Data {
+impl Write for TimelyStream {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let frame = &bytes[..bytes.len().min(MOST_BYTES)];
         if !frame.is_empty() && self.0.abort.failure().is_none() {
@@ -194,9 +201,9 @@ impl Write for Data {
     }
 }
 
-impl Stream for Data {
-    fn try_clone(&self) -> io::Result<Data> {
-        Ok(Data(Arc::clone(&self.0)))
+impl Stream for TimelyStream {
+    fn try_clone(&self) -> io::Result<TimelyStream> {
+        Ok(TimelyStream(Arc::clone(&self.0)))
     }
 
     fn set_nonblocking(&self, nonblocking: bool) -> io::Result<()> {
@@ -204,7 +211,8 @@ impl Stream for Data {
     }
 
     fn shutdown(&self, _: Shutdown) -> io::Result<()> {
-        // After a failure the data may stop in mid-message, which is no end that timely accepts.
+        // After a failure the data may stop in mid-message, and the peer's timely would panic at an
+        // end there.
         if self.0.abort.failure().is_none() {
             self.0.signal(&Signal::EndOfData);
         }
@@ -230,7 +238,7 @@ mod tests {
         let link = Link::start(channel, "own", "peer", Duration::from_secs(60), &abort).unwrap();
         let mut peer = calling.join().unwrap();
         for frame in [&b"the last of the data"[..], &[], &bincode::serialize(&Signal::EndOfData).unwrap()] {
-            peer.sealer.send(frame).unwrap();
+            peer.writer.send(frame).unwrap();
         }
         peer.socket.shutdown(Shutdown::Write).unwrap();
         while !link.is_closed() {

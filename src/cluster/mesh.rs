@@ -10,16 +10,17 @@ use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::greeting::{Met, Terms};
+use super::greeting::{Peer, Terms};
 use super::link::Link;
-use super::noise::{Channel, Key, Rebuff, Side, explain};
+use super::noise::{Channel, HandshakeError, Key, Side, explain};
 use super::{Abort, ClusterOptions, GRACE, say, spawn};
 use crate::error::Doing;
 use crate::{Error, Result};
 
 /// How long either end waits for a step of the handshake.
 const HANDSHAKE_PATIENCE: Duration = Duration::from_secs(10);
-/// Past this many unfinished handshakes, the oldest gives way. A real peer's takes milliseconds.
+/// With more unfinished handshakes than this, the oldest is closed. A real peer's takes
+/// milliseconds.
 const MOST_STRANGERS: usize = 128;
 /// When a process first says whom it is waiting for.
 const FIRST_NOTICE: Duration = Duration::from_secs(10);
@@ -27,7 +28,7 @@ const FIRST_NOTICE: Duration = Duration::from_secs(10);
 const NAME_PATIENCE: Duration = Duration::from_secs(60);
 
 /// The addresses of a cluster and its key, with this process's address already bound.
-pub(super) struct Venue {
+pub(super) struct Endpoints {
     pub hosts: Vec<String>,
     pub key: Key,
     pub listener: TcpListener,
@@ -35,7 +36,7 @@ pub(super) struct Venue {
 
 /// What the thread of a handshake found.
 enum Event {
-    Met(Met, Box<Channel>),
+    Met(Peer, Box<Channel>),
     /// A call to this process failed, and will be made again.
     Missed(usize, String),
     /// This process turned down our secret, and will be called again.
@@ -45,7 +46,7 @@ enum Event {
 }
 
 /// What the handshakes share.
-struct Host {
+struct Handshaker {
     key: Key,
     terms: Terms,
     events: Sender<Event>,
@@ -80,20 +81,20 @@ pub(super) fn listen(address: &str, hosts: &[String], patience: Duration) -> Res
 
 /// Fills `links` with a link to each other process.
 pub(super) fn connect(
-    venue: Venue,
+    endpoints: Endpoints,
     process: usize,
     terms: Terms,
     options: &ClusterOptions,
     abort: &Abort,
     links: &mut [Option<Arc<Link>>],
 ) -> Result<()> {
-    let Venue { hosts, key, listener } = venue;
+    let Endpoints { hosts, key, listener } = endpoints;
     let name = |process: usize| match hosts.get(process) {
         Some(address) => format!("process {process} ({address})"),
         None => format!("process {process}"),
     };
     let (sender, events) = mpsc::channel();
-    let host = Arc::new(Host { key, terms, events: sender });
+    let host = Arc::new(Handshaker { key, terms, events: sender });
     for (peer, address) in hosts.iter().cloned().enumerate().take(process) {
         let host = Arc::clone(&host);
         spawn("call", move || call(&host, peer, &address))?;
@@ -101,7 +102,7 @@ pub(super) fn connect(
     listener.set_nonblocking(true).doing("listen on", &hosts[process])?;
     let mut absent = Absent::new(hosts.len(), process);
     let (start, mut notice, mut strangers) = (Instant::now(), FIRST_NOTICE, VecDeque::new());
-    // After a failure, latecomers are still met for a moment, so that they hear of it.
+    // After a failure, late peers are still accepted for a moment, so that they learn of it.
     while !absent.is_empty() && !abort.overdue(GRACE) {
         if start.elapsed() > options.connect_timeout() {
             abort.blame(format!(
@@ -119,7 +120,7 @@ pub(super) fn connect(
         let pause = (start.elapsed() / 20).clamp(Duration::from_millis(1), Duration::from_millis(20));
         for event in events.recv_timeout(pause).into_iter().chain(events.try_iter().take(MOST_STRANGERS)) {
             match event {
-                Event::Met(Met { process: peer, differences }, channel) => {
+                Event::Met(Peer { process: peer, differences }, channel) => {
                     let expected = absent.arrive(peer);
                     if !differences.is_empty() {
                         let list = differences.join("\n  ");
@@ -137,7 +138,8 @@ pub(super) fn connect(
                     }
                 }
                 Event::Missed(peer, cause) => absent.note(peer, cause),
-                // Anyone can claim that, so it ends only a process that no peer has vouched for.
+                // A refusal is not authenticated, so it is fatal only until some peer has accepted
+                // our secret.
                 Event::Refused(0) if links.iter().all(Option::is_none) => {
                     absent.arrive(0);
                     abort.blame(format!(
@@ -192,7 +194,7 @@ impl Absent {
 }
 
 /// Starts a handshake with each waiting client. Nothing that a client does is an error.
-fn admit(listener: &TcpListener, host: &Arc<Host>, strangers: &mut VecDeque<Weak<Arc<TcpStream>>>) {
+fn admit(listener: &TcpListener, host: &Arc<Handshaker>, strangers: &mut VecDeque<Weak<Arc<TcpStream>>>) {
     // A few at a time, so that a flood cannot push out a handshake that has had no turn yet.
     for (socket, address) in std::iter::from_fn(|| listener.accept().ok()).take(MOST_STRANGERS / 8) {
         strangers.retain(|stranger| stranger.strong_count() > 0);
@@ -210,8 +212,8 @@ fn admit(listener: &TcpListener, host: &Arc<Host>, strangers: &mut VecDeque<Weak
             drop(stranger);
             let event = match channel.and_then(|channel| host.greet(channel, None)) {
                 Ok(event) => event,
-                Err(Rebuff::WrongSecret) => Event::TurnedAway(address),
-                Err(Rebuff::Io(_)) => return,
+                Err(HandshakeError::WrongSecret) => Event::TurnedAway(address),
+                Err(HandshakeError::Io(_)) => return,
             };
             let _ = host.events.send(event);
         });
@@ -219,15 +221,16 @@ fn admit(listener: &TcpListener, host: &Arc<Host>, strangers: &mut VecDeque<Weak
 }
 
 /// Calls a peer again and again, until it answers or nobody waits for it any more.
-fn call(host: &Host, peer: usize, address: &str) {
+fn call(host: &Handshaker, peer: usize, address: &str) {
     let mut pause = Duration::from_millis(2);
     loop {
-        let channel =
-            dial(address).map_err(Rebuff::Io).and_then(|socket| host.open(socket.into(), Side::Caller));
+        let channel = dial(address)
+            .map_err(HandshakeError::Io)
+            .and_then(|socket| host.open(socket.into(), Side::Caller));
         let event = match channel.and_then(|channel| host.greet(channel, Some(peer))) {
             Ok(event) => event,
-            Err(Rebuff::WrongSecret) => Event::Refused(peer),
-            Err(Rebuff::Io(error)) => Event::Missed(peer, explain(&error)),
+            Err(HandshakeError::WrongSecret) => Event::Refused(peer),
+            Err(HandshakeError::Io(error)) => Event::Missed(peer, explain(&error)),
         };
         let met = matches!(event, Event::Met(..));
         if host.events.send(event).is_err() || met {
@@ -247,8 +250,8 @@ fn dial(address: &str) -> io::Result<TcpStream> {
     attempt
 }
 
-impl Host {
-    fn open(&self, socket: Arc<TcpStream>, side: Side) -> Result<Channel, Rebuff> {
+impl Handshaker {
+    fn open(&self, socket: Arc<TcpStream>, side: Side) -> Result<Channel, HandshakeError> {
         socket.set_nonblocking(false)?;
         socket.set_nodelay(true)?;
         socket.set_read_timeout(Some(HANDSHAKE_PATIENCE))?;
@@ -256,7 +259,7 @@ impl Host {
         Channel::open(socket, &self.key, side)
     }
 
-    fn greet(&self, mut channel: Channel, seeks: Option<usize>) -> Result<Event, Rebuff> {
+    fn greet(&self, mut channel: Channel, seeks: Option<usize>) -> Result<Event, HandshakeError> {
         Ok(Event::Met(self.terms.greet(&mut channel, seeks)?, Box::new(channel)))
     }
 }

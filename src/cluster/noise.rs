@@ -22,9 +22,10 @@ const PROLOGUE: &[u8] = b"senseflow";
 const TAG_BYTES: usize = 16;
 /// Both handshake messages are a public key and a tag.
 const HANDSHAKE_BYTES: usize = 32 + TAG_BYTES;
-/// The one thing said in the clear, so that a mistyped secret is not taken for a slow start.
+/// The only unencrypted message. It lets a process with a mistyped secret say so, instead of
+/// waiting.
 const REFUSAL: &[u8] = b"wrong secret";
-/// Whoever records a handshake can try secrets against it at leisure.
+/// Whoever records a handshake can test guesses against it offline, so a short secret is unsafe.
 const LEAST_SECRET_LENGTH: usize = 16;
 
 /// The most bytes that a frame carries.
@@ -69,31 +70,31 @@ pub(super) enum Side {
     Listener,
 }
 
-/// Why a handshake led nowhere.
+/// Why a handshake failed.
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Rebuff {
+pub(super) enum HandshakeError {
     #[error("the secrets differ")]
     WrongSecret,
     #[error(transparent)]
     Io(#[from] io::Error),
 }
 
-impl From<snow::Error> for Rebuff {
-    fn from(error: snow::Error) -> Rebuff {
-        Rebuff::Io(io::Error::other(error))
+impl From<snow::Error> for HandshakeError {
+    fn from(error: snow::Error) -> HandshakeError {
+        HandshakeError::Io(io::Error::other(error))
     }
 }
 
 /// Both directions of a connection whose other end knows the secret.
 pub(super) struct Channel {
-    pub sealer: Sealer,
-    pub opener: Opener,
+    pub writer: FrameWriter,
+    pub reader: FrameReader,
     pub socket: Arc<TcpStream>,
 }
 
 impl Channel {
     /// Runs the handshake, within the socket's own timeouts.
-    pub fn open(socket: Arc<TcpStream>, key: &Key, side: Side) -> Result<Channel, Rebuff> {
+    pub fn open(socket: Arc<TcpStream>, key: &Key, side: Side) -> Result<Channel, HandshakeError> {
         let builder = Builder::new(PROTOCOL.parse()?).prologue(PROLOGUE)?.psk(0, &key.0)?;
         let mut state =
             if side == Side::Caller { builder.build_initiator() } else { builder.build_responder() }?;
@@ -106,21 +107,21 @@ impl Channel {
             }
             let frame = read_frame(&mut &*socket, &mut message[..HANDSHAKE_BYTES])?;
             if frame == REFUSAL {
-                return Err(Rebuff::WrongSecret);
+                return Err(HandshakeError::WrongSecret);
             }
             if let Err(error) = state.read_message(frame, &mut []) {
                 if side == Side::Caller || frame.len() < HANDSHAKE_BYTES {
                     return Err(error.into());
                 }
                 write_plain(&socket, REFUSAL)?;
-                return Err(Rebuff::WrongSecret);
+                return Err(HandshakeError::WrongSecret);
             }
         }
         let cipher = Arc::new(state.into_stateless_transport_mode()?);
         let end = || End { cipher: Arc::clone(&cipher), nonce: 0, frame: vec![0; 2 + usize::from(u16::MAX)] };
-        let sealer = Sealer { end: end(), socket: Arc::clone(&socket) };
-        let opener = Opener { end: end(), socket: BufReader::new(Shared(Arc::clone(&socket))) };
-        Ok(Channel { sealer, opener, socket })
+        let writer = FrameWriter { end: end(), socket: Arc::clone(&socket) };
+        let reader = FrameReader { end: end(), socket: BufReader::new(Shared(Arc::clone(&socket))) };
+        Ok(Channel { writer, reader, socket })
     }
 }
 
@@ -132,12 +133,12 @@ struct End {
 }
 
 /// The sending half of a [`Channel`].
-pub(super) struct Sealer {
+pub(super) struct FrameWriter {
     end: End,
     socket: Arc<TcpStream>,
 }
 
-impl Sealer {
+impl FrameWriter {
     /// Sends at most [`MOST_BYTES`] as one frame.
     pub fn send(&mut self, bytes: &[u8]) -> io::Result<()> {
         let End { cipher, nonce, frame } = &mut self.end;
@@ -149,12 +150,12 @@ impl Sealer {
 }
 
 /// The receiving half of a [`Channel`].
-pub(super) struct Opener {
+pub(super) struct FrameReader {
     end: End,
     socket: BufReader<Shared>,
 }
 
-impl Opener {
+impl FrameReader {
     /// The next frame's bytes.
     pub fn receive(&mut self) -> io::Result<Vec<u8>> {
         let End { cipher, nonce, frame } = &mut self.end;

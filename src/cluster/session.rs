@@ -1,4 +1,5 @@
-//! A process's membership of a cluster, from the first connection to the last word.
+//! A process's membership of a cluster, from its first connection until every process has reported
+//! its outcome.
 
 use std::sync::Arc;
 use std::thread;
@@ -11,8 +12,8 @@ use timely::worker::Worker;
 
 use super::children::{self, Children};
 use super::greeting::Terms;
-use super::link::{Data, Link};
-use super::mesh::{self, Venue};
+use super::link::{Link, TimelyStream};
+use super::mesh::{self, Endpoints};
 use super::noise::Key;
 use super::options::read_hosts;
 use super::{Abort, ClusterOptions, GRACE, Shape, spawn, workers};
@@ -79,20 +80,20 @@ impl Session {
         shape: Shape,
         agreement: Vec<(String, String)>,
     ) -> Result<()> {
-        let venue = match &options.hosts {
+        let endpoints = match &options.hosts {
             Some(path) => {
                 let (key, hosts) = (Key::of_secret(options)?, read_hosts(path)?);
                 if hosts.len() != shape.processes {
                     return Err(Error::Failed(format!("{} changed while it was read", path.display())));
                 }
                 let listener = mesh::listen(&hosts[shape.process], &hosts, options.connect_timeout())?;
-                Venue { hosts, key, listener }
+                Endpoints { hosts, key, listener }
             }
             None if shape.process > 0 => children::join_parent(&self.abort)?,
             None => self.children.start(shape.processes, options.connect_timeout(), &self.abort)?,
         };
         mesh::connect(
-            venue,
+            endpoints,
             shape.process,
             Terms::new(shape, agreement),
             options,
@@ -108,15 +109,16 @@ impl Session {
     ) -> Result<Vec<T>> {
         let hooks = Hooks::default();
         let local = ProcessBuilder::new_typed_vector(shape.workers, hooks.refill.clone(), None);
-        let streams = self.links.iter().map(|link| link.clone().map(Data)).collect();
+        let streams = self.links.iter().map(|link| link.clone().map(TimelyStream)).collect();
         let (allocators, threads) =
             initialize_networking_from_sockets(local, streams, shape.process, shape.workers, hooks)
                 .doing("start", "the network threads")?;
-        // Dropping timely's threads waits for them, which after a failure is for ever.
+        // Dropping timely's threads joins them, which after a failure would never return.
         let threads = std::mem::ManuallyDrop::new(threads);
         let results =
             workers::run(allocators.into_iter().map(AllocatorBuilder::Tcp).collect(), &self.abort, work)?;
-        // They end once every worker everywhere has. Until then this process's last data may be unsent.
+        // Those threads end once all workers of all processes have. Until then our last data may be
+        // unsent.
         let (flushed, waiter) = (Arc::new(()), thread::current());
         let flushing = Arc::clone(&flushed);
         spawn("flush", move || {
@@ -134,7 +136,8 @@ impl Session {
         self.links.iter().flatten().map(Arc::as_ref)
     }
 
-    /// Waits for news. The timeout serves a session that has moved to another thread.
+    /// Parks until a link has news. The timeout is for a session that has moved to a thread that
+    /// links do not wake.
     fn pause(&self) {
         thread::park_timeout(Duration::from_millis(100));
     }
@@ -147,7 +150,8 @@ impl Drop for Session {
         } else {
             self.abort.raise(&Error::Failed("it stopped before its results were complete".into()));
         }
-        // Closing a socket with unread data resets it, which could lose our last words on their way.
+        // Closing a socket with unread data resets it, which could lose our last message on its
+        // way.
         let start = Instant::now();
         while !self.links().all(Link::is_closed) && start.elapsed() < GRACE {
             self.pause();

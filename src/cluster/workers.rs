@@ -25,7 +25,7 @@ pub(super) fn run<T: Send + 'static>(
         signal.wake_me();
         let mut worker = Worker::new(config(), allocator, Some(Instant::now()));
         let result = drive(&mut worker, &signal, &work);
-        // Nobody listens to a worker that was left behind.
+        // The receiver is gone if this worker was abandoned after a failure.
         let _ = sender.send((worker.index() % workers, result));
     })
     .map_err(|cause| Error::Failed(format!("cannot start {workers} workers: {cause}")))?;
