@@ -37,7 +37,11 @@ pub fn by_sense(names: &[String], gold: &[u32], found: &[u32]) -> BTreeMap<Strin
     }
     let scores = |sense: usize| SenseScores {
         instances: instances[sense],
-        precision: (labelled[sense] > 0).then(|| right[sense] as f64 / labelled[sense] as f64),
+        precision: if labelled[sense] > 0 {
+            Some(right[sense] as f64 / labelled[sense] as f64)
+        } else {
+            None
+        },
         recall: right[sense] as f64 / instances[sense] as f64,
     };
     (0..names.len())

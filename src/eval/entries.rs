@@ -47,7 +47,8 @@ pub(super) fn read_entries(path: &Path, sink: Sink) -> Result<()> {
             return Ok(());
         }
         record += 1;
-        let position = row.fields[IDS].iter().all(Vec::is_empty).then(|| format!("{name}:{record}"));
+        let has_id = row.fields[IDS].iter().any(|values| !values.is_empty());
+        let position = if has_id { None } else { Some(format!("{name}:{record}")) };
         of_row(row, position.as_deref())
             .and_then(|entry| sink(&entry))
             .map_err(|cause| Error::Failed(format!("{}:{}: {cause}", path.display(), row.line)))
@@ -100,8 +101,9 @@ fn of_row<'a>(row: &'a Row, position: Option<&'a str>) -> Result<Entry<'a>, Stri
     })
 }
 
-/// A name as it is compared: people vary case and accents' encoding, and a key cannot hold a space.
-pub(super) fn loosen(name: &str) -> String {
+/// A name in the form in which it is compared: in lower case and NFKC, with `_` for spaces, which a
+/// key file cannot hold.
+pub(super) fn normal_name(name: &str) -> String {
     name.nfkc().collect::<String>().to_lowercase().split_whitespace().collect::<Vec<_>>().join("_")
 }
 

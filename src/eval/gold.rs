@@ -5,7 +5,7 @@ use std::path::Path;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::entries::{Entry, loosen, read_entries};
+use super::entries::{Entry, normal_name, read_entries};
 use crate::{Error, Result};
 
 /// The folds of cross-validation, where the gold senses come with no split.
@@ -89,7 +89,9 @@ impl Gold {
                 return Ok(());
             }
             let train = is_training(entry.split)? && mappings.is_empty();
-            known.extend((!mappings.is_empty()).then(|| key(entry)));
+            if !mappings.is_empty() {
+                known.insert(key(entry));
+            }
             targets.entry(entry.target.to_owned()).or_default().add(entry, train);
             Ok(())
         })?;
@@ -97,7 +99,9 @@ impl Gold {
         for mapping in mappings {
             let mut set = HashSet::new();
             read_entries(mapping.as_ref(), &mut |entry| {
-                if let Some(target) = targets.get_mut(entry.target).filter(|_| !entry.senses.is_empty()) {
+                if !entry.senses.is_empty()
+                    && let Some(target) = targets.get_mut(entry.target)
+                {
                     set.insert(key(entry));
                     if known.insert(key(entry)) {
                         target.add(entry, true);
@@ -121,10 +125,12 @@ impl Gold {
             };
             return Err(Error::Failed(format!("{} has no {lack}", path.display())));
         }
-        let split = match (sets.is_empty(), any(true)) {
-            (false, _) => Split::Mappings(sets),
-            (true, true) => Split::Field,
-            (true, false) => Split::Folds,
+        let split = if !sets.is_empty() {
+            Split::Mappings(sets)
+        } else if any(true) {
+            Split::Field
+        } else {
+            Split::Folds
         };
         Ok(Gold { targets, without_sense, split })
     }
@@ -154,7 +160,7 @@ impl Unsorted {
     fn add(&mut self, entry: &Entry, train: bool) {
         let mut number = |sense: &&str| {
             let next = self.senses.len() as u32;
-            *self.senses.entry(loosen(sense)).or_insert(next)
+            *self.senses.entry(normal_name(sense)).or_insert(next)
         };
         let senses = entry.senses.iter().map(&mut number).collect();
         self.instances.push(Instance {

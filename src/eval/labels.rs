@@ -5,7 +5,7 @@ use std::path::Path;
 use hashbrown::{HashMap, HashSet};
 use serde::Serialize;
 
-use super::entries::{Entry, loosen, read_entries};
+use super::entries::{Entry, normal_name, read_entries};
 use super::{Gold, GoldTarget};
 use crate::{Error, Result};
 
@@ -58,7 +58,7 @@ enum Slot {
     Ambiguous,
 }
 
-/// One target's rows so far. A shared id's are kept at the first instance that has it.
+/// One target's rows so far. Where instances share an id, its rows go to the first of them.
 struct Rows<'a> {
     places: HashMap<&'a str, usize>,
     slots: Vec<Slot>,
@@ -71,7 +71,7 @@ impl Labels {
         let mut rows: Vec<Rows> = gold.targets.iter().map(Rows::new).collect();
         let names = gold.targets.iter().enumerate().map(|(index, target)| (&target.name, index));
         let exact: HashMap<&str, usize> = names.clone().map(|(name, index)| (name.as_str(), index)).collect();
-        let loose: HashMap<String, usize> = names.map(|(name, index)| (loosen(name), index)).collect();
+        let loose: HashMap<String, usize> = names.map(|(name, index)| (normal_name(name), index)).collect();
         let mut counts = Counts { gold_without_sense: gold.without_sense, ..Counts::default() };
         let (mut named, mut examples) = (HashSet::new(), [None, None]);
         let gold_names_none = matches!(&gold.targets[..], [only] if only.name.is_empty());
@@ -79,12 +79,16 @@ impl Labels {
             let target = if gold_names_none || entry.target.is_empty() && rows.len() == 1 {
                 Some(0)
             } else {
-                exact.get(entry.target).or_else(|| loose.get(&loosen(entry.target))).copied()
+                exact.get(entry.target).or_else(|| loose.get(&normal_name(entry.target))).copied()
             };
             if named.len() < 2 {
                 named.insert(entry.target.to_owned());
             }
-            if target.and_then(|target| rows[target].add(entry)).is_none() {
+            let is_matched = match target {
+                Some(target) => rows[target].add(entry),
+                None => false,
+            };
+            if !is_matched {
                 counts.unmatched += 1;
                 examples[1].get_or_insert_with(|| describe(entry.id, entry.target));
             }
@@ -103,7 +107,7 @@ impl Labels {
         Ok(Labels { labels, counts, examples })
     }
 
-    /// Lines for standard error about rows that did not pair off.
+    /// Lines for standard error about rows that have no match in the other file.
     pub fn messages(&self) -> Vec<String> {
         let Counts { gold, missing, empty, ambiguous, unmatched, shared_ids, gold_without_sense, .. } =
             self.counts;
@@ -128,9 +132,10 @@ impl<'a> Rows<'a> {
         Rows { places: places.collect(), slots, clusters: HashMap::new() }
     }
 
-    /// Takes a row, unless no gold instance has its id.
-    fn add(&mut self, entry: &Entry) -> Option<()> {
-        let slot = &mut self.slots[*self.places.get(entry.id)?];
+    /// Adds a row. False if no gold instance has its id.
+    fn add(&mut self, entry: &Entry) -> bool {
+        let Some(&place) = self.places.get(entry.id) else { return false };
+        let slot = &mut self.slots[place];
         let mut number = |name: &str| {
             let next = self.clusters.len() as u32;
             *self.clusters.entry_ref(name).or_insert(next)
@@ -145,11 +150,12 @@ impl<'a> Rows<'a> {
             Slot::Missing => *slot = Slot::Given(Label { cluster, scores }),
             Slot::Given(earlier) if earlier.cluster != cluster => *slot = Slot::Ambiguous,
             Slot::Given(earlier) if earlier.scores != scores => {
-                earlier.scores = Vec::from_iter((cluster != NO_LABEL).then_some((cluster, 1.0)));
+                // Rows that agree on the label but not on the scores count as a plain label.
+                earlier.scores = if cluster == NO_LABEL { Vec::new() } else { vec![(cluster, 1.0)] };
             }
             _ => {}
         }
-        Some(())
+        true
     }
 
     fn finish(self, target: &GoldTarget, counts: &mut Counts, example: &mut Option<String>) -> Vec<Label> {
@@ -164,7 +170,11 @@ impl<'a> Rows<'a> {
                 }
                 Slot::Ambiguous => counts.ambiguous += 1,
                 Slot::Given(given) => {
-                    *if given.cluster == NO_LABEL { &mut counts.empty } else { &mut counts.labelled } += 1;
+                    if given.cluster == NO_LABEL {
+                        counts.empty += 1;
+                    } else {
+                        counts.labelled += 1;
+                    }
                     label.clone_from(given);
                 }
             }

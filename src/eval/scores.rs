@@ -77,7 +77,7 @@ impl<'a> Task<'a> {
             target,
             folds: gold.split.folds(target),
             gold: tested.iter().map(|&n| instances[n].senses[0]).collect(),
-            words: texts.clone().any(|text| !text.is_empty()).then(|| texts.map(words_of).collect()),
+            words: if texts.clone().all(str::is_empty) { None } else { Some(texts.map(words_of).collect()) },
             tested,
         })
     }
@@ -108,7 +108,7 @@ impl<'a> Task<'a> {
             over_all(table.entropy()),
             over_all(table.purity()),
             over_all(table.f_score()),
-            (!hits.is_empty()).then(|| (right as f64 / hits.len() as f64, hits.len())),
+            if hits.is_empty() { None } else { Some((right as f64 / hits.len() as f64, hits.len())) },
             words.and_then(|words| over_all(local_accuracy(&self.gold, &found, &words))),
         ]);
         let unlabelled = found.iter().filter(|&&cluster| cluster == NO_LABEL).count();
@@ -136,7 +136,7 @@ impl Scores {
                 present.fold((0.0, 0.0, 0), |(sum, weight, instances), (value, n)| {
                     (sum + value * weight_of(n), weight + weight_of(n), instances + n)
                 });
-            (instances > 0).then(|| (sum / weight, instances))
+            if instances > 0 { Some((sum / weight, instances)) } else { None }
         }))
     }
 }

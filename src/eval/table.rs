@@ -129,10 +129,12 @@ impl Table {
 
     /// Settles the cases in which a formula divides zero by zero, as scikit-learn does.
     fn unless_trivial(&self, formula: impl FnOnce() -> f64) -> f64 {
-        match (self.identical(), self.senses().min(self.clusters())) {
-            (true, _) => 1.0,
-            (false, 1) => 0.0,
-            (false, _) => formula(),
+        if self.identical() {
+            1.0
+        } else if self.senses().min(self.clusters()) == 1 {
+            0.0
+        } else {
+            formula()
         }
     }
 

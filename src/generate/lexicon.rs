@@ -19,10 +19,10 @@ const LAST_RANK: f64 = 1e15;
 type Slot = [u8; 18];
 
 /// Draws from a fixed distribution in constant time: Walker's alias method.
-pub(super) struct Lottery(Vec<(u32, u32)>);
+pub(super) struct AliasTable(Vec<(u32, u32)>);
 
-impl Lottery {
-    pub fn new(weights: &[f64]) -> Lottery {
+impl AliasTable {
+    pub fn new(weights: &[f64]) -> AliasTable {
         let scale = weights.len() as f64 / weights.iter().sum::<f64>();
         let mut left: Vec<f64> = weights.iter().map(|weight| weight * scale).collect();
         let (mut light, mut heavy): (Vec<usize>, Vec<usize>) = (0..left.len()).partition(|&n| left[n] < 1.0);
@@ -34,12 +34,12 @@ impl Lottery {
                 light.extend(heavy.pop());
             }
         }
-        Lottery(columns)
+        AliasTable(columns)
     }
 
     /// Outcome r, from 0, has a chance in proportion to 1/(r + 1).
-    pub fn zipf(outcomes: usize) -> Lottery {
-        Lottery::new(&zipf(outcomes, 1.0, 0.0))
+    pub fn zipf(outcomes: usize) -> AliasTable {
+        AliasTable::new(&zipf(outcomes, 1.0, 0.0))
     }
 
     #[inline]
@@ -53,16 +53,19 @@ impl Lottery {
 
 /// Zipf's weights for `ranks` ranks and, unless it is 0, a last one for the `tail`, summing to `total`.
 fn zipf(ranks: usize, total: f64, tail: f64) -> Vec<f64> {
-    let weights = (1..=ranks).map(|rank| 1.0 / rank as f64).chain((tail > 0.0).then_some(tail));
-    let sum: f64 = weights.clone().sum();
-    weights.map(|weight| weight * total / sum).collect()
+    let mut weights: Vec<f64> = (1..=ranks).map(|rank| 1.0 / rank as f64).collect();
+    if tail > 0.0 {
+        weights.push(tail);
+    }
+    let sum: f64 = weights.iter().sum();
+    weights.iter().map(|weight| weight * total / sum).collect()
 }
 
 /// The words of an archive.
 pub(super) struct Lexicon {
     pub speller: Speller,
     /// The outcomes are a topic's ranks, the stop words, the head, and last the tail.
-    lottery: Lottery,
+    alias_table: AliasTable,
     tail: usize,
     /// A slot for each outcome but the tail, and then every topic's words.
     slots: Vec<Slot>,
@@ -86,15 +89,15 @@ impl Lexicon {
             speller.word(number as u64, &mut spelling);
             slots.push(slot(&spelling));
         }
-        let (lottery, topical) = (Lottery::new(&weights), (topics * TOPIC_WORDS) as u64);
-        Lexicon { speller, lottery, tail: weights.len() - 1, slots, topical }
+        let (alias_table, topical) = (AliasTable::new(&weights), (topics * TOPIC_WORDS) as u64);
+        Lexicon { speller, alias_table, tail: weights.len() - 1, slots, topical }
     }
 
     /// Appends `count` words of a post on `topic`.
     pub fn write(&self, count: u32, topic: usize, random: &mut fastrand::Rng, text: &mut Vec<u8>) {
         let topic_start = self.tail + topic * TOPIC_WORDS;
         for _ in 0..count {
-            let outcome = self.lottery.draw(random);
+            let outcome = self.alias_table.draw(random);
             if outcome == self.tail {
                 let chance = 1.0 - fraction(random);
                 let rank = (HEAD_WORDS as f64 / (chance * chance)).min(LAST_RANK);
@@ -110,7 +113,8 @@ impl Lexicon {
     }
 }
 
-/// A number from 0 up to 1, made here so that archives depend on nothing but the generator's bits.
+/// A random number from 0 up to 1. It is made from raw bits, so that archives do not change if the
+/// library's floats do.
 pub(super) fn fraction(random: &mut fastrand::Rng) -> f64 {
     (random.u64(..) >> 11) as f64 / (1_u64 << 53) as f64
 }
@@ -128,11 +132,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_lottery_follows_its_weights() {
+    fn an_alias_table_follows_its_weights() {
         let weights = [5.0, 0.0, 1.0, 3.0, 0.5, 0.5];
-        let (lottery, mut random, mut counts) =
-            (Lottery::new(&weights), fastrand::Rng::with_seed(1), [0.0; 6]);
-        (0..100_000).for_each(|_| counts[lottery.draw(&mut random)] += 1e-4);
+        let (alias_table, mut random, mut counts) =
+            (AliasTable::new(&weights), fastrand::Rng::with_seed(1), [0.0; 6]);
+        (0..100_000).for_each(|_| counts[alias_table.draw(&mut random)] += 1e-4);
         assert!(
             counts.iter().zip(weights).all(|(count, weight)| (count - weight).abs() < 0.06),
             "{counts:?}"

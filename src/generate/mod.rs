@@ -14,7 +14,7 @@ use std::sync::mpsc;
 use std::thread;
 
 use fastrand::Rng;
-use lexicon::{Lexicon, Lottery, fraction};
+use lexicon::{AliasTable, Lexicon, fraction};
 pub use options::{Format, GenerateOptions};
 use records::Block;
 pub use script::Script;
@@ -31,7 +31,7 @@ const DELETION_LAG: u64 = 1000;
 /// The words that a thread writes at a time.
 const BLOCK_WORDS: u64 = 1 << 15;
 
-/// Independent streams of chance for one post.
+/// The independent streams of random numbers that each post has.
 #[derive(Clone, Copy)]
 enum Choice {
     Text,
@@ -54,11 +54,11 @@ pub struct Archive {
     options: GenerateOptions,
     lexicon: Lexicon,
     targets: Vec<String>,
-    senses: Lottery,
-    topics: Lottery,
+    senses: AliasTable,
+    topics: AliasTable,
 }
 
-/// What an original post is about, and the chance from which its words follow.
+/// What an original post is about, and the random generator that draws its words.
 struct Plan {
     number: u64,
     /// A target and its sense.
@@ -79,13 +79,13 @@ impl Archive {
         Ok(Archive {
             targets: (0..options.targets as u64).map(|number| speller.target(number)).collect(),
             lexicon: Lexicon::new(speller, topics),
-            senses: Lottery::zipf(options.senses),
-            topics: Lottery::new(&weights),
+            senses: AliasTable::zipf(options.senses),
+            topics: AliasTable::new(&weights),
             options,
         })
     }
 
-    /// The planted words. The first is the one that `share` and `shift` speak of.
+    /// The planted words. `share` and `shift` apply to the first.
     pub fn targets(&self) -> &[String] {
         &self.targets
     }
@@ -112,13 +112,15 @@ impl Archive {
             let receivers: Vec<mpsc::Receiver<Block>> = (0..threads).map(start_thread).collect();
             for block in receivers.iter().cycle().map_while(|receiver| receiver.recv().ok()) {
                 records.write_all(&block.records)?;
-                gold.as_mut().map_or(Ok(()), |gold| gold.write_all(&block.gold))?;
+                if let Some(gold) = &mut gold {
+                    gold.write_all(&block.gold)?;
+                }
             }
             records.flush().and(gold.map_or(Ok(()), Write::flush))
         })
     }
 
-    fn chance(&self, number: u64, choice: Choice) -> Rng {
+    fn random_for(&self, number: u64, choice: Choice) -> Rng {
         let key = [self.options.seed, number << 2 | choice as u64];
         Rng::with_seed(xxhash_rust::xxh3::xxh3_64(bytemuck::bytes_of(&key)))
     }
@@ -126,7 +128,7 @@ impl Archive {
     /// The post that `number` retweets, or itself.
     fn original(&self, mut number: u64) -> u64 {
         while number > 0 && self.options.retweets > 0.0 {
-            let mut random = self.chance(number, Choice::Retweet);
+            let mut random = self.random_for(number, Choice::Retweet);
             if fraction(&mut random) >= self.options.retweets {
                 break;
             }
@@ -145,7 +147,7 @@ impl Archive {
     fn is_deleted(&self, number: u64) -> bool {
         self.options.deletions > 0.0
             && number + self.deletion_lag() < self.options.total()
-            && fraction(&mut self.chance(number, Choice::Deletion)) < self.options.deletions
+            && fraction(&mut self.random_for(number, Choice::Deletion)) < self.options.deletions
     }
 
     /// The post whose deletion follows post `number`.
@@ -161,7 +163,7 @@ impl Archive {
 
     fn plan(&self, number: u64) -> Plan {
         let GenerateOptions { targets, senses, share, others_share, shift, .. } = self.options;
-        let mut random = self.chance(number, Choice::Text);
+        let mut random = self.random_for(number, Choice::Text);
         let sense = self.senses.draw(&mut random);
         let planted = if fraction(&mut random) < share {
             let shifted = shift.is_some_and(|shift| self.time(number) >= shift.as_second());

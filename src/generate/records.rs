@@ -18,7 +18,8 @@ const ENTITIES: &str = r#""entities":{"hashtags":[],"urls":[],"user_mentions":[]
 pub(super) struct Block {
     pub records: Vec<u8>,
     pub gold: Vec<u8>,
-    /// The day last written and its spelling: calendars are slow next to the rest of a record.
+    /// The last day that was written, and its text. Formatting a date is slow next to the rest of a
+    /// record.
     day: Option<(i64, String)>,
 }
 
@@ -45,7 +46,7 @@ impl Block {
             );
             self.records.push(b'\n');
         }
-        // A plain retweet does not say whose it is, and so outlives the original.
+        // A plain retweet does not name its original, so deleting the original leaves it in place.
         let linked = if archive.options.format == Format::Full { original } else { number };
         if let Some((target, sense)) = plan.planted
             && with_gold

@@ -21,7 +21,7 @@ const SHUFFLE: u128 = 2_654_435_761;
 pub(super) struct Speller {
     /// The syllables of the shortest words, and of the others.
     syllables: [Vec<String>; 2],
-    /// A syllable that only targets have, so that no other word is or holds one.
+    /// A syllable that only targets have, so that no other word equals or contains a target.
     target_mark: &'static str,
     /// What follows a word.
     joints: &'static [&'static str],

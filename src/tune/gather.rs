@@ -1,4 +1,4 @@
-//! Has the dataflow gather each target's evidence, and keeps it for many settings to work on.
+//! Runs the dataflow once to gather each target's evidence, on which many settings are then tried.
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -58,7 +58,8 @@ impl Tuning {
         if settings.iter().any(|setting| setting.refined.encoder.is_some()) {
             return Err(Error::Usage("tune has no --encoder; score runs with it by `senseflow eval`".into()));
         }
-        // The untuned method runs last, and a mistake in it should not cost the search.
+        // The untuned method runs last. Check its options now, so that a mistake does not waste the
+        // search.
         self.method.build()?;
         let (tuning, reporting) = self.trials()?;
         let mut corpus = self.corpus(&self.gold);

@@ -13,7 +13,8 @@ use crate::induce::{Gathered, Method, MethodOptions};
 use crate::text::Analyzer;
 use crate::{Error, Result};
 
-/// Scores are summed as multiples of one over this, so the order in which threads add does not matter.
+/// Scores are summed in fixed point, with this many units to 1, so the order in which threads add
+/// does not matter.
 const SCALE: f64 = (1_u64 << 30) as f64;
 
 /// One setting of the grid.
@@ -30,7 +31,7 @@ pub fn search(
     settings: &[MethodOptions],
     criteria: &[Criterion],
 ) -> Result<Vec<Vec<f64>>> {
-    // By the evidence that they need, then by how they thin its graph.
+    // Settings are grouped by the evidence that they need, and then by how they thin its graph.
     let mut families = BTreeMap::<String, BTreeMap<String, Vec<Candidate>>>::new();
     for (number, setting) in settings.iter().enumerate() {
         let (method, hubs) = (setting.build()?, setting.hub_method());
@@ -94,7 +95,8 @@ fn score_batch(
         };
         return choices.map(&mut score_once).collect();
     }
-    // A copy, so that the distances that it computes once go when the batch is through.
+    // Distances are computed once and cached in the evidence. Working on a copy frees them when the
+    // batch ends.
     let own = gathered.clone();
     batch.iter().map(|candidate| score(candidate.method.induce(own.evidence()).complete())).collect()
 }
@@ -102,7 +104,17 @@ fn score_batch(
 fn in_parallel(workers: usize, tasks: usize, work: impl Fn(usize) + Sync) {
     let next = AtomicUsize::new(0);
     let take_tasks = || {
-        std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&task| task < tasks).for_each(&work)
+        loop {
+            let task = next.fetch_add(1, Relaxed);
+            if task >= tasks {
+                break;
+            }
+            work(task);
+        }
     };
-    std::thread::scope(|scope| (0..workers.min(tasks)).for_each(|_| _ = scope.spawn(take_tasks)));
+    std::thread::scope(|scope| {
+        for _ in 0..workers.min(tasks) {
+            scope.spawn(take_tasks);
+        }
+    });
 }

@@ -11,7 +11,7 @@ use crate::induce::Model;
 use crate::target::Target;
 use crate::text::{Analyzer, Token, Word};
 
-/// What a search can make best.
+/// The measure that a search optimises.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Criterion {
     /// Supervised recall, mapping whole score vectors to senses
@@ -45,7 +45,12 @@ impl Trial {
     pub fn for_tuning(gold: &Gold, target: &GoldTarget) -> Trial {
         let mut target = target.clone();
         if matches!(gold.split, Split::Field) {
-            target.instances.retain_mut(|instance| std::mem::take(&mut instance.train));
+            // Only the training instances are used, and cross-validation tests each of them in
+            // turn.
+            target.instances.retain(|instance| instance.train);
+            for instance in &mut target.instances {
+                instance.train = false;
+            }
         }
         Trial { folds: Split::Folds.folds(&target), target }
     }
@@ -84,8 +89,10 @@ impl Trial {
         for tokens in contexts.tokens.iter() {
             let label = model.label(Context { tokens, words: &contexts.words }, &mut scores);
             clusters.push(label.map_or(u32::MAX, |label| label.sense as u32));
-            let vector = scores.iter().zip(0..).filter(|&(&score, _)| label.is_some() && score > 0.0);
-            vectors.values.extend(vector.map(|(&score, sense)| (sense, f64::from(score))));
+            if label.is_some() {
+                let vector = scores.iter().zip(0..).filter(|&(&score, _)| score > 0.0);
+                vectors.values.extend(vector.map(|(&score, sense)| (sense, f64::from(score))));
+            }
             vectors.close();
         }
         let table = std::cell::LazyCell::new(|| {
