@@ -114,7 +114,7 @@ impl Rows {
             (Meaning::Signed, Some(number)) => push(digits.format(number as i64).as_bytes()),
             (_, Some(number)) => push(meaning.spell(number).as_bytes()),
         };
-        let wide = |bytes: &[u8]| bytes.iter().fold(0, |number: i128, &byte| number << 8 | i128::from(byte));
+        let from_bytes = |bytes: &[u8]| meaning.number_in(bytes);
         match reader {
             ColumnReader::Int64ColumnReader(reader) => {
                 each_cell(reader, column, count, |cell| integer(cell.map(|&cell| cell.into())))
@@ -130,7 +130,10 @@ impl Rows {
                 each_cell(reader, column, count, |cell| integer(cell.map(|cell| cell.to_seconds().into())))
             }
             ColumnReader::FixedLenByteArrayColumnReader(reader) => {
-                each_cell(reader, column, count, |cell| integer(cell.map(|cell| wide(cell.data()))))
+                each_cell(reader, column, count, |cell| integer(cell.map(|cell| from_bytes(cell.data()))))
+            }
+            ColumnReader::ByteArrayColumnReader(reader) if matches!(meaning, Meaning::Decimal(_)) => {
+                each_cell(reader, column, count, |cell| integer(cell.map(|cell| from_bytes(cell.data()))))
             }
             ColumnReader::ByteArrayColumnReader(reader) => {
                 each_cell(reader, column, count, |cell| push(cell.map_or(b"", |cell| cell.data())))

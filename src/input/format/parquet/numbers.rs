@@ -44,6 +44,13 @@ impl Meaning {
         }
     }
 
+    /// The number in these big-endian bytes. A decimal is in two's complement, at any length.
+    pub fn number_in(self, bytes: &[u8]) -> i128 {
+        let is_negative =
+            matches!(self, Meaning::Decimal(_)) && bytes.first().is_some_and(|&byte| byte >= 0x80);
+        bytes.iter().fold(if is_negative { -1 } else { 0 }, |number, &byte| number << 8 | i128::from(byte))
+    }
+
     /// The number as a CSV file would have it.
     pub fn spell(self, number: i128) -> String {
         match self {
@@ -53,10 +60,13 @@ impl Meaning {
                     .map_or(String::new(), |moment| moment.to_string())
             }
             Meaning::Unsigned(bits) => (number as u128 & u128::MAX >> (128 - bits)).to_string(),
-            Meaning::Decimal(scale) => match (number / 10_i128.pow(scale), number % 10_i128.pow(scale)) {
-                (whole, 0) => whole.to_string(),
-                (whole, part) => format!("{whole}.{:01$}", part.unsigned_abs(), scale as usize),
-            },
+            Meaning::Decimal(scale) => {
+                let (sign, size) = (if number < 0 { "-" } else { "" }, number.unsigned_abs());
+                match (size / 10_u128.pow(scale), size % 10_u128.pow(scale)) {
+                    (whole, 0) => format!("{sign}{whole}"),
+                    (whole, part) => format!("{sign}{whole}.{part:0digits$}", digits = scale as usize),
+                }
+            }
             Meaning::Uuid => {
                 let hex = format!("{number:032x}");
                 [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-")
@@ -100,6 +110,8 @@ mod tests {
                 "1590000004194304001",
             ),
             ("int32 a (DECIMAL(9,2))", 1205, "12.05"),
+            ("int32 a (DECIMAL(9,2))", -50, "-0.50"),
+            ("int32 a (DECIMAL(9,2))", -300, "-3"),
             ("fixed_len_byte_array(16) a (UUID)", -2, "ffffffff-ffff-ffff-ffff-fffffffffffe"),
             ("int32 a (DATE)", 19_000, "2022-01-08"),
             ("int64 a (TIME(MICROS,false))", 3_723_000_001, "01:02:03"),
@@ -107,5 +119,15 @@ mod tests {
             let schema = parse_message_type(&format!("message m {{ required {kind}; }}")).unwrap();
             assert_eq!(Meaning::of(&SchemaDescriptor::new(schema.into()).column(0)).spell(number), spelled);
         }
+    }
+
+    #[test]
+    fn a_decimal_keeps_its_sign_in_any_number_of_bytes() {
+        for length in [2, 4, 9, 16] {
+            for number in [-125_i128, 0, 205] {
+                assert_eq!(Meaning::Decimal(2).number_in(&number.to_be_bytes()[16 - length..]), number);
+            }
+        }
+        assert_eq!(Meaning::Unsigned(128).number_in(&[0xFF, 0x83]), 0xFF83);
     }
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use bytes::Bytes;
-use parquet::basic::{Encoding, Type as PhysicalType};
+use parquet::basic::{ConvertedType, Encoding, Type as PhysicalType};
 use parquet::column::page::{Page, PageMetadata, PageReader};
 use parquet::column::reader::ColumnReaderImpl;
 use parquet::data_type::Int64Type;
@@ -33,7 +33,8 @@ impl Strings {
     pub fn suits(chunk: &ColumnChunkMetaData) -> bool {
         let is_delta =
             |encoding| matches!(encoding, Encoding::DELTA_BYTE_ARRAY | Encoding::DELTA_LENGTH_BYTE_ARRAY);
-        chunk.column_type() == PhysicalType::BYTE_ARRAY && !chunk.encodings().any(is_delta)
+        let is_decimal = chunk.column_descr().converted_type() == ConvertedType::DECIMAL;
+        chunk.column_type() == PhysicalType::BYTE_ARRAY && !is_decimal && !chunk.encodings().any(is_delta)
     }
 
     pub fn new(column: &ColumnDescriptor, pages: Box<dyn PageReader>) -> Decoded<Strings> {
