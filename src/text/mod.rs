@@ -1,15 +1,10 @@
-//! Turns a post into words: the tokeniser, the stop words and the tagger. [`Analyzer`] runs these
-//! steps:
+//! Turns a post into words: the tokeniser, the stop words and the tagger. [`Analyzer`] runs these steps:
 //!
-//! 1. `pieces` cuts the text into *pieces* by its ASCII bytes, 64 at a time. The few texts that may
-//! have `markup` are
-//!    cleaned and cut again.
-//! 2. `lexeme` splits each piece into *lexemes*: words, emoji, numbers, punctuation and so on. It
-//! uses `unspaced` for
-//!    the scripts that need a dictionary and `folding` for spellings. `memo` caches the result for
-//! each piece.
-//! 3. The lexemes that are words, emoji or numbers become *tokens*, which point into a
-//! [`Vocabulary`].
+//! 1. `pieces` cuts the text into *pieces* by its ASCII bytes, 64 at a time. The few texts that may have
+//!    `markup` are cleaned and cut again.
+//! 2. `lexeme` splits each piece into *lexemes*: words, emoji, numbers, punctuation and so on. It uses
+//!    `unspaced` for the scripts that need a dictionary and `folding` for spellings. `memo` caches the result.
+//! 3. The lexemes that are words, emoji or numbers become *tokens*, which point into a [`Vocabulary`].
 //! 4. `stopwords` and `tagger` decide which tokens the post *keeps* as its context words.
 
 mod analyzer;
