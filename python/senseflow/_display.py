@@ -42,7 +42,7 @@ def as_html(targets: list[dict[str, Any]], report: bytes | None) -> str:
     # Without a base of its own, the page's links would lead to the notebook's address.
     page = report.decode().replace("<head>", '<head><base href="about:srcdoc">', 1)
     frame = (
-        '<iframe title="senseflow report" sandbox="allow-scripts" allow="clipboard-write" '
+        '<iframe title="senseflow report" sandbox="allow-scripts" '
         f'style="width: 100%; height: 720px; border: 1px solid #8884" srcdoc="{escape(page)}"></iframe>'
     )
     return f"{frame}<details><summary>The largest senses as a table</summary>{table}</details>"

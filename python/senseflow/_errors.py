@@ -20,6 +20,9 @@ def in_python_terms(message: str) -> str:
     def row(match: re.Match[str]) -> str:
         return f"row {int(match[2]) - 1}" + (f" of {match[1]}" if match[1] else "")
 
+    if message.startswith("no column"):
+        # No file is named, so this is about a frame, whose columns go only by their names.
+        message = message.replace(", or its number from 1,", "")
     return PLACE.sub(row, OPTION.sub(keyword, message))
 
 

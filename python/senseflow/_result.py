@@ -171,13 +171,14 @@ class Result:
     def review(self, out: str | os.PathLike[str] | None = None, *, port: int | None = None) -> Review:
         """Serves the report live, to read, answer and name in the browser. See `senseflow.review`.
 
-        These results are first saved in `out`, unless they were written there.
+        Any teaching in these results is first saved in `out`, and the review goes on from all that is there.
         """
         job = self._require_job("reviewed")
         folder = self._out if out is None else out
         if folder is None:
             raise UsageError("a review keeps your answers in a folder; name one, as in found.review('out')")
-        if self._out is None or os.path.realpath(folder) != os.path.realpath(self._out):
+        is_taught = "examples.csv" in self._files or "names.toml" in self._files
+        if is_taught and (self._out is None or os.path.realpath(folder) != os.path.realpath(self._out)):
             self.save(folder)
         return Review(job.again({**job.options, "out": folder}), Teaching(), port, None)
 
@@ -257,8 +258,9 @@ class Result:
         taken_over: dict[str, Any] = {
             name: column for name, column in self._column_options.items() if column in source.names
         }
-        if self._model.target_column is not None and source.names == ["text"] and "target_column" not in options:
-            # Bare texts name no target.
+        column = self._model.target_column
+        if column is not None and column.lower() not in map(str.lower, source.names) and "target_column" not in options:
+            # These posts do not name their targets, as those of the run did.
             taken_over["match_text"] = True
         with Bar(progress, reads_files=False) as bar:
             batches, notes = self._model.label_table(source, spelled(taken_over | options), bar)

@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ._errors import UsageError
+import pandas as pd
+
+from ._errors import UsageError, warn
 from ._options import is_list
 from ._sources import Source, as_table, is_path
 
@@ -34,14 +36,25 @@ def divide(examples: Any, names: Any, options: Mapping[str, Any]) -> tuple[Teach
     if isinstance(examples, list | tuple) and all(is_path(item) for item in examples):
         options["examples"] = [*options.get("examples", []), *map(os.fspath, examples)] or None
     elif examples is not None:
-        teaching.examples = as_table(examples, "text", on_index=False)
-        if "sense" not in map(str.lower, teaching.examples.names):
-            raise UsageError("`examples` has no column `sense`; it needs target, sense, and id or text")
+        teaching.examples = _examples_table(examples)
     if is_path(names):
         options["names"] = names
     elif names is not None:
         _add_names(names, teaching)
     return teaching, {keyword: value for keyword, value in options.items() if value is not None}
+
+
+def _examples_table(examples: Any) -> Source:
+    if isinstance(examples, Mapping) and not any(map(is_list, examples.values())):
+        examples = [examples]
+    source = as_table(examples, "text", on_index=False)
+    headings = [name.lower() for name in source.names]
+    if "sense" not in headings:
+        raise UsageError("`examples` has no column `sense`; it needs target, sense, and id or text")
+    senses = source.column(headings.index("sense"))
+    if pd.Series(senses if isinstance(senses, list) else senses.to_pylist(), dtype=object).isna().all():
+        warn(["`examples` teaches nothing, as its column `sense` is empty"])
+    return source
 
 
 def _add_names(names: Any, teaching: Teaching) -> None:

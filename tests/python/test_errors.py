@@ -28,7 +28,12 @@ NOT_UTF8 = pa.array([b"a jaguar", b"\xff"]).view(pa.string())
         (TEXTS, {"processes": 2}, UsageError, "no `processes`"),
         (TEXTS, {"text_column": "body"}, UsageError, 'no column "body" for `text_column`; the columns are "text"'),
         (TEXTS, {"carry": "party"}, UsageError, 'no column "party"'),
-        (pd.DataFrame({"a": [1], "b": [2]}), {}, UsageError, "no column holds the text"),
+        (
+            pd.DataFrame({"a": [1], "b": [2]}),
+            {},
+            UsageError,
+            "no column holds the text; give its name with `text_column`",
+        ),
         (pd.DataFrame(), {}, UsageError, "no column holds the text"),
         (pd.Series(TEXTS * 2, ["a", "a"]), {}, UsageError, "index repeats 'a'.*reset_index"),
         (pd.Series(TEXTS * 2, [7, 7]), {}, UsageError, "index repeats 7"),

@@ -70,6 +70,12 @@ def test_new_posts_are_labelled_with_the_options_of_label(found, posts):
     assert len(senseflow.run(renamed, "jaguar", text_column="what").label(renamed[:3])) == 1
 
 
+def test_posts_that_name_no_target_are_matched_by_their_text(demo):
+    found = senseflow.run(demo, target_column="target")
+    assert list(found.label(TWO_JAGUARS).index) == [0, 2]
+    assert list(found.label({"text": TWO_JAGUARS, "target": [None, "mars", None]})["target"]) == ["mars"]
+
+
 def test_answers_teach_as_they_do_in_questions_csv(found, demo, command_out):
     taught = found.teach(answered(found, demo))
     assert set(taught.label(TWO_JAGUARS)["name"]) == set(answered(found, demo)["sense"])
@@ -111,6 +117,8 @@ def test_wrong_teaching_is_refused_and_changes_nothing(posts, demo):
     with pytest.raises(UsageError, match="unknown field `word`"):
         found.teach(names={"jaguar": {"cat": {"word": "a"}}})
     assert contents("out") == before
+    with pytest.warns(senseflow.SenseflowWarning, match="teaches nothing"):
+        found.teach(found.questions)
 
 
 def test_saving_loses_nothing_of_the_users(found, demo):

@@ -146,4 +146,6 @@ addEventListener("hashchange", showPage);
 history.scrollRestoration = "manual";
 order.value = data.ranked ? "ambiguity" : "name";
 refreshList();
-showPage();
+// In a notebook's frame, the page must not take the keyboard from the cell that is being edited.
+if (window === top) showPage();
+else drawPage();
