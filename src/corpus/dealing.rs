@@ -3,8 +3,8 @@
 //! A post is its words' numbers in order, and a row counts the words before its own. So a bin needs
 //! a post only as far as the last of the bin's words.
 
-use super::pairs::Id;
 use crate::columns::Lists;
+use crate::graph::pairs::Id;
 
 /// Copies each post to the bins of its words.
 pub struct Dealer {

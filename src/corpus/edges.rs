@@ -4,8 +4,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::pairs::{Id, Neighbours, WholePost, for_each_row};
 use crate::columns::{Flat, Lists};
+use crate::graph::pairs::{Id, Neighbours, WholePost, for_each_row};
 use crate::graph::{Cell, Edges, Triangle};
 use crate::text::{Word, WordMap};
 
@@ -106,13 +106,19 @@ impl Group {
         mut visit: impl FnMut(&[[u16; 2]], &mut Neighbours<'_, u16, WholePost>) -> bool,
     ) {
         let is_counted = |&&[graph, node]: &&[u16; 2]| rows[graph.at()].has(node);
-        let wanted = |id: usize| self.members.get(id).iter().any(|member| is_counted(&member));
+        let is_wanted: Vec<bool> =
+            self.members.iter().map(|members| members.iter().any(|member| is_counted(&member))).collect();
         let mut counted = Vec::new();
-        for_each_row(posts, self.ids.len(), wanted, |id, neighbours| {
-            counted.clear();
-            counted.extend(self.members.get(id).iter().filter(is_counted));
-            visit(&counted, neighbours)
-        });
+        for_each_row(
+            posts,
+            self.ids.len(),
+            |_, id| is_wanted[id],
+            |id, neighbours| {
+                counted.clear();
+                counted.extend(self.members.get(id).iter().filter(is_counted));
+                visit(&counted, neighbours)
+            },
+        );
     }
 
     /// The weights between the counted rows, for every pair.
@@ -154,13 +160,13 @@ impl Group {
                 return false;
             }
             members.iter().for_each(|&[graph, row]| row_in[graph.at()] = Some(row));
-            neighbours.drain(|neighbour, weight| {
+            for &(neighbour, weight) in neighbours.drain() {
                 for &[graph, column] in self.members.get(neighbour.at()) {
                     if let Some(row) = row_in[graph.at()] {
                         cells[graph.at()].extend(rows[graph.at()].cell(row, column, weight));
                     }
                 }
-            });
+            }
             members.iter().for_each(|&[graph, _]| row_in[graph.at()] = None);
             true
         });

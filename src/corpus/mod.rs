@@ -10,10 +10,10 @@ pub mod edges;
 pub mod identity;
 pub mod instances;
 pub mod keys;
-pub mod pairs;
 pub mod partition;
 pub mod sampling;
 pub mod spelling;
+pub mod translation;
 pub mod window;
 
 mod builder;

@@ -46,7 +46,9 @@ pub fn restore<'s>(context: &Context<'s>, requests: Stream<'s, Rc<Request>>) -> 
             for target in instances::owned(request.targets(), index, peers) {
                 let Some(stored) = request.stored(target) else { continue };
                 sample_output.give((target, Arc::new(checkpoint.read(&stored.sample)?)));
-                if let Some(graph) = &stored.graph {
+                if let Some(graph) = &stored.graph
+                    && !request.wants_sizes()
+                {
                     graph_output.give((target, checkpoint.read(graph)?));
                 }
                 for counts in &stored.word_counts {

@@ -7,6 +7,7 @@ use timely::dataflow::operators::generic::operator::empty;
 
 use super::collection::Collection;
 use super::edges::Graph;
+use super::evidence::has_changed;
 use super::instances::Instances;
 use super::operator::Operator;
 use super::{Analysis, Context, Stream};
@@ -26,6 +27,7 @@ pub fn maintain<'s>(
     if !analysis.needs.graph.is_some_and(|graph| graph.distances) {
         return Collection::new(empty(context.scope));
     }
+    let analysis = analysis.clone();
     let room = 2 * context.memory.scratch();
     let mut operator = Operator::new("distances", context);
     let (mut instances, mut graphs) = (operator.input(instances.clone()), operator.reader(graphs.clone()));
@@ -34,12 +36,17 @@ pub fn maintain<'s>(
         let mut maintained = BTreeMap::<usize, Maintained>::new();
         loop {
             epochs.next().await;
-            let request = instances.one().await.request.clone();
+            let instances = instances.one().await;
+            let request = &instances.request;
             if request.opens_wave {
                 output.clear();
                 maintained.clear();
             }
             for target in graphs.update().await {
+                // A stored graph that stays as it was is not clustered again.
+                if !request.wave.standing && !has_changed(&instances, target, &analysis, false) {
+                    continue;
+                }
                 let Graph { ego, changes } = &**graphs.get(target).expect("it has just been inserted");
                 let (nodes, mut kept) = (ego.weights().nodes(), maintained.remove(&target));
                 let in_use: usize = maintained.values().map(|other| Maintained::bytes(other.nodes())).sum();

@@ -3,8 +3,7 @@
 //! Every worker counts over its own shard: the whole row of a node that has just joined, and for
 //! the other nodes only what the changed posts add or take away. The owner sums the changes.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
+use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -19,14 +18,16 @@ use super::{Analysis, Context, Stream};
 use crate::Result;
 use crate::columns::{Flat, Lists};
 use crate::corpus::edges::{Counting, Group, NodeList};
-use crate::corpus::pairs::Translation;
+use crate::corpus::translation::Translation;
 use crate::corpus::{COUNTED, LEADS, LiveSegment, Since, View};
 use crate::graph::{Cell, Edges, EgoGraph, Maintained, Nodes};
 use crate::induce::{EdgeScope, GraphNeeds};
 use crate::text::{Word, WordSet};
 
 /// Larger batches of posts would not be counted any faster.
-const MAX_BATCH_BYTES: usize = 1 << 29;
+const MAX_BATCH_BYTES: usize = 1 << 27;
+/// What a word of a post takes while it is counted: its number, its posting, and its share of the post's end.
+const BYTES_A_WORD: usize = 7;
 /// Up to this many joining words are looked up in an index, where the wave is standing.
 const FEW_WORDS: usize = 256;
 
@@ -52,7 +53,7 @@ pub fn count<'s>(
 ) -> EdgeChanges<'s> {
     let Some(needs) = analysis.needs.graph else { return empty(context.scope).as_collection() };
     let lists = announce(context, instances.clone(), nodes.clone(), stored.clone());
-    let batch_bytes = (2 * context.memory.scratch()).min(MAX_BATCH_BYTES);
+    let batch_words = context.memory.scratch().min(MAX_BATCH_BYTES) / BYTES_A_WORD;
     let mut operator = Operator::new("edges", context);
     let (mut instances, mut announced) = (operator.input(instances.clone()), operator.input(lists));
     let (mut output, changes) = operator.exchange();
@@ -84,8 +85,9 @@ pub fn count<'s>(
             for group in &groups {
                 let counter = Counter::new(&instances, &lists, group, needs);
                 for counting in counter.countings() {
-                    for segments in counter.batches(counting, batch_bytes) {
-                        let posts = counter.posts(segments, counting)?;
+                    let mut segments = counter.segments(counting);
+                    while !segments.is_empty() {
+                        let posts = counter.next_batch(&mut segments, counting, batch_words)?;
                         for (target, edges) in group.count(&lists, &posts, counting) {
                             output.send(instances.owner(target), (target, output.epoch(), edges));
                         }
@@ -167,50 +169,47 @@ impl<'a> Counter<'a> {
         countings
     }
 
-    /// Whether a segment may have posts to count.
-    fn concerns(&self, segment: &LiveSegment, counting: Counting) -> bool {
-        counting == Counting::Joined || self.counted.is_some_and(|since| segment.changed(since))
+    /// The positions of the segments that may have posts to count.
+    fn segments(&self, counting: Counting) -> VecDeque<usize> {
+        let segments = self.instances.segments();
+        let has_changed =
+            |position: usize| self.counted.is_some_and(|since| segments[position].changed(since));
+        (0..segments.len())
+            .filter(|&position| counting == Counting::Joined || has_changed(position))
+            .collect()
     }
 
-    /// Runs of segments whose posts and postings fit in memory together.
-    fn batches(&self, counting: Counting, most_bytes: usize) -> Vec<Range<usize>> {
-        let (mut batches, mut bytes) = (Vec::<Range<usize>>::new(), 0);
-        let segments = self.instances.segments().iter().enumerate();
-        for (position, segment) in segments.filter(|(_, segment)| self.concerns(segment, counting)) {
-            bytes += segment.segment.bytes();
-            match batches.last_mut() {
-                Some(batch) if bytes <= most_bytes => batch.end = position + 1,
-                _ => {
-                    bytes = segment.segment.bytes();
-                    batches.push(position..position + 1);
-                }
-            }
-        }
-        batches
-    }
-
-    /// The posts to count in these segments, as the group's numbers for their words.
-    fn posts(&self, segments: Range<usize>, counting: Counting) -> Result<Lists<u16>> {
-        let mut posts = Lists::default();
-        if counting == Counting::Joined && self.needs.edges == EdgeScope::Global {
-            // Growing by doubling would copy them several times. Room that is never written costs nothing.
-            let batch = self.instances.segments()[segments.clone()].iter().map(|live| &live.segment);
-            posts.values.reserve_exact(batch.clone().map(|segment| segment.bytes() / 16).sum());
-            posts.ends.reserve_exact(batch.map(|segment| segment.rows()).sum());
-        }
-        for position in segments {
+    /// The posts to count in the first of `segments`, as the group's numbers for their words.
+    /// It takes segments until the next might bring more than `most_words` in all.
+    fn next_batch(
+        &self,
+        segments: &mut VecDeque<usize>,
+        counting: Counting,
+        most_words: usize,
+    ) -> Result<Lists<u16>> {
+        let (mut posts, mut most_added) = (Lists::default(), 0);
+        while posts.values.len() + most_added <= most_words
+            && let Some(position) = segments.pop_front()
+        {
             let segment = &self.instances.segments()[position];
-            if !self.concerns(segment, counting) {
-                continue;
-            }
             let opened = segment.segment.open()?;
             let view = opened.view();
             let rows = match self.needs.edges {
                 EdgeScope::Global => self.global_rows(segment, &view, counting),
                 EdgeScope::Local => self.local_rows(position, &view, counting)?,
             };
+            if posts.is_empty() {
+                // Growing by doubling would copy them several times. Room that is never written costs nothing.
+                let expected = rows.len() * (segments.len() + 1);
+                posts
+                    .values
+                    .reserve_exact(most_words.min(expected * view.tokens.len() / view.flags.len().max(1)));
+                posts.ends.reserve_exact(most_words.min(expected));
+            }
+            let before = posts.values.len();
             Translation::new(&view, rows.len(), |word| self.group.id(word))
                 .add_posts(&view, &rows, &mut posts);
+            most_added = most_added.max(posts.values.len() - before);
         }
         Ok(posts)
     }
@@ -304,7 +303,7 @@ pub fn sum<'s>(
                 let Growing { graph, waiting, has_all_changes } =
                     growing.entry(target).or_insert_with(|| start(target));
                 waiting.add(edges);
-                if waiting.terms() > most_terms {
+                if waiting.terms() > most_terms || waiting.triangles() > 1 {
                     *graph = std::mem::take(graph).updated(nodes_of(target), std::mem::take(waiting));
                     *has_all_changes = false;
                 }

@@ -37,6 +37,9 @@ pub fn of_changed_targets<'s>(
             samples.update().await;
             distances.update().await;
             let new_graphs = graphs.update().await;
+            if instances.request.wants_sizes() {
+                continue;
+            }
             for target in instances.owned() {
                 let (request, drawn) =
                     (&instances.request, samples.get(target).expect("every owned target has a sample"));
@@ -81,7 +84,7 @@ pub fn of_changed_targets<'s>(
 }
 
 /// Whether a target's evidence may be other than what its senses were found in.
-fn has_changed(instances: &Instances, target: usize, analysis: &Analysis, has_new_graph: bool) -> bool {
+pub fn has_changed(instances: &Instances, target: usize, analysis: &Analysis, has_new_graph: bool) -> bool {
     let (request, needs) = (&instances.request, analysis.needs);
     if request.refit[target]
         || request.senses[target].as_ref().is_none_or(|senses| senses.basis.settings != analysis.settings_key)

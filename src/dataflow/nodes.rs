@@ -27,23 +27,35 @@ const LEAST_CENSUS_BYTES: usize = 1 << 20;
 /// A target, and how many of its posts have each word, or a change to that.
 pub type Counts = (usize, WordCounts);
 
-/// The nodes of each target, at its owner. In an epoch that saves, also all the counts that they are chosen from.
+/// What [`choose`] gives, each at the target's owner.
+pub struct Chosen<'s> {
+    /// The nodes of each target.
+    pub nodes: Collection<'s, usize, Nodes>,
+    /// In an epoch that saves, all the counts that they are chosen from.
+    pub word_counts: Stream<'s, Counts>,
+    /// In an epoch that asks for nothing else, how many nodes each target has.
+    pub sizes: Stream<'s, (usize, usize)>,
+}
+
+/// Chooses each target's commonest context words.
 pub fn choose<'s>(
     context: &Context<'s>,
     instances: &Stream<'s, Rc<Instances>>,
     samples: &Collection<'s, usize, Drawn>,
     stored: Stream<'s, Counts>,
     analysis: &Analysis,
-) -> (Collection<'s, usize, Nodes>, Stream<'s, Counts>) {
+) -> Chosen<'s> {
     let Some(needs) = analysis.needs.graph else {
-        return (Collection::new(empty(context.scope)), empty(context.scope));
+        let nodes = Collection::new(empty(context.scope));
+        return Chosen { nodes, word_counts: empty(context.scope), sizes: empty(context.scope) };
     };
     let changes = count_contexts(context, instances.clone(), needs);
     let (mut nodes, totals) = commonest(context, instances.clone(), samples.clone(), stored, changes, needs);
     for _ in 1..needs.depth {
         nodes = widen(context, instances, nodes, totals.clone(), needs);
     }
-    (as_collection(context, instances.clone(), nodes), totals)
+    let (nodes, sizes) = as_collection(context, instances.clone(), nodes);
+    Chosen { nodes, word_counts: totals, sizes }
 }
 
 /// Those of `rows` that have enough context words to count for `target`.
@@ -272,22 +284,26 @@ fn as_collection<'s>(
     context: &Context<'s>,
     instances: Stream<'s, Rc<Instances>>,
     chosen: Stream<'s, (usize, Nodes)>,
-) -> Collection<'s, usize, Nodes> {
+) -> (Collection<'s, usize, Nodes>, Stream<'s, (usize, usize)>) {
     let mut operator = Operator::new("nodes", context);
     let (mut instances, mut chosen) = (operator.input(instances), operator.input(chosen));
     let (mut output, nodes) = operator.writer::<usize, Nodes>();
+    let (mut size_output, sizes) = operator.output();
     operator.run(async move |epochs| {
         loop {
             epochs.next().await;
-            if instances.one().await.request.opens_wave {
+            let request = instances.one().await.request.clone();
+            if request.opens_wave {
                 output.clear();
             }
             while let Some((target, nodes)) = chosen.next().await {
-                if output.get(target).is_none_or(|old| **old != nodes) {
+                if request.wants_sizes() {
+                    size_output.give((target, nodes.words.len()));
+                } else if output.get(target).is_none_or(|old| **old != nodes) {
                     output.set(target, nodes);
                 }
             }
         }
     });
-    nodes
+    (nodes, sizes)
 }

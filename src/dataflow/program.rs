@@ -8,6 +8,7 @@ use timely::dataflow::operators::Concat;
 use timely::dataflow::operators::vec::{Filter, Map};
 
 use super::engine::{Corpus, Inputs};
+use super::nodes::Chosen;
 use super::{
     Analysis, Context, FirstLabels, Found, GraphRequest, GraphRows, Intake, Request, Saved, Sink, Tallied,
 };
@@ -23,6 +24,8 @@ use crate::label::Runs;
 pub struct Outputs {
     /// The commonest words, in an epoch that asks for them.
     pub commonest: Sink<Rc<WordCounts>>,
+    /// How many nodes each of this worker's targets has, in an epoch that asks for that.
+    pub sizes: Sink<(usize, usize)>,
     /// The evidence of this worker's targets, if the analysis is to show it.
     pub evidence: Sink<(usize, Gathered)>,
     /// When each of this worker's targets had its medoids.
@@ -54,7 +57,8 @@ pub fn senses<'s>(
     let instances = instances::find(context, live.posts.clone(), requests);
 
     let samples = samples::draw(context, &instances, stored.samples, analysis.draw());
-    let (nodes, word_counts) = nodes::choose(context, &instances, &samples, stored.word_counts, analysis);
+    let Chosen { nodes, word_counts, sizes } =
+        nodes::choose(context, &instances, &samples, stored.word_counts, analysis);
     let edges = edges::count(context, &instances, &nodes, &stored.graphs, analysis);
     let graphs = edges::sum(context, &instances, nodes, edges, stored.graphs);
     let distances = distances::maintain(context, &instances, &graphs, analysis);
@@ -76,6 +80,7 @@ pub fn senses<'s>(
     let shows_evidence = analysis.shows_evidence;
     let outputs = Outputs {
         commonest: context.sink(vocabulary::for_top(context, &instances)),
+        sizes: context.sink(sizes),
         evidence: context.sink(evidence.filter(move |_| shows_evidence)),
         clustered: context.sink(medoids.map(|_| Instant::now())),
         senses: context.sink(senses),

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use crate::cluster::Shape;
 use crate::corpus::Since;
 use crate::corpus::instances::Targets;
 use crate::corpus::sampling::Draw;
@@ -61,17 +62,16 @@ impl Analysis {
         }
     }
 
-    /// About how much memory one target takes while it is worked on.
-    pub fn bytes_per_target(&self) -> usize {
-        let graph = self.needs.graph.map_or(0, |graph| {
-            let cells = (graph.max_nodes / if graph.pca { 2 } else { 1 }).pow(2);
-            // Distances take a byte a cell, and so do the workers' counts of global edges.
-            if graph.edges == EdgeScope::Global { 2 * cells } else { cells }
-        });
+    /// About how much memory one target with a graph of this many nodes takes in each process, while it is worked on.
+    pub fn bytes_per_target(&self, nodes: usize, shape: Shape) -> usize {
         let width = self.encoder.as_ref().map_or(0, |encoder| encoder.model.width());
         // A post has two vectors, and its passage is in the sample, in the fit and on its way to the encoder.
         let vectors = self.needs.vectors.unwrap_or(0) * (2 * width + 1000);
-        graph + vectors + self.draw().size.min(10_000) * 150 + (1 << 20)
+        // Weights take a byte a pair of nodes and distances two. Every worker counts global edges in a byte a pair.
+        let pairs = nodes * nodes / 2;
+        let at_owner = 3 * pairs + vectors + self.draw().size.min(10_000) * 150 + (1 << 20);
+        let is_global = self.needs.graph.is_some_and(|graph| graph.edges == EdgeScope::Global);
+        at_owner / shape.processes + if is_global { shape.workers * pairs } else { 0 }
     }
 }
 
@@ -89,6 +89,8 @@ pub struct Wave {
 /// How far an epoch is to go.
 #[derive(Clone, Default)]
 pub enum Goal {
+    /// Only as far as the sizes of the graphs.
+    Sizes,
     /// As far as the evidence.
     Evidence,
     /// As far as the senses.
@@ -166,6 +168,11 @@ impl Request {
             Goal::Labels(labelling) => Some(labelling),
             _ => None,
         }
+    }
+
+    /// Whether the epoch ends once the nodes are chosen.
+    pub(super) fn wants_sizes(&self) -> bool {
+        matches!(self.goal, Goal::Sizes)
     }
 
     /// Whether the evidence is to be saved.

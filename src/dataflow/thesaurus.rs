@@ -13,8 +13,9 @@ use super::vocabulary::{self, Query};
 use super::{Analysis, Context, Stream};
 use crate::columns::{Flat, Lists, list};
 use crate::corpus::census::WordCounts;
-use crate::corpus::pairs::{Id, Translation};
+use crate::corpus::translation::Translation;
 use crate::corpus::{LiveSegment, Since, View};
+use crate::graph::pairs::Id;
 use crate::induce::Gathered;
 use crate::induce::thesaurus::{Classes, Lexicon, POOL, Profiles, Prose, StemVectors, Thesaurus};
 

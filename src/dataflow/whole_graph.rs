@@ -19,8 +19,9 @@ use crate::Result;
 use crate::columns::{Flat, Lists};
 use crate::corpus::census::WordCounts;
 use crate::corpus::dealing::{Dealer, sort_distinct};
-use crate::corpus::pairs::{EarlierWords, Neighbours, Translation, for_each_row};
+use crate::corpus::translation::Translation;
 use crate::corpus::{Memory, Stash, Stashed};
+use crate::graph::pairs::{EarlierWords, Neighbours, for_each_row};
 use crate::text::WordMap;
 
 /// Consecutive rows with one owner.
@@ -188,11 +189,12 @@ fn count_rows<'s>(
             let GraphRequest::Pass(plan, pass) = requests.one().await else { continue };
             let (posts, rows) =
                 (posts_of_pass(&plan, pass, &mut waiting, is_ours, &memory)?, &plan.passes[pass]);
+            let is_wanted: Vec<bool> = (0..rows.end).map(|row| row >= rows.start && is_ours(row)).collect();
             let mut stripes: Vec<GraphRows> = Vec::new();
             for_each_row(
                 &posts,
                 rows.end,
-                |row| row >= rows.start && is_ours(row),
+                |_, row| is_wanted[row],
                 |row, neighbours: &mut Neighbours<'_, u32, EarlierWords>| {
                     if stripes.last().is_none_or(|stripe| stripe.0 != row / STRIPE) {
                         stripes.push((row / STRIPE, Flat::default()));

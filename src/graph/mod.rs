@@ -7,6 +7,7 @@ pub mod figures;
 mod intersections;
 mod kernels;
 mod maintained;
+pub(crate) mod pairs;
 pub mod pca;
 mod sample;
 #[cfg(test)]

@@ -77,6 +77,11 @@ impl Edges {
         self.dense.len() + self.sparse.len()
     }
 
+    /// How many of them have a count for every pair.
+    pub fn triangles(&self) -> usize {
+        self.dense.len()
+    }
+
     /// The changes one by one, if they are all sparse and there are at most `most`.
     pub fn cells(&self, most: usize) -> Option<Vec<Cell>> {
         let count: usize = self.sparse.iter().map(|cells| cells.len()).sum();

@@ -1,5 +1,7 @@
 //! One worker's part in a job that finds senses: it loads the state, and asks the dataflow for epochs.
 
+mod waves;
+
 use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -12,7 +14,6 @@ use super::run::NamedEvidence;
 use super::settings::MAX_TARGETS;
 use super::{Progress, removal};
 use crate::cluster::Abort;
-use crate::corpus::instances::Targets;
 use crate::corpus::{Columns, LIVE, NO_TIME, Shard};
 use crate::dataflow::program::{self, Outputs};
 use crate::dataflow::{
@@ -26,8 +27,8 @@ use crate::teach::Teaching;
 use crate::text::Analyzer;
 use crate::{Error, Result};
 
-/// A wave that is worked on once takes at most this much of a process's memory; larger ones are no faster.
-const MAX_WAVE_BYTES: usize = 1 << 30;
+/// A wave that is worked on once takes at most this much memory a worker; larger ones are no faster.
+const MAX_WAVE_BYTES: usize = 1 << 29;
 /// A state of up to this many posts is an experiment, and may be emptied without `--force`.
 const TRIAL_POSTS: u64 = 10;
 
@@ -51,8 +52,8 @@ pub struct Driver<'a> {
     pub evidence: NamedEvidence,
     /// Whether the dataflow stays up for many batches.
     pub resident: bool,
-    /// How many targets make a wave.
-    wave_size: usize,
+    /// The memory that a wave may take in each process.
+    wave_room: usize,
     /// The targets of `--top`, as they were last counted.
     top: Vec<Target>,
 }
@@ -102,7 +103,7 @@ impl<'a> Driver<'a> {
         });
         let mut room = plan.memory.scratch() * plan.shape.workers * 2;
         if !resident {
-            room = room.min(MAX_WAVE_BYTES);
+            room = room.min(MAX_WAVE_BYTES * plan.shape.workers.max(2));
         }
         let least_room = engine.share(&room)?.into_iter().min().unwrap_or(room);
         let mut known = Known::new(plan);
@@ -125,7 +126,7 @@ impl<'a> Driver<'a> {
             resumed_chunks: 0,
             evidence: Vec::new(),
             resident,
-            wave_size: (least_room * plan.shape.processes / plan.analysis.bytes_per_target()).max(1),
+            wave_room: least_room,
             top: Vec::new(),
         };
         driver.load()?;
@@ -269,72 +270,6 @@ impl<'a> Driver<'a> {
         self.plan.require_room_for(names.len())?;
         let mut analyzer = Analyzer::new(&self.plan.reading);
         Ok(names.iter().map(|name| Target::of_column(name, &mut analyzer)).collect())
-    }
-
-    /// Brings `targets` as far as `goal`, wave by wave, and calls `after` with the number done so far.
-    pub fn analyse(
-        &mut self,
-        targets: &[Target],
-        goal: &Goal,
-        mut after: impl FnMut(&mut Driver<'a>, usize) -> Result<()>,
-    ) -> Result<()> {
-        let waves = targets.len().div_ceil(self.wave_size);
-        let standing = self.resident && waves == 1;
-        if standing && self.known.wave.targets.list == targets {
-            if matches!(goal, Goal::Labels(_)) {
-                self.ask(self.known.request(goal.clone()))?;
-            }
-            return after(self, targets.len());
-        }
-        let mut done = 0;
-        for list in targets.chunks(targets.len().div_ceil(waves.max(1)).max(1)) {
-            self.close_wave()?;
-            let wave = Wave {
-                targets: Targets::new(list.to_vec(), self.plan.settings.read.target_column.is_some()),
-                evidence_keys: list.iter().map(|target| self.plan.evidence_key(target)).collect(),
-                standing,
-            };
-            if waves == 1 && !self.resident && self.plan.state.is_none() {
-                self.slim_corpus(&wave.targets)?;
-            }
-            let request = self.known.open(wave, goal.clone());
-            self.ask(request)?;
-            done += list.len();
-            after(self, done)?;
-        }
-        if self.resident && !standing {
-            self.close_wave()?;
-        }
-        Ok(())
-    }
-
-    /// Lets go of the ids and texts of the posts that have none of `targets`. A job that takes in no more
-    /// posts has no further use for them, and they are often half of its memory.
-    fn slim_corpus(&mut self, targets: &Targets) -> Result<()> {
-        let mut shard = self.engine.live().shard.clone();
-        for live in &mut shard.segments {
-            let instances = live.instances(targets)?;
-            // The slim segment is a copy for a moment, which must not outweigh what it saves.
-            if instances.rows.values.len() * 2 > live.segment.rows() {
-                continue;
-            }
-            let mut has_target = vec![false; live.segment.rows()];
-            instances.rows.values.iter().for_each(|row| has_target[*row as usize] = true);
-            if let Some(slim) = live.segment.slimmed(&has_target, &self.plan.memory) {
-                live.segment = Arc::new(slim);
-            }
-        }
-        self.edit.replacement = Some(shard);
-        Ok(())
-    }
-
-    /// Retracts all evidence of the current wave, so that it need not share the memory with the next.
-    pub fn close_wave(&mut self) -> Result<()> {
-        if self.known.wave.targets.list.is_empty() {
-            return Ok(());
-        }
-        let request = self.known.open(Wave::default(), Goal::Senses);
-        self.ask(request)
     }
 
     /// Lets go of the corpus. Unmapping gigabytes takes as long as writing the results, so another thread does it.

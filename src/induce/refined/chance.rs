@@ -6,6 +6,7 @@
 use super::panel::Panel;
 use super::terms::Terms;
 use crate::columns::Lists;
+use crate::graph::pairs::{Id, Neighbours, WholePost, for_each_row};
 
 /// How often the words are dealt out, unless the answer is plain sooner.
 const DEALS: usize = 16;
@@ -57,19 +58,17 @@ fn deal(posts: &mut Lists<u32>, owners: &[usize], random: &mut fastrand::Rng) {
 /// The weight of the pairs of words that several posts have, rare words weighing more, and the
 /// variance of that weight if pairs come about independently.
 fn repeats(posts: &Lists<u32>, counts: &[u16]) -> (f32, f32) {
-    let (mut pairs, mut repeated) = (Vec::new(), Vec::new());
-    for post in posts.iter() {
-        repeated.clear();
-        repeated.extend(post.iter().filter(|&&term| counts[term as usize] > 1).map(|&term| u64::from(term)));
-        for (index, &term) in repeated.iter().enumerate() {
-            pairs.extend(repeated[..index].iter().map(|&other| term.max(other) << 32 | term.min(other)));
+    let (mut sum, mut variance) = (0.0, 0.0);
+    let takes = |_, term: usize| counts[term] > 1;
+    for_each_row(posts, counts.len(), takes, |term, neighbours: &mut Neighbours<'_, u32, WholePost>| {
+        for &(other, together) in neighbours.drain() {
+            if together > 1 && other.at() < term {
+                let spread = (f32::from(counts[term]) * f32::from(counts[other.at()])).sqrt();
+                let weight = (together * (together - 1)) as f32 / spread;
+                (sum, variance) = (sum + weight, variance + weight * weight);
+            }
         }
-    }
-    pairs.sort_unstable();
-    let runs = pairs.chunk_by(u64::eq).filter(|run| run.len() > 1);
-    runs.fold((0.0, 0.0), |(sum, variance), run| {
-        let count = |term: u64| f32::from(counts[term as u32 as usize]);
-        let weight = (run.len() * (run.len() - 1)) as f32 / (count(run[0] >> 32) * count(run[0])).sqrt();
-        (sum + weight, variance + weight * weight)
-    })
+        true
+    });
+    (sum, variance)
 }

@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 pub(super) use self::classes::{CLASS_AXES, EDGE};
 pub use self::classes::{Classes, Prose};
 use self::svd::word_vectors;
-use crate::columns::{Flat, Lists, Strings, gather};
+use crate::columns::{Flat, Lists, Strings};
+use crate::graph::pairs::{Id, Neighbours, WholePost, for_each_row};
 use crate::text::{Stemmer, Word, WordMap};
 use crate::top::select_first;
 
@@ -136,28 +137,25 @@ impl Profiles {
         let root_shares: Vec<f32> = counts.iter().map(|&count| (count as f32 / all).sqrt()).collect();
         let pieces = posts.iter().any(|post| post.len() > LONGEST).then(|| in_pieces(posts, draws));
         let (posts, draws) = pieces.as_ref().map_or((posts, draws), |(posts, draws)| (posts, draws));
-        let postings = postings(lexicon, wanted, posts, draws);
-        let mut profiles = Profiles { ids: Flat(wanted.to_vec()), neighbours: Lists::default() };
-        let (mut together, mut room, mut ranked) = (vec![0_u32; counts.len()], Vec::new(), Vec::new());
-        for &id in wanted {
-            let met = gather::<_, 16>(&posts.values, postings.get(id.into()), &mut room);
-            let (pairs, mut distinct) = (met.len(), 0);
-            for index in 0..pairs {
-                let other = met[index];
-                met[distinct] = other;
-                distinct += usize::from(together[usize::from(other)] == 0);
-                together[usize::from(other)] += 1;
-            }
-            let pairs = pairs as u32 - std::mem::take(&mut together[usize::from(id)]);
+        // For each stem, one more than the greatest draw that it takes.
+        let (thresholds, mut bounds) = (lexicon.thresholds(), vec![0; counts.len()]);
+        wanted.iter().for_each(|id| bounds[id.at()] = u64::from(thresholds[id.at()]) + 1);
+        let (mut profiles, mut ranked) = (Profiles::default(), Vec::new());
+        let takes = |post: usize, stem: usize| u64::from(draws[post]) < bounds[stem];
+        for_each_row(posts, counts.len(), takes, |stem, neighbours: &mut Neighbours<'_, u16, WholePost>| {
+            neighbours.counts[stem] = 0;
+            let met = neighbours.drain();
+            let pairs: u32 = met.iter().map(|(_, seen)| seen).sum();
             let (root_pairs, scale) = ((pairs as f32).sqrt(), profile_scale(pairs));
             ranked.clear();
-            ranked.extend(met[..distinct].iter().map(|&other| {
-                let seen = std::mem::take(&mut together[usize::from(other)]);
-                let weight = excess(seen, root_pairs * root_shares[usize::from(other)]) * scale;
+            ranked.extend(met.iter().map(|&(other, seen)| {
+                let weight = excess(seen, root_pairs * root_shares[other.at()]) * scale;
                 u32::from(weight as u16) << 16 | u32::from(other)
             }));
+            profiles.ids.push(stem as u16);
             profiles.push_strongest(&mut ranked);
-        }
+            true
+        });
         profiles
     }
 
@@ -201,24 +199,6 @@ fn in_pieces(posts: &Lists<u16>, draws: &[u32]) -> (Lists<u16>, Vec<u32>) {
         }
     }
     (pieces, piece_draws)
-}
-
-/// For each wanted stem, where the posts that count for it start and end.
-fn postings(lexicon: &Lexicon, wanted: &[u16], posts: &Lists<u16>, draws: &[u32]) -> Lists<[u32; 2]> {
-    let thresholds = lexicon.thresholds();
-    let mut bounds = vec![0; thresholds.len()];
-    wanted.iter().for_each(|&id| bounds[usize::from(id)] = u64::from(thresholds[usize::from(id)]) + 1);
-    let (mut found, mut used) = (Vec::new(), 0);
-    for ((post, &end), &draw) in posts.iter().zip(posts.ends.iter()).zip(draws) {
-        if found.len() < used + post.len() {
-            found.resize(used + post.len() + 4096, (0, [0; 2]));
-        }
-        for &id in post {
-            found[used] = (id, [end - post.len() as u32, end]);
-            used += usize::from(u64::from(draw) < bounds[usize::from(id)]);
-        }
-    }
-    Lists::grouped(thresholds.len(), found[..used].iter().map(|&(id, span)| (id.into(), span)))
 }
 
 /// What each stem of a lexicon is about, as a vector of length 1.

@@ -2,11 +2,14 @@
 //!
 //! Posts and postings take far less room than edges, and a row's counts stay in the nearest cache.
 
+use std::hint::select_unpredictable;
+
 use bytemuck::{Pod, Zeroable};
 
-use super::View;
 use crate::columns::{Flat, Lists, gather};
-use crate::text::Word;
+
+/// The postings whose neighbours are gathered together, so that their cache misses overlap.
+const BLOCK: usize = 256;
 
 /// A dense number for a word.
 pub trait Id: Pod + Ord + Into<u32> {
@@ -39,51 +42,6 @@ impl Id for u32 {
     #[inline]
     fn table_length(words: usize) -> usize {
         words
-    }
-}
-
-/// Numbers a segment's words for counting.
-pub struct Translation<'a, I, F> {
-    words: &'a [Word],
-    number: F,
-    /// Each vocabulary entry's number; empty where too few rows are read for that to pay.
-    table: Vec<I>,
-}
-
-impl<'a, I: Id, F: Fn(Word) -> Option<I>> Translation<'a, I, F> {
-    /// A translation by `number`, for about `rows` rows of `view`.
-    pub fn new(view: &View<'a>, rows: usize, number: F) -> Self {
-        let worthwhile = if rows * 8 > view.words.len() { view.words } else { &[] };
-        let table = worthwhile.iter().map(|word| number(*word).unwrap_or(I::NONE)).collect();
-        Translation { words: view.words, number, table }
-    }
-
-    /// Adds to `posts`, for each of `rows`, the numbers of those kept words that have one.
-    pub fn add_posts(&self, view: &View<'_>, rows: &[u32], posts: &mut Lists<I>) {
-        let (mut ids, mut before) = (Vec::new(), Vec::new());
-        view.in_batches(rows, |_, tokens, ends| {
-            if ids.len() <= tokens.len() {
-                ids.resize(tokens.len() + 1, I::NONE);
-                before.resize(tokens.len() + 1, 0);
-            }
-            let mut used = 0;
-            for (token, before) in tokens.iter().zip(&mut before[1..]) {
-                let id = match self.table.get(token.index()) {
-                    Some(id) => *id,
-                    None => token
-                        .kept()
-                        .then(|| (self.number)(self.words[token.index()]))
-                        .flatten()
-                        .unwrap_or(I::NONE),
-                };
-                ids[used] = id;
-                used += usize::from(token.kept() & (id != I::NONE));
-                *before = used as u32;
-            }
-            let start = u32::try_from(posts.values.len() + used).expect("batches are bounded") - used as u32;
-            posts.values.extend_from_slice(&ids[..used]);
-            posts.ends.extend(ends.iter().map(|end| start + before[*end as usize]));
-        });
     }
 }
 
@@ -137,6 +95,10 @@ pub struct Neighbours<'a, I, P> {
     pub counts: &'a mut [u32],
     posts: &'a Lists<I>,
     postings: &'a [P],
+    /// The neighbours in the last block of postings, end to end.
+    last_block: &'a [I],
+    /// Room for [`Neighbours::drain`].
+    found: &'a mut Vec<(I, u32)>,
 }
 
 impl<'a, I: Id, P: Posting> Neighbours<'a, I, P> {
@@ -152,17 +114,23 @@ impl<'a, I: Id, P: Posting> Neighbours<'a, I, P> {
         spans.map(|[start, end]| &values[start as usize..end as usize])
     }
 
-    /// Hands each neighbour to `sink` once, with its count, in no order, and leaves every count 0.
+    /// Each neighbour once, with its count, in no order. It leaves every count 0.
     #[inline]
-    pub fn drain(&mut self, mut sink: impl FnMut(I, u32)) {
-        for post in self.by_post() {
-            for &id in post {
+    pub fn drain(&mut self) -> &[(I, u32)] {
+        let earlier_blocks = (self.postings.len() - 1) / BLOCK * BLOCK;
+        let mut used = 0;
+        for ids in self.by_post().take(earlier_blocks).chain([self.last_block]) {
+            if self.found.len() <= used + ids.len() {
+                self.found.resize(used + ids.len() + 1, (I::NONE, 0));
+            }
+            // The list is written at its end whatever comes, and grows only at a word's first occurrence.
+            for &id in ids {
                 let count = std::mem::take(&mut self.counts[id.at()]);
-                if count > 0 {
-                    sink(id, count);
-                }
+                self.found[used] = (id, count);
+                used += usize::from(count > 0);
             }
         }
+        &self.found[..used]
     }
 }
 
@@ -194,61 +162,67 @@ impl Neighbours<'_, u32, EarlierWords> {
     }
 }
 
-/// Each `wanted` word's postings in `posts`, whose words are numbered below `words`.
-fn postings<I: Id, P: Posting>(posts: &Lists<I>, words: usize, wanted: impl Fn(usize) -> bool) -> Lists<P> {
-    let (values, length) = (&posts.values[..], I::table_length(words));
-    let mut cursors = vec![0u32; length];
-    let cursors = &mut cursors[..length];
-    values.iter().for_each(|id| cursors[id.at()] += 1);
-    let (mut ends, mut total) = (Vec::with_capacity(words), 0);
-    let mut is_wanted = vec![false; length];
-    let is_wanted = &mut is_wanted[..length];
-    for word in 0..words {
-        let count = std::mem::replace(&mut cursors[word], total);
-        is_wanted[word] = wanted(word);
-        if is_wanted[word] {
-            total += count;
-        }
-        ends.push(total);
+/// Each word's postings in the posts that it `takes`. The words are numbered below `words`.
+fn postings<I: Id, P: Posting>(
+    posts: &Lists<I>,
+    words: usize,
+    takes: impl Fn(usize, usize) -> bool,
+) -> Lists<P> {
+    let mut cursors = vec![0u32; I::table_length(words)];
+    let cursors = &mut cursors[..I::table_length(words)];
+    for (post, ids) in posts.iter().enumerate() {
+        ids.iter().for_each(|id| cursors[id.at()] += u32::from(takes(post, id.at())));
     }
-    // Unwanted words all post to one spare slot, which costs less than a branch on each.
-    (0..words).filter(|&word| !is_wanted[word]).for_each(|word| cursors[word] = total);
+    let mut total = 0;
+    for cursor in &mut cursors[..words] {
+        (*cursor, total) = (total, total + *cursor);
+    }
     let (mut all, mut start) = (bytemuck::zeroed_vec(total as usize + 1), 0);
-    for (post, &end) in (0..).zip(posts.ends.iter()) {
-        for (at, id) in (start..end).zip(&values[start as usize..end as usize]) {
-            all[cursors[id.at()] as usize] = P::new(post, start, at);
-            cursors[id.at()] += u32::from(is_wanted[id.at()]);
+    for (post, ids) in posts.iter().enumerate() {
+        for (at, id) in (start..).zip(ids) {
+            // What is not taken goes to one spare slot, which costs less than a branch on each word.
+            let (is_taken, cursor) = (takes(post, id.at()), &mut cursors[id.at()]);
+            all[select_unpredictable(is_taken, *cursor, total) as usize] = P::new(post as u32, start, at);
+            *cursor += u32::from(is_taken);
         }
-        start = end;
+        start += ids.len() as u32;
     }
-    Lists { values: Flat(all), ends: Flat(ends) }
+    Lists { values: Flat(all), ends: Flat(cursors[..words].to_vec()) }
 }
 
-/// Calls `visit` for each `wanted` word below `words` that is in `posts`, in order.
+/// Counts the neighbours of each word below `words`, in order, and hands them to `visit`, which tells
+/// whether it left every count 0.
 ///
-/// `visit` tells whether it left every count 0.
+/// `takes` is given a post's number and one of its words, and tells whether the post counts for that word.
+/// A word for which no post counts is passed over.
 pub fn for_each_row<I: Id, P: Posting>(
     posts: &Lists<I>,
     words: usize,
-    wanted: impl Fn(usize) -> bool,
+    takes: impl Fn(usize, usize) -> bool,
     mut visit: impl FnMut(usize, &mut Neighbours<'_, I, P>) -> bool,
 ) {
-    let all: Lists<P> = postings(posts, words, wanted);
+    let all: Lists<P> = postings(posts, words, takes);
     let mut counts = vec![0u32; I::table_length(words)];
     let counts = &mut counts[..I::table_length(words)];
-    let (mut spans, mut gathered) = (Vec::new(), Vec::new());
+    let (mut spans, mut gathered, mut found) = (Vec::new(), Vec::new(), Vec::new());
     for (word, postings) in all.iter().enumerate().filter(|(_, postings)| !postings.is_empty()) {
-        for block in postings.chunks(256) {
+        let mut length = 0;
+        for block in postings.chunks(BLOCK) {
             spans.clear();
             spans.extend(block.iter().map(|posting| posting.span(&posts.ends)));
-            gather::<_, 16>(&posts.values, &spans, &mut gathered).iter().for_each(|id| counts[id.at()] += 1);
+            let ids = gather::<_, 16>(&posts.values, &spans, &mut gathered);
+            ids.iter().for_each(|id| counts[id.at()] += 1);
+            length = ids.len();
         }
-        let mut neighbours = Neighbours { counts, posts, postings };
+        let mut neighbours =
+            Neighbours { counts, posts, postings, last_block: &gathered[..length], found: &mut found };
         if visit(word, &mut neighbours) {
             continue;
         }
-        if postings.len() * 200 < words {
-            neighbours.drain(|_, _| ());
+        if postings.len() <= BLOCK && length * 32 < words {
+            gathered[..length].iter().for_each(|id| counts[id.at()] = 0);
+        } else if postings.len() * 200 < words {
+            neighbours.drain();
         } else {
             counts[..words].fill(0);
         }
