@@ -1,6 +1,10 @@
-//! A deletion reaches a post under whichever name its input gave it.
+//! A deletion reaches a post under whichever name its input gave it, and leaves none of its text.
 
 mod sandbox;
+
+use std::io::Write;
+use std::process::Stdio;
+use std::time::Duration;
 
 use sandbox::Sandbox;
 use serde_json::{Value, json};
@@ -82,4 +86,102 @@ fn very_many_posts_under_one_id_are_kept_once_each_and_not_deleted() {
         "12000 different posts share an id",
     );
     assert_eq!(sandbox.json("out/summary.json")["posts"]["live"], 12_000);
+}
+
+/// A state whose one segment is large enough to have rows erased where they lie, and that segment's name.
+fn with_a_large_segment(options: &str) -> (Sandbox, String) {
+    let sandbox = Sandbox::new();
+    let post = |id: u32| {
+        let secret = if id % 1000 == 7 { format!("zqxwvut{id} Zqxwvuts @kiwi") } else { String::new() };
+        let text = format!("{} w{} and w{} {secret}", ["kiwi", "pear"][id as usize % 2], id % 97, id % 89);
+        json!({"id": id, "text": text, "author": secret})
+    };
+    sandbox.write("posts.jsonl", (0..20_000).map(post));
+    sandbox.write("left.jsonl", (0..20_000).filter(|id| id % 1000 != 7).map(post));
+    sandbox.write("ids", (7..20_000).step_by(1000));
+    sandbox.ok(&format!("update posts.jsonl --target pear {options} --workers 1 --state state --out out"));
+    let name = sandbox.json("state/state.json")["state"]["segments"][0]["name"].as_str().unwrap().to_owned();
+    (sandbox, name)
+}
+
+fn holds_the_secret(sandbox: &Sandbox, folder: &str) -> bool {
+    sandbox.files(folder).values().any(|bytes| memchr::memmem::find(bytes, b"qxwvut").is_some())
+}
+
+#[test]
+fn scattered_deletions_are_erased_from_a_large_segment_where_they_lie() {
+    let options = "--method aggregative --no-pca --lemmas --carry author --with-text";
+    let (sandbox, segment) = with_a_large_segment(options);
+    assert!(holds_the_secret(&sandbox, "state"));
+    sandbox.ok("update --remove ids --workers 2 --state state --out out");
+    assert!(sandbox.path("state/data").join(&segment).exists());
+    assert!(!holds_the_secret(&sandbox, "state") && !holds_the_secret(&sandbox, "out"));
+
+    // A copy is checked in full, and a handle is sought in every row's text.
+    sandbox.copy("state", "copy");
+    sandbox.ok("update --target kiwi --target @kiwi --state copy --out steps");
+    sandbox.ok(&format!("run left.jsonl --target pear --target kiwi --target @kiwi {options} --out once"));
+    assert_eq!(sandbox.partition("steps"), sandbox.partition("once"));
+}
+
+#[test]
+fn an_erasure_that_was_cut_short_is_finished_by_the_next_call() {
+    let (sandbox, segment) = with_a_large_segment("");
+    let file = format!("state/data/{segment}");
+    let before = std::fs::read(sandbox.path(&file)).unwrap();
+    sandbox.ok("update --remove ids --state state --out out");
+    let after = std::fs::read(sandbox.path(&file)).unwrap();
+
+    let mut state = sandbox.json("state/state.json")["state"].clone();
+    let mut segments = state["segments"].as_array_mut().unwrap().iter_mut();
+    segments.find(|entry| entry["name"] == segment).unwrap()["erasing"] = true.into();
+    let manifest =
+        json!({"format": 2, "checksum": crc32fast::hash(state.to_string().as_bytes()), "state": state});
+    // Any of the pages may have reached the disk.
+    for written in [|_| false, |page: usize| page % 2 == 0, |page: usize| page % 2 == 1] {
+        let pages = before.chunks(4096).zip(after.chunks(4096)).enumerate();
+        let torn: Vec<&[u8]> =
+            pages.map(|(page, (old, new))| if written(page) { new } else { old }).collect();
+        sandbox.put(&file, torn.concat());
+        sandbox.copy("state", "stopped");
+        sandbox.put("stopped/state.json", manifest.to_string());
+        sandbox.ok("update --state stopped --out again");
+        assert!(std::fs::read(sandbox.path("stopped/data").join(&segment)).unwrap() == after);
+        assert!(!sandbox.read("stopped/state.json").contains("\"erasing\": true"));
+        assert_eq!(sandbox.labels("again"), sandbox.labels("out"));
+        std::fs::remove_dir_all(sandbox.path("stopped")).unwrap();
+    }
+}
+
+#[test]
+fn a_segment_that_a_backup_links_to_is_written_anew() {
+    let (sandbox, segment) = with_a_large_segment("");
+    std::fs::hard_link(sandbox.path("state/data").join(&segment), sandbox.path("backup")).unwrap();
+    let before = std::fs::read(sandbox.path("backup")).unwrap();
+    sandbox.ok("update --remove ids --state state --out out");
+    assert!(std::fs::read(sandbox.path("backup")).unwrap() == before);
+    assert!(!holds_the_secret(&sandbox, "state"));
+}
+
+#[test]
+fn watch_erases_rows_commit_after_commit() {
+    let (sandbox, _) = with_a_large_segment("");
+    let mut command = sandbox.command("watch - --refresh 1ms --commit-every 1ms --state state --out out");
+    let mut watch =
+        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut input = watch.stdin.take().unwrap();
+    for (ids, live) in [(7..10_000, 19_990), (10_007..20_000, 19_980)] {
+        ids.step_by(1000).for_each(|id| writeln!(input, "{}", sandbox::deletion(id)).unwrap());
+        while sandbox.json("state/state.json")["state"]["live_posts"] != live {
+            assert!(watch.try_wait().unwrap().is_none());
+            std::thread::sleep(Duration::from_millis(10));
+        }
+    }
+    writeln!(input, "{}", sandbox::post(20_000, "a pear")).unwrap();
+    drop(input);
+    assert!(watch.wait().unwrap().success());
+    assert!(!holds_the_secret(&sandbox, "state"));
+    sandbox.copy("state", "copy");
+    sandbox.ok("update --state copy --out again");
+    assert_eq!(sandbox.labels("again"), sandbox.labels("out"));
 }

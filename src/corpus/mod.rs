@@ -30,7 +30,7 @@ pub use builder::SegmentBuilder;
 pub use memory::Memory;
 pub use row::{NO_TIME, Row, key_of};
 pub use rows::Rows;
-pub use segment::{Columns, Segment, SegmentFile};
+pub use segment::{Columns, Segment, SegmentFile, erase_dead_rows};
 pub use shard::{COUNTED, Ending, LEADS, LIVE, LiveSegment, Place, Shard, Since};
 pub use stash::{Stash, Stashed};
 pub use view::View;

@@ -3,6 +3,8 @@
 //! The file is a header of one `Extent` per column, then the columns, each aligned to 16 bytes.
 //! It is self-contained, vocabulary included, so any worker can take it over.
 
+mod erase;
+
 use std::fs::File;
 use std::hint::select_unpredictable;
 use std::io::{self, Seek, SeekFrom, Write};
@@ -15,6 +17,7 @@ use std::time::SystemTime;
 use bytemuck::{Pod, Zeroable, cast_slice};
 use memmap2::{Mmap, MmapOptions};
 
+pub use self::erase::erase_dead_rows;
 use super::View;
 use super::memory::{Lease, Memory};
 use crate::error::Doing;
@@ -23,7 +26,7 @@ use crate::{Error, Result};
 pub(super) const COLUMNS: usize = 24;
 /// The columns of a file whose rows carry no values of the input's own. It lacks the last two.
 const PLAIN_COLUMNS: usize = 22;
-/// The column of the texts. It is half the file and is rarely read, so each text is checked by its key instead.
+/// The column of the texts. It is half the file and is rarely read, so it has no checksum: each text is checked by its key.
 const TEXTS: usize = 21;
 /// The columns that say where each row's id, text and carried values end. Each is followed by that of the bytes.
 const STRINGS: [usize; 3] = [6, 20, 22];
@@ -201,12 +204,13 @@ impl Segment {
         let columns = opened.columns();
         let columns = in_file(&columns);
         let mut end = (columns.len() * size_of::<Extent>()) as u64;
-        let extent = |column: &&[u8]| {
+        let extent = |(index, column): (usize, &&[u8])| {
             let offset = end;
             end += column.len().next_multiple_of(16) as u64;
-            Extent { offset, length: column.len() as u32, checksum: crc32fast::hash(column) }
+            let checksum = if index == TEXTS { 0 } else { crc32fast::hash(column) };
+            Extent { offset, length: column.len() as u32, checksum }
         };
-        let header: Vec<Extent> = columns.iter().map(extent).collect();
+        let header: Vec<Extent> = columns.iter().enumerate().map(extent).collect();
         out.write_all(cast_slice(&header))?;
         for column in columns {
             out.write_all(column)?;
@@ -283,7 +287,8 @@ fn only_rows(ends: &[u32], bytes: &[u8], kept: &[bool]) -> (Vec<u32>, Vec<u8>) {
 
 fn map(file: &File, offset: u64, length: usize) -> io::Result<Mmap> {
     // SAFETY: a map is unsound only if its file changes. A temporary file has no name to reach it by,
-    // and a state folder's segments are written once, under its lock; their length is checked on opening.
+    // and a state folder's segments are under its lock. Their length is checked on opening and never changes.
+    // Dead rows are erased only by the one worker that maps the segment, between epochs, when it has no view of it.
     unsafe { MmapOptions::new().offset(offset).len(length).map(file) }
 }
 
@@ -301,6 +306,12 @@ fn header_of(file: &[u8]) -> &[Extent] {
     extents(if has_all { COLUMNS } else { PLAIN_COLUMNS })
 }
 
+/// The `index`th column of a file. It is empty if the file lacks it.
+fn column_of(file: &[u8], index: usize) -> &[u8] {
+    let Extent { offset, length, .. } = header_of(file).get(index).copied().unwrap_or(Extent::zeroed());
+    &file[offset as usize..][..length as usize]
+}
+
 impl Opened<'_> {
     fn file(&self) -> Option<&[u8]> {
         match &self.segment.body {
@@ -316,12 +327,7 @@ impl Opened<'_> {
         std::array::from_fn(|index| {
             let column = match (&self.segment.body, self.file()) {
                 (Body::Memory { columns, .. }, _) => columns[index].bytes(),
-                (_, file) => {
-                    let file = file.expect("opening maps it");
-                    let Extent { offset, length, .. } =
-                        header_of(file).get(index).copied().unwrap_or(Extent::zeroed());
-                    &file[offset as usize..][..length as usize]
-                }
+                (_, file) => column_of(file.expect("opening maps it"), index),
             };
             if wanted >> index & 1 == 1 { column } else { &column[..0] }
         })
@@ -335,7 +341,13 @@ impl Opened<'_> {
             let Extent { offset, length, checksum } = header_of(file)[index];
             let padded = &file[offset as usize..][..(length as usize).next_multiple_of(16)];
             let (column, padding) = padded.split_at(length as usize);
-            if crc32fast::hash(column) != checksum || padding.iter().any(|byte| *byte != 0) {
+            // The keys come before the texts, and so have been checked.
+            let is_whole = if index == TEXTS {
+                self.view().has_whole_texts()
+            } else {
+                crc32fast::hash(column) == checksum
+            };
+            if !is_whole || padding.iter().any(|byte| *byte != 0) {
                 return Err(self.segment.damaged());
             }
         }

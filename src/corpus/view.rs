@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use bytemuck::cast_slice;
+use bytemuck::{Pod, cast_slice};
 
 use super::row::{Row, key_of};
 use super::segment::COLUMNS;
@@ -14,6 +14,14 @@ use crate::{Error, Result};
 const BATCH_ROWS: usize = 64;
 /// The work on this many rows outlasts a cache miss.
 const STEP_ROWS: usize = 8;
+
+/// The key of a text that has been erased.
+const ERASED: u64 = 0;
+
+/// The bytes of a column's value; none past the end of an optional column.
+fn value_bytes<T: Pod>(column: &[T], index: usize) -> &[u8] {
+    column.get(index).map_or(&[], bytemuck::bytes_of)
+}
 
 /// A column of strings.
 #[derive(Clone, Copy)]
@@ -45,6 +53,11 @@ impl<'a> Texts<'a> {
     #[inline]
     pub fn bytes_of(&self, index: usize) -> &'a [u8] {
         list(self.bytes, self.ends, index)
+    }
+
+    /// The number of strings.
+    pub fn len(&self) -> usize {
+        self.ends.len()
     }
 
     /// Every string.
@@ -189,8 +202,45 @@ impl<'a> View<'a> {
         self.targets.get(row)?.checked_sub(1).map(|index| index as usize)
     }
 
-    /// A row's text, checked against its key.
+    /// Whether every text matches its key, or is erased.
+    pub(super) fn has_whole_texts(&self) -> bool {
+        self.text_keys.iter().enumerate().all(|(row, &key)| match key {
+            ERASED => self.texts.bytes_of(row).iter().all(|byte| *byte == 0),
+            _ => {
+                key_of(self.texts.get(row)) == key
+                    && self.texts.get(row).len() == self.texts.bytes_of(row).len()
+            }
+        })
+    }
+
+    /// The bytes that tell of a row, but for its id and its flags.
+    pub(super) fn parts_of_row(&self, row: usize) -> [&'a [u8]; 10] {
+        let carried = if row < self.carried.len() { self.carried.bytes_of(row) } else { &[] };
+        [
+            self.texts.bytes_of(row),
+            carried,
+            cast_slice(self.tokens_of(row)),
+            value_bytes(self.text_keys, row),
+            value_bytes(self.set_keys, row),
+            value_bytes(self.id_keys, row),
+            value_bytes(self.origin_keys, row),
+            value_bytes(self.revisions, row),
+            value_bytes(self.targets, row),
+            value_bytes(self.times, row),
+        ]
+    }
+
+    /// The bytes that tell of an entry of the vocabulary.
+    pub(super) fn parts_of_entry(&self, entry: usize) -> [&'a [u8]; 4] {
+        let [surface, spelling] = [self.surfaces, self.spellings].map(|texts| texts.bytes_of(entry));
+        [surface, spelling, value_bytes(self.surface_words, entry), value_bytes(self.words, entry)]
+    }
+
+    /// A row's text, checked against its key. That of an erased row is empty.
     pub fn text(&self, row: usize) -> Result<&'a str> {
+        if self.text_keys[row] == ERASED {
+            return Ok("");
+        }
         let text = self.texts.get(row);
         if key_of(text) == self.text_keys[row] {
             return Ok(text);
@@ -204,7 +254,7 @@ impl<'a> View<'a> {
     /// A row's [`Row::carried`].
     #[inline]
     pub fn carried(&self, row: usize) -> &'a str {
-        if row < self.carried.ends.len() { self.carried.get(row) } else { "" }
+        if row < self.carried.len() { self.carried.get(row) } else { "" }
     }
 
     /// A whole row.

@@ -105,6 +105,11 @@ pub fn prepare(
             }
         }
     }
+    for (target, counts) in driver.plan.named.iter().zip(labelled.spellings.drain(..)) {
+        if let Some(stored) = targets.get_mut(&target.name) {
+            stored.spellings = Some(counts);
+        }
+    }
     forget_dropped(driver, &labelled.findings);
     let mut manifest = Manifest {
         settings: Some(driver.plan.settings_to_remember()),
@@ -143,7 +148,7 @@ fn forget_dropped(driver: &mut Driver<'_>, current: &[TargetFindings]) {
     }
 }
 
-/// Commits at worker 0, and has every worker wait for that and go on from the new commit.
+/// Commits at worker 0. Every worker waits for that, erases its deleted rows, and goes on from the new commit.
 pub fn commit(driver: &mut Driver<'_>, prepared: Option<Prepared>) -> Result<()> {
     let mut targets = BTreeMap::new();
     if let (Some(state), Some(prepared)) = (&driver.plan.state, prepared) {
@@ -153,7 +158,15 @@ pub fn commit(driver: &mut Driver<'_>, prepared: Option<Prepared>) -> Result<()>
             targets = prepared.targets;
         }
     }
-    let (targets, known) = (driver.engine.announce(&targets)?, &mut driver.known);
+    let targets = driver.engine.announce(&targets)?;
+    if let (Some(state), Some(segments)) = (&driver.plan.state, &mut driver.segments) {
+        let since = Meter::clock();
+        let erased = segments.erase()?;
+        driver.engine.meter().charge("saving", since);
+        let erased = driver.engine.report(&erased)?.concat();
+        state.store().record_erased(erased)?;
+    }
+    let known = &mut driver.known;
     known.checkpoint = known.checkpoint.as_ref().map(|last| Rc::new(last.with(targets)));
     known.committed_names = known.all_names(&known.names);
     known.uncommitted.clear();

@@ -293,7 +293,7 @@ fn named_in_column(shard: &Shard) -> Result<BTreeSet<String>> {
     for live in &shard.segments {
         let opened = live.segment.open_only(Columns::Keys)?;
         let view = opened.view();
-        let mut used = vec![false; view.target_names.iter().count()];
+        let mut used = vec![false; view.target_names.len()];
         live.rows(LIVE).filter_map(|row| view.target_of(row)).for_each(|target| used[target] = true);
         names.extend(view.target_names.iter().zip(used).filter(|name| name.1).map(|name| name.0.to_owned()));
     }

@@ -132,17 +132,21 @@ impl Data {
         Ok((segment.moved_to(SegmentFile { path: self.path(&name), checksum, modified }, memory), file))
     }
 
-    /// Opens a segment. All of it is checked at once if its file has been touched since it was written.
-    pub(super) fn read_segment(&self, entry: &SegmentEntry, memory: &Arc<Memory>) -> Result<Segment> {
-        let path = self.path(&entry.name);
-        let metadata = self.present(&entry.name, fs::metadata(&path))?;
+    /// Fails unless a segment's file is there, with its length.
+    pub(super) fn require_segment(&self, entry: &SegmentEntry) -> Result<fs::Metadata> {
+        let metadata = self.present(&entry.name, fs::metadata(self.path(&entry.name)))?;
         if metadata.len() != entry.bytes as u64 {
             return Err(self.damaged(
                 &entry.name,
                 &format!("it has {} bytes instead of {}", metadata.len(), entry.bytes),
             ));
         }
-        let modified = metadata.modified().ok();
+        Ok(metadata)
+    }
+
+    /// Opens a segment. All of it is checked at once if its file has been touched since it was written.
+    pub(super) fn read_segment(&self, entry: &SegmentEntry, memory: &Arc<Memory>) -> Result<Segment> {
+        let (path, modified) = (self.path(&entry.name), self.require_segment(entry)?.modified().ok());
         let touched = modified.is_none() || modified != entry.modified;
         Segment::read(
             SegmentFile { path, checksum: entry.checksum, modified },

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::files::{self, FileEntry};
-use crate::corpus::Segment;
+use crate::corpus::{Segment, SegmentFile};
 use crate::disk::{Access, sync_file, sync_folder};
 use crate::error::Doing;
 use crate::input::Positions;
@@ -82,6 +82,9 @@ pub struct SegmentEntry {
     /// Where its targets are, which spares the next call a search.
     #[serde(default)]
     pub(super) instances: Option<FileEntry>,
+    /// Whether its dead rows are being erased. Until that is done, its checksums may be the old ones or the new.
+    #[serde(default)]
+    pub(super) erasing: bool,
 }
 
 impl SegmentEntry {
@@ -97,7 +100,13 @@ impl SegmentEntry {
             arrived: None,
             marks: None,
             instances: None,
+            erasing: false,
         }
+    }
+
+    /// Takes note that the segment's file has been checked, or has had its dead rows erased.
+    pub(super) fn found_whole(&mut self, file: &SegmentFile) {
+        (self.checksum, self.modified, self.erasing) = (file.checksum, file.modified, false);
     }
 }
 

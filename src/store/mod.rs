@@ -17,6 +17,9 @@
 //! Files in `data` are written once, under new names, and synced. Renaming a new manifest into place
 //! is the commit; only then are the files that it does not name removed. A commit first makes
 //! sure that the lease is still its own, and that the manifest is the one that it started from.
+//!
+//! The one change to a file is the erasing of a large segment's dead rows. The commit that ends their lives says
+//! that it is under way, so that a later call finishes it if this one is stopped.
 
 mod checkpoint;
 mod files;
@@ -203,6 +206,21 @@ impl<S: Default + PartialEq + Serialize + DeserializeOwned> Store<S> {
             self.stamp = Manifest::<S>::stamp(&self.folder)?;
             self.manifest = next;
         }
+        Ok(())
+    }
+
+    /// Ends a commit whose segments had dead rows to erase, by recording their new checksums.
+    pub fn record_erased(&mut self, erased: Vec<SegmentEntry>) -> Result<()> {
+        if erased.is_empty() {
+            return Ok(());
+        }
+        self.require_unchanged()?;
+        for entry in erased {
+            let at = self.manifest.segments.binary_search_by(|other| other.name.cmp(&entry.name));
+            self.manifest.segments[at.expect("it was committed")] = entry;
+        }
+        self.manifest.write(&self.folder, self.data.access())?;
+        self.stamp = Manifest::<S>::stamp(&self.folder)?;
         Ok(())
     }
 

@@ -1,11 +1,14 @@
 //! Moves one worker's segments between the state folder and its shard, and compacts them.
 
+use std::fs::File;
+use std::os::unix::fs::MetadataExt;
 use std::sync::Arc;
 
 use super::{Data, SegmentEntry};
 use crate::Result;
 use crate::corpus::{
-    COUNTED, LEADS, LIVE, LiveSegment, Memory, NO_TIME, Row, Rows, Segment, SegmentBuilder, Shard, Since,
+    COUNTED, LEADS, LIVE, LiveSegment, Memory, NO_TIME, Row, Rows, Segment, SegmentBuilder, SegmentFile,
+    Shard, Since, erase_dead_rows,
 };
 use crate::error::Doing;
 use crate::text::Reading;
@@ -13,8 +16,8 @@ use crate::text::Reading;
 const ALL_MARKS: u8 = LIVE | COUNTED | LEADS;
 /// A worker may have this many segments of about one size before they are merged.
 const FAN_IN: usize = 4;
-/// A segment with fewer rows is searched for targets in less time than a file of them takes to sync.
-const SEARCHED_ROWS: usize = 1 << 14;
+/// A segment with fewer rows is searched for targets, or written anew, in less time than one more file takes to sync.
+const LARGE_ROWS: usize = 1 << 14;
 
 /// One worker's share of `entries`: each goes, largest first, to whoever has least.
 pub fn share_of(entries: &[SegmentEntry], worker: usize, workers: usize) -> Vec<SegmentEntry> {
@@ -29,6 +32,13 @@ pub fn share_of(entries: &[SegmentEntry], worker: usize, workers: usize) -> Vec<
     entries
 }
 
+/// Whether a segment's dead rows can be erased where they lie. A file with another name may be part of a backup.
+fn can_be_erased(live: &LiveSegment) -> bool {
+    let Some(SegmentFile { path, .. }) = live.segment.file() else { return false };
+    let metadata = File::options().write(true).open(path).and_then(|file| file.metadata());
+    live.segment.rows() >= LARGE_ROWS && metadata.is_ok_and(|metadata| metadata.nlink() == 1)
+}
+
 /// One worker's segments in the state folder.
 pub struct Segments {
     data: Data,
@@ -36,17 +46,18 @@ pub struct Segments {
     reading: Reading,
     /// Its entries in the last commit, each with the key of the instances in its file.
     committed: Vec<(SegmentEntry, Option<u64>)>,
+    /// The names and marks of the segments whose dead rows are to be erased after the next commit.
+    to_erase: Vec<(String, Vec<u8>)>,
 }
 
 impl Segments {
     /// No segments yet. Those that it writes anew are tokenised by `reading`.
     pub fn new(data: Data, memory: Arc<Memory>, reading: Reading) -> Segments {
-        Segments { data, memory, reading, committed: Vec::new() }
+        Segments { data, memory, reading, committed: Vec::new(), to_erase: Vec::new() }
     }
 
-    /// Opens a committed segment.
-    pub fn load(&mut self, entry: SegmentEntry) -> Result<LiveSegment> {
-        let segment = self.data.read_segment(&entry, &self.memory)?;
+    /// Opens a committed segment. If an earlier call was stopped while it erased rows there, that is finished first.
+    pub fn load(&mut self, mut entry: SegmentEntry) -> Result<LiveSegment> {
         let mut marks = vec![ALL_MARKS; entry.rows];
         if let Some(file) = &entry.marks {
             marks = zstd::bulk::decompress(&self.data.read(file)?, entry.rows)
@@ -55,6 +66,12 @@ impl Segments {
                 return Err(self.data.damaged(&file.name, "it does not hold the marks of its segment"));
             }
         }
+        if entry.erasing {
+            self.data.require_segment(&entry)?;
+            entry.found_whole(&erase_dead_rows(&self.data.path(&entry.name), &marks)?);
+        }
+        let segment = self.data.read_segment(&entry, &self.memory)?;
+        entry.found_whole(segment.file().expect("it was read from one"));
         let mut live = LiveSegment::committed(segment, marks);
         live.arrived = entry.arrived.unwrap_or(NO_TIME);
         if let Some(file) = &entry.instances {
@@ -95,7 +112,7 @@ impl Segments {
         shard.segments.retain(|live| live.count(LIVE) > 0);
         let small = self.size_to_merge(&shard);
         let is_due = |live: &mut LiveSegment| {
-            live.holds_withdrawn_text
+            (live.holds_withdrawn_text && !can_be_erased(live))
                 || live.count(LIVE) * 4 < live.segment.rows() * 3
                 || live.segment.bytes() <= small
         };
@@ -106,7 +123,14 @@ impl Segments {
             if live.segment.file().is_none() {
                 live.segment = Arc::new(self.write(&live.segment)?);
             }
-            committed.push(self.save_beside(live)?);
+            let (mut entry, key) = self.save_beside(live)?;
+            if std::mem::take(&mut live.holds_withdrawn_text) {
+                // Erasing gives it new checksums, so it must be known to match the old ones.
+                live.segment.open()?;
+                self.to_erase.push((entry.name.clone(), live.marks().to_vec()));
+                entry.erasing = true;
+            }
+            committed.push((entry, key));
             live.commit();
         }
         let entries = committed.iter().map(|(entry, _)| entry.clone()).collect();
@@ -114,10 +138,26 @@ impl Segments {
         Ok((shard, entries))
     }
 
+    /// Erases the dead rows of the segments that the commit just made says are being erased. Returns their new entries.
+    pub fn erase(&mut self) -> Result<Vec<SegmentEntry>> {
+        let mut erased = Vec::new();
+        for (name, marks) in std::mem::take(&mut self.to_erase) {
+            let (entry, _) =
+                self.committed.iter_mut().find(|(entry, _)| entry.name == name).expect("it was saved");
+            entry.found_whole(&erase_dead_rows(&self.data.path(&name), &marks)?);
+            erased.push(entry.clone());
+        }
+        Ok(erased)
+    }
+
     /// Writes a segment's marks and instances, unless the last commit has the same.
     fn save_beside(&self, live: &LiveSegment) -> Result<(SegmentEntry, Option<u64>)> {
         let mut entry = SegmentEntry::of(&live.segment);
         let last = self.committed.iter().find(|(last, _)| last.name == entry.name);
+        if let Some((last, _)) = last {
+            // The file may have had rows erased since it was opened.
+            (entry.checksum, entry.modified) = (last.checksum, last.modified);
+        }
         entry.arrived = Some(live.arrived).filter(|time| *time != NO_TIME);
         if let Some((last, _)) = last
             && !live.changed(Since::Commit)
@@ -132,7 +172,7 @@ impl Segments {
         if let Some((last, _)) = last.filter(|(_, last_key)| *last_key == key) {
             entry.instances.clone_from(&last.instances);
         } else if let Some(instances) = instances
-            && entry.rows >= SEARCHED_ROWS
+            && entry.rows >= LARGE_ROWS
         {
             entry.instances = Some(self.data.write(
                 &bincode::serialize(&instances).expect("plain data"),
