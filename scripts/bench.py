@@ -46,7 +46,8 @@ class Corpus:
     def floor(self) -> float:
         """The seconds that each worker of the last run spent reading and tokenising."""
         timings = json.loads((self.scratch / "out/summary.json").read_text())["timings"]
-        return float(timings["processor_seconds"]["reading"] / timings["workers"])
+        seconds = sum(timings["processor_seconds"][stage] for stage in ("reading", "parsing", "tokenising"))
+        return float(seconds / timings["workers"])
 
     def peer(self, script: str, *arguments: Word) -> Cost:
         command: list[Word] = [sys.executable, HERE / "peers" / script, *arguments, self.scratch / "peer.csv"]

@@ -7,6 +7,7 @@ New posts are those of --news under new ids, each with one more word. Prints a M
 import argparse
 import itertools
 import json
+import statistics
 import subprocess
 import tempfile
 import time
@@ -65,6 +66,22 @@ def latencies(files: list[Path], source: Path, targets: Path, scratch: Path) -> 
     row("Posts a second, over 3 million at full speed", f"{3e6 / seconds:,.0f}")
 
 
+def scaling(files: list[Path], targets: Path, scratch: Path) -> None:
+    """Pipes all but the first file onto a state that has the first. The time runs from the start to the last commit."""
+    seconds: dict[int, list[float]] = {1: [], 2: []}
+    posts = sum(sum(1 for _ in file.open("rb")) for file in files[1:])
+    for workers in [*seconds] * 5:
+        with tempfile.TemporaryDirectory(dir=scratch) as folder:
+            state: list[Word] = ["--state", Path(folder, "state"), "--out", Path(folder, "out")]
+            once(BINARY, "update", files[0], "--targets-file", targets, *state)
+            with subprocess.Popen(["cat", *files[1:]], stdout=subprocess.PIPE) as source:
+                assert source.stdout is not None
+                pipe = Path(f"/dev/fd/{source.stdout.fileno()}")
+                seconds[workers].append(once(BINARY, "watch", "-", "--workers", workers, *state, stdin=pipe).seconds)
+    one, two = (posts / statistics.median(times) for times in seconds.values())
+    row("Posts a second from start to last commit, one worker / two", f"{one:,.0f} / {two:,.0f}: {two / one:.2f}x")
+
+
 def window(scratch: Path) -> None:
     """Fifty windows of 100,000 posts each, sampled after 10 windows and at the end."""
     targets, state = scratch / "targets.txt", scratch / "sliding"
@@ -98,6 +115,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         if arguments.posts:
             latencies(arguments.posts, arguments.news or arguments.posts[0], arguments.targets_file, Path(folder))
+            if len(arguments.posts) > 1:
+                scaling(arguments.posts, arguments.targets_file, Path(folder))
         else:
             window(Path(folder))
 
