@@ -160,3 +160,38 @@ fn senses_are_named_in_words_as_their_posts_write_them() {
         );
     }
 }
+
+#[test]
+fn updates_keep_the_counts_of_forms_and_near_spellings_current() {
+    let (sandbox, targets) = (Sandbox::new(), "--target vaccin* --target cafe --target zebra --target okapi");
+    let posts = [
+        "vaccines at the café",
+        "a vaccine and a zebro",
+        "vaccinated okapis",
+        "the cafe",
+        "vaccines",
+        "café zebra",
+    ];
+    let post = |id: usize| sandbox::post(id, posts[id]);
+    sandbox.write("first.jsonl", (0..4).map(post));
+    sandbox.write("second.jsonl", [post(4), post(5), sandbox::deletion(2)]);
+    for step in ["first", "second"] {
+        sandbox.ok(&format!("update {step}.jsonl {targets} --state state --out steps"));
+    }
+    sandbox.ok(&format!("run first.jsonl second.jsonl {targets} --out once"));
+    let said = |out: &str| {
+        let targets = sandbox.json(&format!("{out}/senses.json"))["targets"].as_array().unwrap().clone();
+        targets
+            .iter()
+            .map(|target| format!("{} {}", target["forms"], target["note"]))
+            .collect::<Vec<_>>()
+            .join("\n")
+    };
+    for (said, out) in [(said("steps"), "steps"), (said("once"), "once")] {
+        assert!(
+            said.contains(r#"[["vaccines",2],["vaccine",1]]"#) && said.contains("café (2)"),
+            "{out}: {said}"
+        );
+        assert!(!said.contains("okapis") && !said.contains("zebro"), "{out}: {said}");
+    }
+}

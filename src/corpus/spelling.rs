@@ -5,13 +5,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::instances::{Targets, positions};
-use super::{LIVE, LiveSegment, View};
+use super::{LIVE, LiveSegment, Since, View};
 use crate::Result;
 use crate::target::Target;
 use crate::text::{Word, WordMap, bare_letters};
 
-/// Misspellings are sought for this many of the targets that never occur.
-const MOST_MISSING: usize = 100;
 const MOST_FORMS: usize = 50;
 const MOST_NEAR: usize = 5;
 
@@ -25,37 +23,38 @@ pub struct Spellings {
     pub near: Vec<(String, u64)>,
 }
 
-/// Posts by spelling, for each target that has any. Counts of different segments add up.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+/// One target's posts by spelling, or a change to that. Counts of different segments add up.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Counts {
-    forms: BTreeMap<(usize, String), u64>,
-    near: BTreeMap<(usize, String), u64>,
+    forms: BTreeMap<String, i64>,
+    near: BTreeMap<String, i64>,
+    /// Whether the target has no posts, so that `near` has misspellings too.
+    pub is_missing: bool,
 }
 
 impl Counts {
-    /// The spellings of the `target`th target of the survey, over the counts of all workers.
-    pub fn spellings(parts: &[Counts], target: usize) -> Spellings {
-        let commonest = |of: fn(&Counts) -> &BTreeMap<(usize, String), u64>, most| {
-            let mut totals = BTreeMap::new();
-            for part in parts {
-                for ((_, word), posts) in of(part).range((target, String::new())..(target + 1, String::new()))
-                {
-                    *totals.entry(word.clone()).or_insert(0) += posts;
-                }
-            }
-            let mut totals: Vec<_> = totals.into_iter().collect();
-            totals.sort_by_key(|(_, posts)| std::cmp::Reverse(*posts));
-            totals.truncate(most);
-            totals
-        };
-        Spellings {
-            forms: commonest(|part| &part.forms, MOST_FORMS),
-            near: commonest(|part| &part.near, MOST_NEAR),
+    /// Adds other counts. A spelling that is left with no post is forgotten.
+    pub fn add(&mut self, other: Counts) {
+        for (ours, theirs) in [(&mut self.forms, other.forms), (&mut self.near, other.near)] {
+            theirs.into_iter().for_each(|(word, posts)| *ours.entry(word).or_default() += posts);
+            ours.retain(|_, posts| *posts != 0);
         }
+    }
+
+    /// The commonest spellings.
+    pub fn spellings(&self) -> Spellings {
+        let commonest = |counts: &BTreeMap<String, i64>, most| {
+            let mut words: Vec<_> =
+                counts.iter().map(|(word, posts)| (word.clone(), *posts as u64)).collect();
+            words.sort_by_key(|(_, posts)| std::cmp::Reverse(*posts));
+            words.truncate(most);
+            words
+        };
+        Spellings { forms: commonest(&self.forms, MOST_FORMS), near: commonest(&self.near, MOST_NEAR) }
     }
 }
 
-/// Counts the spellings of the targets that a user named, a segment at a time.
+/// Counts the spellings of some of the targets that a user named, a segment at a time.
 pub struct Survey<'a> {
     targets: &'a [Target],
     /// The positions of the targets whose forms are counted, and the way to find all targets if there are any.
@@ -69,55 +68,49 @@ pub struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    /// A survey for `targets`, of which those at the positions `missing` have no posts.
-    ///
-    /// Only if `is_thorough` are accented spellings sought for a target that is a word of plain letters. Most
-    /// targets are, and a small update of a large state should not read all of it for them.
-    pub fn new(targets: &'a [Target], missing: &[usize], is_thorough: bool) -> Survey<'a> {
-        let open: Vec<usize> = (0..targets.len()).filter(|&at| targets[at].is_open()).collect();
+    /// A survey of the `targets` at the `chosen` positions. Misspellings are sought for those that are `missing`.
+    pub fn new(targets: &'a [Target], chosen: &[usize], missing: &[bool]) -> Survey<'a> {
+        let open: Vec<usize> = chosen.iter().copied().filter(|&at| targets[at].is_open()).collect();
         let (mut by_letters, mut has_marked_forms) = (WordMap::<Vec<usize>>::default(), false);
-        for (position, target) in targets.iter().enumerate() {
-            for spelling in target.plain_spellings() {
+        for &position in chosen {
+            for spelling in targets[position].plain_spellings() {
                 let letters = bare_letters(&spelling);
                 has_marked_forms |= letters != spelling;
-                if is_thorough || letters != spelling {
-                    by_letters.entry(Word::of(&letters)).or_default().push(position);
-                }
+                by_letters.entry(Word::of(&letters)).or_default().push(position);
             }
         }
+        let missing = chosen.iter().filter(|&&at| missing[at]);
         Survey {
             targets,
             finder: if open.is_empty() { None } else { Some(Targets::new(targets.to_vec(), false)) },
             open,
             by_letters,
             has_marked_forms,
-            missing: missing
-                .iter()
-                .take(MOST_MISSING)
-                .map(|&at| Misspelling::new(at, &targets[at].name))
-                .collect(),
+            missing: missing.map(|&at| Misspelling::new(at, &targets[at].name)).collect(),
         }
     }
 
-    /// Whether it has nothing to count.
-    pub fn is_empty(&self) -> bool {
-        self.open.is_empty() && self.by_letters.is_empty() && self.missing.is_empty()
-    }
-
-    /// Adds a segment's live rows to `counts`.
-    pub fn count(&self, segment: &LiveSegment, counts: &mut Counts) -> Result<()> {
-        let opened = segment.segment.open()?;
-        let (view, is_live) = (&opened.view(), |row: usize| segment.marks()[row] & LIVE != 0);
+    /// Adds to each target's `counts` the rows of a segment that have come to life `since`, less those that have ended.
+    pub fn count(&self, segment: &LiveSegment, since: Since, counts: &mut [Counts]) -> Result<()> {
+        let is_empty = self.open.is_empty() && self.by_letters.is_empty() && self.missing.is_empty();
+        if is_empty || !segment.changed(since) {
+            return Ok(());
+        }
+        let (opened, then) = (segment.segment.open()?, segment.marks_at(since));
+        let view = &opened.view();
+        let change = |row: usize| {
+            i64::from(segment.marks()[row] & LIVE) - then.map_or(0, |then| i64::from(then[row] & LIVE))
+        };
         if let Some(finder) = &self.finder {
             let instances = segment.instances(finder)?;
             for &target in &self.open {
                 for row in
-                    instances.rows.get(target).iter().map(|&row| row as usize).filter(|&row| is_live(row))
+                    instances.rows.get(target).iter().map(|&row| row as usize).filter(|&row| change(row) != 0)
                 {
                     if let Some(form) =
                         self.targets[target].spelling_in(view.tokens_of(row), view, view.text(row)?)
                     {
-                        *counts.forms.entry((target, form)).or_insert(0) += 1;
+                        *counts[target].forms.entry(form).or_default() += change(row);
                     }
                 }
             }
@@ -128,16 +121,18 @@ impl<'a> Survey<'a> {
         }
         let mut is_near = vec![false; view.surface_words.len()];
         near.iter().for_each(|&(entry, _)| is_near[entry] = true);
-        // For each near entry, its posts and the last of them.
-        let mut posts = BTreeMap::<usize, (u64, Option<usize>)>::new();
+        // For each near entry, the change to its posts and the last row that had it.
+        let mut posts = BTreeMap::<usize, (i64, Option<usize>)>::new();
         for at in positions(view.tokens, &is_near) {
             let row = view.token_ends.partition_point(|&end| end <= at);
             let (count, last) = posts.entry(view.tokens[at as usize].index()).or_default();
-            *count += u64::from(is_live(row) && last.replace(row) != Some(row));
+            if last.replace(row) != Some(row) {
+                *count += change(row);
+            }
         }
         for (entry, target) in near {
-            if let Some(&(count @ 1.., _)) = posts.get(&entry) {
-                *counts.near.entry((target, view.surfaces.get(entry).to_owned())).or_insert(0) += count;
+            if let Some(&(count, _)) = posts.get(&entry) {
+                *counts[target].near.entry(view.surfaces.get(entry).to_owned()).or_default() += count;
             }
         }
         Ok(())

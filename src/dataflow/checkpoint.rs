@@ -24,7 +24,7 @@ pub struct Stored<'s> {
 
 /// Where one worker has saved the evidence of a wave.
 pub struct Saved {
-    /// Its targets by name, as yet without their labels.
+    /// Its targets by name, as yet without their labels and spellings.
     pub targets: Vec<(String, StoredTarget)>,
     /// The file, which must reach the disk before the commit.
     pub file: PackFile,
@@ -105,6 +105,7 @@ pub fn save<'s>(
                     tally: pack.append(&tally)?,
                     labels_key: Some(labels_key),
                     labels: Vec::new(),
+                    spellings: None,
                 };
                 targets.push((instances.target(target).name.clone(), stored));
             }

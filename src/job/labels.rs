@@ -11,6 +11,7 @@ use super::Progress;
 use super::driver::Driver;
 use super::folder::ResultsFolder;
 use crate::Result;
+use crate::corpus::spelling::Counts;
 use crate::corpus::{LIVE, Since};
 use crate::dataflow::{Goal, Labelling, Meter, Saved, Tallied};
 use crate::error::Doing;
@@ -50,6 +51,8 @@ impl std::ops::AddAssign for LabelChanges {
 pub struct Labelled {
     /// The findings, sorted by name.
     pub findings: Vec<TargetFindings>,
+    /// The counts of each named target's spellings, in the same order.
+    pub spellings: Vec<Counts>,
     /// Where this worker has saved evidence.
     pub saved: Vec<Saved>,
     /// Where the state has each target's blocks of labels.

@@ -31,7 +31,7 @@ pub fn publish(driver: &mut Driver<'_>, account: Account, streamed: Option<Strea
     let (out, memory) = if is_writer { (plan.out.as_deref(), plan.in_memory.clone()) } else { (None, None) };
     let mut folder = ResultsFolder::begin(out, memory, driver.resident)?;
     let mut labelled = labels::label_all(driver, &names, &mut folder)?;
-    spellings::survey(&mut driver.engine, driver.plan, &mut labelled.findings)?;
+    labelled.spellings = spellings::survey(driver, &mut labelled.findings)?;
     vectors::settle(driver)?;
     if index > 0 {
         // Worker 0 must not commit before it knows that every part of the labels is whole.

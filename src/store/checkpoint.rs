@@ -17,6 +17,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Data;
 use super::files::MISMATCH;
 use crate::Result;
+use crate::corpus::spelling::Counts;
 use crate::disk::{Syncing, SyncingWriter};
 use crate::error::Doing;
 
@@ -49,6 +50,8 @@ pub struct StoredTarget {
     pub labels_key: Option<u64>,
     /// The blocks of the labels, in order.
     pub labels: Vec<Extent>,
+    /// The counts of its spellings, if the user named it.
+    pub spellings: Option<Counts>,
 }
 
 /// What one commit has of each target.
