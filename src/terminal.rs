@@ -35,7 +35,7 @@ pub fn for_terminal(text: &str) -> Cow<'_, str> {
         (letter.is_control() && letter != '\n')
             || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
-    if !text.contains(acts) {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) || !text.contains(acts) {
         return text.into();
     }
     let mut shown = String::new();

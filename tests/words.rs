@@ -6,6 +6,14 @@ use sandbox::{Ran, Sandbox};
 use serde_json::{Value, json};
 
 #[test]
+fn tokens_keeps_the_order_of_many_lines() {
+    let words: Vec<String> = (0..5000).map(|line| format!("word{line}")).collect();
+    let shown = Sandbox::new().ok_on("tokens --json", &words.join("\n"));
+    let first_text = |line: &str| serde_json::from_str::<serde_json::Value>(line).unwrap()[0]["text"].clone();
+    assert_eq!(shown.lines().map(first_text).collect::<Vec<_>>(), words);
+}
+
+#[test]
 fn tokens_shows_each_lexeme_and_no_control_code() {
     let sandbox = Sandbox::new();
     let shown = sandbox.ok_on("tokens --json --lemmas", "@ann the Banks\r\n");

@@ -6,13 +6,12 @@
 use std::borrow::Cow;
 
 use super::entries::{Entries, Vocabulary};
-use super::lexeme::{self, Kind, Lexeme};
-use super::memo::{Candidate, Key, Memo};
+use super::lexeme::{self, Lexeme};
+use super::memo::{Candidate, Memo};
 use super::pieces::{Cutter, Piece};
 use super::stopwords::Reasons;
-use super::tagger::{Tag, Tagger};
 use super::tagging::Tagging;
-use super::{Reading, Rules, Stemmer, Token, Word, markup};
+use super::{Reading, Rules, Stemmer, Token, markup};
 
 /// About the bytes of one vocabulary entry and its lemma, allowing for columns that grow by
 /// doubling.
@@ -32,19 +31,6 @@ struct Caches {
     entries: Entries,
     tagging: Option<Tagging>,
     normal: String,
-}
-
-/// A lexeme and what became of it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Explained {
-    /// The text as written, without `#`.
-    pub written: String,
-    /// What it is.
-    pub kind: Kind,
-    /// Its ARK part-of-speech tag, were the text English.
-    pub tag: char,
-    /// Its token, if it is one.
-    pub token: Option<Token>,
 }
 
 impl Analyzer {
@@ -147,22 +133,6 @@ impl Analyzer {
         self.caches.tagging.iter_mut().for_each(Tagging::clear);
         self.caches.entries.take()
     }
-
-    /// Every lexeme of `text`, those that are no tokens too, with the tag that `tagger` gives it.
-    pub fn explain(&mut self, text: &str, tagger: &Tagger) -> Vec<Explained> {
-        let mut tokens = Vec::new();
-        self.analyze(text, &mut tokens);
-        let mut tokens = tokens.into_iter();
-        let text = markup::clean(text);
-        let lexemes = lexeme::lexemes(&text);
-        let explain = |(lexeme, tag): (&Lexeme, Tag)| Explained {
-            written: [lexeme.stem, lexeme.clitic].concat(),
-            kind: lexeme.kind,
-            tag: tag.letter(),
-            token: if lexeme.kind.is_token(Rules::Current) { tokens.next() } else { None },
-        };
-        lexemes.iter().zip(tagger.tag_lexemes(&lexemes)).map(explain).collect()
-    }
 }
 
 impl Caches {
@@ -223,11 +193,7 @@ impl Caches {
     /// seldom occurs twice, so its lexemes are cached instead of the piece.
     #[inline]
     fn resolve_lexeme<const TAGGING: bool>(&mut self, lexeme: &Lexeme) -> Candidate {
-        let clitic = if lexeme.clitic.is_empty() { 0 } else { Word::of(lexeme.clitic).0 };
-        let key = Key::of(
-            lexeme.stem.as_bytes(),
-            clitic ^ (1 + 2 * lexeme.kind as u64 + u64::from(lexeme.hashtag)),
-        );
+        let key = lexeme.key();
         self.memo::<TAGGING>().get(key).unwrap_or_else(|| {
             let found = self.add_lexeme(lexeme);
             self.memo::<TAGGING>().insert(key, found);

@@ -7,15 +7,16 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::folding::fold;
 use super::letters::{Class, character_length, class, is_apostrophe, is_hyphen, normalise, run_length};
+use super::memo::Key;
 use super::pieces::{PieceKind, cut_plainly};
-use super::{Rules, letter_pairs, unspaced};
+use super::{Rules, Word, letter_pairs, unspaced};
 
 /// The most bytes of a word or emoji as written. Anything longer is noise, and counts as a symbol.
 const LONGEST_WORD: usize = 256;
 
 /// What a stretch of text is. Words, emoji, characters and numbers become tokens.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(into = "&'static str")]
 pub enum Kind {
     /// A word.
     Word,
@@ -33,6 +34,21 @@ pub enum Kind {
     Emoticon,
     /// Punctuation, and everything else.
     Symbol,
+}
+
+impl From<Kind> for &'static str {
+    fn from(kind: Kind) -> &'static str {
+        match kind {
+            Kind::Word => "word",
+            Kind::Emoji => "emoji",
+            Kind::Character => "character",
+            Kind::Mention => "mention",
+            Kind::Link => "link",
+            Kind::Number => "number",
+            Kind::Emoticon => "emoticon",
+            Kind::Symbol => "symbol",
+        }
+    }
 }
 
 impl Kind {
@@ -74,6 +90,13 @@ impl<'a> Lexeme<'a> {
     pub fn range_in(&self, text: &str) -> std::ops::Range<usize> {
         let start = self.stem.as_ptr().addr() - text.as_ptr().addr();
         start..start + self.stem.len()
+    }
+
+    /// A hash that tells it from every lexeme that is written otherwise.
+    #[inline]
+    pub(super) fn key(&self) -> Key {
+        let clitic = if self.clitic.is_empty() { 0 } else { Word::of(self.clitic).0 };
+        Key::of(self.stem.as_bytes(), clitic ^ (1 + 2 * self.kind as u64 + u64::from(self.hashtag)))
     }
 
     /// Whether its first letter is a capital.
@@ -140,7 +163,7 @@ pub fn is_space(symbol: char) -> bool {
 
 /// Every lexeme of a text, found the plain way.
 pub fn lexemes(text: &str) -> Vec<Lexeme<'_>> {
-    let mut lexemes = Vec::new();
+    let mut lexemes = Vec::with_capacity(32);
     cut_plainly(text)
         .for_each(|(sort, piece)| split(sort, piece, Rules::Current, &mut |lexeme| lexemes.push(lexeme)));
     lexemes

@@ -40,7 +40,7 @@ impl Candidate {
 }
 
 /// The hash of a piece of text. It is never 0, which marks an empty slot.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Key(u64);
 

@@ -9,6 +9,7 @@
 
 mod analyzer;
 mod entries;
+mod explainer;
 mod folding;
 pub(crate) mod korean;
 mod language;
@@ -30,8 +31,9 @@ mod unspaced;
 mod word;
 mod written;
 
-pub use analyzer::{Analyzer, Explained};
+pub use analyzer::Analyzer;
 pub use entries::{Vocabulary, WordTable};
+pub use explainer::{Explained, Explainer};
 pub(crate) use folding::{bare_letters, fold};
 pub use language::detect_language;
 pub(crate) use language::looks_english;
