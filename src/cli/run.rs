@@ -35,7 +35,7 @@ pub struct JobArgs {
 #[derive(Debug, clap::Args)]
 pub struct JobOptions {
     /// Find all senses afresh, instead of keeping those that are stored or named
-    #[arg(long)]
+    #[arg(long, help_heading = "Choice of method")]
     refit: bool,
     #[command(flatten)]
     settings: Settings,

@@ -68,7 +68,7 @@ impl MethodName {
 /// A method and its parameters. A field left unset takes the method's default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
 #[serde(rename_all = "kebab-case", default)]
-#[command(next_help_heading = "Method")]
+#[command(next_help_heading = "Choice of method")]
 pub struct MethodOptions {
     /// How senses are found [default: refined]
     #[arg(long)]
@@ -78,25 +78,25 @@ pub struct MethodOptions {
     #[serde(flatten)]
     pub refined: RefinedOptions,
     /// A word joins a medoid nearer than this, from 0.0001 to 1; less gives more clusters [refined: 0.7; aggregative: 0.97]
-    #[arg(long, value_name = "RADIUS")]
+    #[arg(long, value_name = "RADIUS", help_heading = CLUSTERING)]
     pub sigma: Option<f64>,
     /// The most passes of the medoid loop, or rounds of Chinese Whispers [default: 50]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", help_heading = CLUSTERING)]
     pub maxiter: Option<u32>,
     /// Keep only a target's N commonest context words, at most 20000 [default: 5000; refined: 200]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", help_heading = CLUSTERING)]
     pub max_nodes: Option<usize>,
-    /// Skip the PCA filter (aggregative, chinese-whispers, maxmax)
-    #[arg(long)]
+    /// Skip the PCA filter
+    #[arg(long, help_heading = GRAPHS)]
     pub no_pca: bool,
-    /// Which posts an ego graph's edges are counted over (aggregative, chinese-whispers, maxmax) [default: global]
-    #[arg(long)]
+    /// Which posts an ego graph's edges are counted over [default: global]
+    #[arg(long, help_heading = GRAPHS)]
     pub edges: Option<EdgeScope>,
-    /// How many steps from the target an ego graph reaches (aggregative, chinese-whispers, maxmax) [default: 1]
-    #[arg(long, value_name = "N")]
+    /// How many steps from the target an ego graph reaches [default: 1]
+    #[arg(long, value_name = "N", help_heading = GRAPHS)]
     pub depth: Option<usize>,
     /// Decides the order in which chinese-whispers visits words [default: 0]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", help_heading = GRAPHS)]
     pub seed: Option<u64>,
     /// p1: the fewest posts in which two words must meet to have an edge [default: 2]
     #[arg(long, value_name = "N", help_heading = HUBS)]
@@ -124,7 +124,11 @@ pub struct MethodOptions {
     pub hubs: Option<usize>,
 }
 
-const HUBS: &str = "HyperLex and PageRank";
+// The headings of `--help`.
+const CLUSTERING: &str = "Clustering, for several methods";
+const GRAPHS: &str = "For --method aggregative, chinese-whispers and maxmax";
+const HUBS: &str = "For --method hyperlex and pagerank";
+
 const MAX_NODES: usize = 5000;
 
 impl MethodOptions {

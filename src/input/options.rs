@@ -12,7 +12,7 @@ use crate::{Error, Result};
 #[command(next_help_heading = "Input")]
 pub struct ReadOptions {
     /// The column or field that holds the text; a number, from 1, in a table with no header
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", help_heading = None)]
     pub text_column: Option<String>,
     /// The column or field that holds the id
     #[arg(long, value_name = "NAME")]
@@ -30,7 +30,7 @@ pub struct ReadOptions {
     #[arg(long, value_name = "NAME")]
     pub encoding: Option<String>,
     /// Keep only posts in these languages, such as en,de: by their tag, or else by their text
-    #[arg(long, value_name = "CODES")]
+    #[arg(long, value_name = "CODES", help_heading = None)]
     pub lang: Option<String>,
     /// Keep only posts from this time on
     #[arg(long, value_name = "TIME")]

@@ -19,7 +19,7 @@ pub(super) const MAX_TARGETS: usize = 1_000_000;
 /// Which words' senses are sought. [`ReadOptions::target_column`] is a fourth way to say.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
 #[serde(rename_all = "kebab-case", default)]
-#[command(next_help_heading = "Targets")]
+#[command(next_help_heading = None)]
 pub struct TargetOptions {
     /// What to find the senses of: jaguar, 'new york', 'apple|apples', 'vaccin*', covid-19, '#tag', @name (repeatable)
     #[arg(long, value_name = "WORD")]

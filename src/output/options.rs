@@ -74,10 +74,10 @@ pub struct OutputOptions {
     #[arg(long)]
     pub no_proper_names: bool,
     /// A file that names and merges senses [default: names.toml in the output folder]
-    #[arg(long, value_name = "FILE", value_parser = crate::plain_text::utf8_path)]
+    #[arg(long, value_name = "FILE", value_parser = crate::plain_text::utf8_path, help_heading = "Teaching")]
     pub names: Option<PathBuf>,
     /// Posts whose sense you know, in the columns target, sense, and id or text (repeatable); examples.csv in the output folder is always read
-    #[arg(long, value_name = "FILE", value_parser = crate::plain_text::utf8_path)]
+    #[arg(long, value_name = "FILE", value_parser = crate::plain_text::utf8_path, help_heading = "Teaching")]
     pub examples: Vec<PathBuf>,
 }
 

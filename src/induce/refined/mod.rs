@@ -71,16 +71,16 @@ pub enum Granularity {
 #[serde(rename_all = "kebab-case", default)]
 pub struct RefinedOptions {
     /// Find this many senses of each target, from 1 to 16 [default: as many as the posts show]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", help_heading = None)]
     pub senses: Option<usize>,
     /// Prefer fewer and broader senses, or more and narrower ones [default: normal]
-    #[arg(long)]
+    #[arg(long, help_heading = "For the default method")]
     pub granularity: Option<Granularity>,
     /// Also read posts with a small pretrained model, for better senses: a Hugging Face name, such as intfloat/e5-small-v2, or a folder
-    #[arg(long, value_name = "MODEL")]
+    #[arg(long, value_name = "MODEL", help_heading = None)]
     pub encoder: Option<String>,
     /// At most this share of a target's posts beyond its sample goes to the encoder, the most doubtful first; 1 is all [default: 0.25]
-    #[arg(long, value_name = "SHARE")]
+    #[arg(long, value_name = "SHARE", help_heading = "For the default method")]
     pub encoder_share: Option<f64>,
 }
 
