@@ -58,7 +58,7 @@ impl<'de, T: Pod> Deserialize<'de> for Flat<T> {
 
 /// A list of lists, stored end to end. It holds fewer than 2^32 values in all.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(bound = "T: Pod")]
+#[serde(bound = "T: Pod", try_from = "(Flat<T>, Flat<u32>)")]
 pub struct Lists<T> {
     /// Every list's values. Those past the last end belong to the list being built.
     pub values: Flat<T>,
@@ -70,6 +70,22 @@ impl<T> Default for Lists<T> {
     fn default() -> Self {
         Lists { values: Flat::default(), ends: Flat::default() }
     }
+}
+
+impl<T> TryFrom<(Flat<T>, Flat<u32>)> for Lists<T> {
+    type Error = &'static str;
+
+    fn try_from((values, ends): (Flat<T>, Flat<u32>)) -> Result<Self, Self::Error> {
+        if !rise_within(&ends, values.len()) {
+            return Err("a list ends outside its column");
+        }
+        Ok(Lists { values, ends })
+    }
+}
+
+/// Whether lists that end at `ends` follow one another in a column of this `length`.
+pub(crate) fn rise_within(ends: &[u32], length: usize) -> bool {
+    ends.is_sorted() && ends.last().is_none_or(|end| *end as usize <= length)
 }
 
 /// The `index`th of the lists that end at `ends` in `values`.
@@ -184,9 +200,21 @@ impl<T: Copy> Lists<T> {
 
 /// A list of strings, stored end to end.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "(String, Flat<u32>)")]
 pub struct Strings {
     text: String,
     ends: Flat<u32>,
+}
+
+impl TryFrom<(String, Flat<u32>)> for Strings {
+    type Error = &'static str;
+
+    fn try_from((text, ends): (String, Flat<u32>)) -> Result<Self, Self::Error> {
+        if !ends.is_sorted() || !ends.iter().all(|end| text.is_char_boundary(*end as usize)) {
+            return Err("a string ends outside its column, or inside a character");
+        }
+        Ok(Strings { text, ends })
+    }
 }
 
 impl Strings {

@@ -34,6 +34,16 @@ impl Error {
         ))
     }
 
+    /// The error for a panic, whose own message the process has printed by then.
+    #[cfg(feature = "cli")]
+    pub(crate) fn internal() -> Error {
+        Error::Failed(
+            "an internal check failed; if the command read a state or a model, that may be damaged; \
+             otherwise this is a fault in senseflow"
+                .into(),
+        )
+    }
+
     /// The same error, with one more thing to say.
     #[must_use]
     pub fn and(self, more: impl std::fmt::Display) -> Error {

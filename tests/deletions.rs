@@ -138,7 +138,7 @@ fn an_erasure_that_was_cut_short_is_finished_by_the_next_call() {
     let manifest =
         json!({"format": 2, "checksum": crc32fast::hash(state.to_string().as_bytes()), "state": state});
     // Any of the pages may have reached the disk.
-    for written in [|_| false, |page: usize| page % 2 == 0, |page: usize| page % 2 == 1] {
+    for written in [|_| false, |page: usize| page.is_multiple_of(2), |page: usize| page % 2 == 1] {
         let pages = before.chunks(4096).zip(after.chunks(4096)).enumerate();
         let torn: Vec<&[u8]> =
             pages.map(|(page, (old, new))| if written(page) { new } else { old }).collect();

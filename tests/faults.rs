@@ -3,11 +3,11 @@
 mod sandbox;
 
 use std::fs::{self, File, Permissions};
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 
-use sandbox::{DEMO, Ran, Sandbox, post};
+use sandbox::{DEMO, Ran, Sandbox, post, watching};
 
 const RUN: &str = "run posts.jsonl --target jaguar --out out";
 const UPDATE: &str = "update posts.jsonl --target jaguar --state state --out out";
@@ -23,16 +23,6 @@ fn assert_refused(sandbox: &Sandbox, command: &str, message: &str) {
 fn live_posts(sandbox: &Sandbox) -> u64 {
     sandbox.ok("update --state state --out counted");
     sandbox.json("counted/summary.json")["posts"]["live"].as_u64().unwrap()
-}
-
-/// Starts `watch`, and waits until it has labelled one post.
-fn watching(mut command: Command) -> Child {
-    let mut watch =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    writeln!(watch.stdin.as_mut().unwrap(), "{}", post("watched", "a jaguar in the river")).unwrap();
-    let mut labels = BufReader::new(watch.stdout.as_mut().unwrap()).lines();
-    assert!(labels.any(|line| line.unwrap().starts_with("watched,")));
-    watch
 }
 
 #[test]
@@ -156,6 +146,7 @@ fn a_closed_pipe_ends_a_command_quietly() {
         "label posts.jsonl --model out --labels-format parquet",
         "posts posts.jsonl",
         "graph posts.jsonl --out -",
+        "graph posts.jsonl --out - --processes 2",
         "eval --gold out/labels.csv --labels out/labels.csv",
         "generate --posts 1000",
         "tokens",

@@ -26,6 +26,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::cluster::is_parents_failure;
 use crate::disk::check_close;
 use crate::error::Doing;
 use crate::output::Destination;
@@ -39,7 +40,7 @@ struct Cli {
     #[command(subcommand)]
     command: Command,
     /// Take options from a TOML file, under their long names; the command line wins
-    #[arg(long, global = true, value_name = "FILE", help_heading = "Options")]
+    #[arg(long, global = true, value_name = "FILE", help_heading = None, display_order = 900)]
     config: Vec<PathBuf>,
 }
 
@@ -150,7 +151,10 @@ fn dispatch(arguments: Vec<OsString>) -> Result<Outcome> {
 /// Runs the command that the process's `arguments` name, and returns the status that it must then exit with.
 pub fn main(arguments: Vec<OsString>) -> u8 {
     crate::input::silence_decoder_panics();
-    let outcome = dispatch(arguments).and_then(|outcome| {
+    signals::report_unreadable_maps();
+    let outcome =
+        std::panic::catch_unwind(|| dispatch(arguments.clone())).unwrap_or_else(|_| Err(Error::internal()));
+    let outcome = outcome.and_then(|outcome| {
         // Standard output may be a file on a network, whose write errors come only at its close.
         check_close(std::io::stdout()).doing("write", STANDARD_OUTPUT)?;
         Ok(outcome)
@@ -159,6 +163,7 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
         Ok(Outcome::Done) => 0,
         Ok(Outcome::Damaged) => 3,
         Err(error) if is_closed_output(&error) => 0,
+        Err(error) if is_parents_failure(&arguments, &error) => 1,
         Err(error) => {
             say(&error);
             if matches!(error, Error::Usage(_)) { 2 } else { 1 }

@@ -1,4 +1,4 @@
-//! What Ctrl-C, `kill` and a closed terminal do.
+//! What Ctrl-C, `kill`, a closed terminal and a mapped file that cannot be read do.
 
 use std::ffi::c_int;
 use std::sync::Arc;
@@ -36,6 +36,21 @@ pub fn stop_flag() -> Result<Arc<AtomicBool>> {
         signal_hook::flag::register(signal, stop.clone()).doing("catch", "signals")?;
     }
     Ok(stop)
+}
+
+/// Has the process end with a message and status 1 if a mapped file is cut short, or its disk fails, as it is read.
+///
+/// The read cannot go on, so this is as abrupt as a kill, which leaves the state and the results as they were.
+pub fn report_unreadable_maps() {
+    extern "C" fn report(_: c_int) {
+        const MESSAGE: &str = "senseflow: a file of the state, or a temporary one, was cut short or became \
+                               unreadable while it was in use; nothing more was committed\n";
+        // SAFETY: the pointer and the length are those of the message, and a signal handler may call `write`.
+        unsafe { libc::write(libc::STDERR_FILENO, MESSAGE.as_ptr().cast(), MESSAGE.len()) };
+        exit(1);
+    }
+    // SAFETY: the handler calls only `write` and `_exit`.
+    unsafe { libc::signal(libc::SIGBUS, report as extern "C" fn(c_int) as libc::sighandler_t) };
 }
 
 /// Whether this process was started to ignore `signal`. Catching it would undo that.

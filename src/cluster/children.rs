@@ -25,6 +25,14 @@ const ANNOUNCEMENT: &str = "listening on ";
 /// give the interpreter's real path, which is outside its virtual environment.
 pub static COMMAND_LINE: OnceLock<(OsString, Vec<OsString>)> = OnceLock::new();
 
+/// Whether a process with these `arguments` is a child whose `error` is only that its parent has failed.
+/// The two share a terminal, where the parent says what there is to say.
+#[cfg(feature = "cli")]
+pub fn is_parents_failure(arguments: &[OsString], error: &Error) -> bool {
+    let is_child = arguments.iter().any(|argument| argument.to_string_lossy().starts_with("--child="));
+    is_child && error.to_string().starts_with("process 0 (")
+}
+
 /// The processes that this one started.
 #[derive(Default)]
 pub(super) struct Children(Mutex<Vec<Child>>);

@@ -21,6 +21,8 @@ use std::time::Duration;
 pub use abort::Abort;
 #[cfg(feature = "python")]
 pub use children::COMMAND_LINE;
+#[cfg(feature = "cli")]
+pub use children::is_parents_failure;
 pub use options::{ClusterOptions, Shape};
 pub use session::Session;
 use timely::worker::Worker;

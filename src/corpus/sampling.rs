@@ -93,6 +93,15 @@ pub struct Drawn {
 }
 
 impl Drawn {
+    /// Whether its parts agree, as they do unless it was read from a damaged file.
+    pub fn is_consistent(&self) -> bool {
+        let Sample { words, spellings, posts, passages } = &*self.sample;
+        self.ranks.len() == posts.len()
+            && spellings.len() == words.len()
+            && (passages.is_empty() || passages.len() == posts.len())
+            && posts.values.iter().all(|token| token.index() < words.len())
+    }
+
     /// The sample of the posts with these `ranks`. Each is in this sample or in one of `pieces`.
     #[must_use]
     pub fn redrawn(&self, ranks: Flat<Rank>, mut pieces: Vec<Piece>) -> Drawn {

@@ -5,7 +5,7 @@
 
 mod erase;
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::hint::select_unpredictable;
 use std::io::{self, Seek, SeekFrom, Write};
 use std::ops::Deref;
@@ -30,6 +30,11 @@ const PLAIN_COLUMNS: usize = 22;
 const TEXTS: usize = 21;
 /// The columns that say where each row's id, text and carried values end. Each is followed by that of the bytes.
 const STRINGS: [usize; 3] = [6, 20, 22];
+
+/// Why a file is refused though its checksums are right.
+const INCONSISTENT: &str = "its columns do not agree";
+/// The bytes of a value in each column.
+const WIDTHS: [u32; COLUMNS] = [4, 1, 4, 1, 4, 1, 4, 1, 8, 8, 1, 8, 8, 4, 8, 8, 16, 4, 4, 4, 4, 1, 4, 1];
 
 /// Which columns a reader needs. Each choice includes those before it.
 ///
@@ -142,8 +147,15 @@ impl Segment {
         if header.is_empty() || crc32fast::hash(cast_slice(header)) != checksum {
             return Err(segment.damaged());
         }
+        if !opened.file().is_some_and(fits_its_header) {
+            return Err(segment.inconsistent());
+        }
         if thorough {
-            opened.check(Columns::All.mask())?;
+            opened.check(Columns::All.mask() & !(1 << TEXTS))?;
+            if !opened.view().is_consistent(rows) {
+                return Err(segment.inconsistent());
+            }
+            opened.check(1 << TEXTS)?;
         }
         drop(opened);
         Ok(segment)
@@ -232,6 +244,12 @@ impl Segment {
     }
 
     fn map(&self, columns: Columns) -> Result<Opened<'_>> {
+        // Reading a map beyond its file's end is a fatal signal. A file that has only lost its name is still whole.
+        if let Some(path) = self.path()
+            && fs::metadata(path).is_ok_and(|file| file.len() < self.bytes as u64)
+        {
+            return Err(Error::damaged_state(path, "it is cut short"));
+        }
         let mut passing = None;
         if let Body::Disk { location, memory, mapped } = &self.body
             && mapped.get().is_none()
@@ -264,6 +282,10 @@ impl Segment {
 
     fn damaged(&self) -> Error {
         Error::damaged_state(self.path().unwrap_or(Path::new("a segment")), "it does not match its checksum")
+    }
+
+    fn inconsistent(&self) -> Error {
+        Error::damaged_state(self.path().unwrap_or(Path::new("a segment")), INCONSISTENT)
     }
 }
 
@@ -304,6 +326,19 @@ fn header_of(file: &[u8]) -> &[Extent] {
     let has_all =
         extents(1).first().is_some_and(|first| first.offset == size_of::<[Extent; COLUMNS]>() as u64);
     extents(if has_all { COLUMNS } else { PLAIN_COLUMNS })
+}
+
+/// Whether a file's columns lie end to end as its header says, and each has whole values.
+fn fits_its_header(file: &[u8]) -> bool {
+    let header = header_of(file);
+    let mut end = size_of_val(header) as u64;
+    for (extent, width) in header.iter().zip(WIDTHS) {
+        if extent.offset != end || !extent.length.is_multiple_of(width) {
+            return false;
+        }
+        end += u64::from(extent.length).next_multiple_of(16);
+    }
+    !header.is_empty() && end == file.len() as u64
 }
 
 /// The `index`th column of a file. It is empty if the file lacks it.

@@ -6,7 +6,7 @@ use bytemuck::{Pod, cast_slice};
 
 use super::row::{Row, key_of};
 use super::segment::COLUMNS;
-use crate::columns::{gather, list, prefetch};
+use crate::columns::{gather, list, prefetch, rise_within};
 use crate::text::{Token, Word};
 use crate::{Error, Result};
 
@@ -58,6 +58,10 @@ impl<'a> Texts<'a> {
     /// The number of strings.
     pub fn len(&self) -> usize {
         self.ends.len()
+    }
+
+    fn is_consistent(&self) -> bool {
+        rise_within(self.ends, self.bytes.len())
     }
 
     /// Every string.
@@ -200,6 +204,29 @@ impl<'a> View<'a> {
     #[inline]
     pub fn target_of(&self, row: usize) -> Option<usize> {
         self.targets.get(row)?.checked_sub(1).map(|index| index as usize)
+    }
+
+    /// Whether the columns agree with each other and have this many `rows`, so that no index leads outside them.
+    pub(super) fn is_consistent(&self, rows: usize) -> bool {
+        let entries = self.surface_words.len();
+        let by_entry = [self.surfaces.len(), self.spellings.len(), self.words.len()];
+        let by_row = [
+            self.ids.len(),
+            self.flags.len(),
+            self.id_keys.len(),
+            self.text_keys.len(),
+            self.set_keys.len(),
+            self.times.len(),
+            self.token_ends.len(),
+            self.texts.len(),
+        ];
+        let strings = [self.surfaces, self.spellings, self.target_names, self.ids, self.texts, self.carried];
+        by_entry.iter().all(|length| *length == entries)
+            && by_row.iter().all(|length| *length == rows)
+            && strings.iter().all(Texts::is_consistent)
+            && rise_within(self.token_ends, self.tokens.len())
+            && self.tokens.iter().all(|token| token.index() < entries)
+            && self.targets.iter().all(|target| *target as usize <= self.target_names.len())
     }
 
     /// Whether every text matches its key, or is erased.

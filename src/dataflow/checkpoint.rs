@@ -45,11 +45,12 @@ pub fn restore<'s>(context: &Context<'s>, requests: Stream<'s, Rc<Request>>) -> 
             let (true, Some(checkpoint)) = (request.opens_wave, &request.checkpoint) else { continue };
             for target in instances::owned(request.targets(), index, peers) {
                 let Some(stored) = request.stored(target) else { continue };
-                sample_output.give((target, Arc::new(checkpoint.read(&stored.sample)?)));
+                sample_output
+                    .give((target, Arc::new(checkpoint.read_if(&stored.sample, Drawn::is_consistent)?)));
                 if let Some(graph) = &stored.graph
                     && !request.wants_sizes()
                 {
-                    graph_output.give((target, checkpoint.read(graph)?));
+                    graph_output.give((target, checkpoint.read_if(graph, EgoGraph::is_consistent)?));
                 }
                 for counts in &stored.word_counts {
                     count_output.give((target, checkpoint.read(counts)?));

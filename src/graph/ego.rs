@@ -89,6 +89,14 @@ impl EgoGraph {
         EgoGraph { distances: distances.into(), ..self.clone() }
     }
 
+    /// Whether its parts agree, as they do unless it was read from a damaged file.
+    pub(crate) fn is_consistent(&self) -> bool {
+        let Nodes { words, spellings, counts } = &*self.nodes;
+        [spellings.len(), counts.len(), self.weights.nodes()] == [words.len(); 3]
+            && words.is_sorted_by(|a, b| a < b)
+            && self.weights.is_consistent()
+    }
+
     /// The nodes.
     pub fn nodes(&self) -> &Arc<Nodes> {
         &self.nodes

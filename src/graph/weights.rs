@@ -142,6 +142,12 @@ impl Weights {
         self.nodes
     }
 
+    /// Whether it has a place for each pair of nodes or for none, and no cell lies outside them.
+    pub(super) fn is_consistent(&self) -> bool {
+        (self.clamped.is_empty() || self.clamped.len() == row_span(self.nodes).start)
+            && self.rest.iter().all(|cell| cell.column < cell.row && usize::from(cell.row) < self.nodes)
+    }
+
     /// Calls `visit` with `(row, column, weight)` for every edge, in order; `column < row`.
     #[inline]
     pub fn for_each_edge(&self, mut visit: impl FnMut(u16, u16, u32)) {
@@ -203,7 +209,7 @@ impl Weights {
 
     /// The triangle of clamped weights, which a sparse graph lacks.
     pub(super) fn clamped(&self) -> Option<&[u8]> {
-        (!self.clamped.is_empty()).then_some(&self.clamped)
+        if self.clamped.is_empty() { None } else { Some(&self.clamped) }
     }
 
     /// What [`Self::clamped`] leaves out.
@@ -268,9 +274,12 @@ impl Moves {
 #[inline]
 pub(super) fn ones(mut mask: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
-        let at = (mask != 0).then(|| mask.trailing_zeros() as usize);
-        mask &= mask.wrapping_sub(1);
-        at
+        if mask == 0 {
+            return None;
+        }
+        let at = mask.trailing_zeros() as usize;
+        mask &= mask - 1;
+        Some(at)
     })
 }
 
@@ -287,11 +296,9 @@ pub(super) fn sum_sparse(cells: &Lists<Cell>) -> Vec<Cell> {
         for (index, mask) in touched[..row.div_ceil(64)].iter_mut().enumerate() {
             for column in ones(std::mem::take(mask)).map(|at| index * 64 + at) {
                 let change = std::mem::take(&mut sums[column]);
-                summed.extend((change != 0).then_some(Cell {
-                    row: row as u16,
-                    column: column as u16,
-                    change,
-                }));
+                if change != 0 {
+                    summed.push(Cell { row: row as u16, column: column as u16, change });
+                }
             }
         }
     }

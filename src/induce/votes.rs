@@ -41,6 +41,7 @@ struct Standing {
 
 /// Labels posts by the votes of their words.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Fields")]
 pub struct Votes {
     /// Sorted by word. The last is for no word and no sense, and stops every search.
     votes: Flat<Vote>,
@@ -50,6 +51,23 @@ pub struct Votes {
     most_votes: usize,
     senses: Vec<Standing>,
     rule: Rule,
+}
+
+/// The fields of [`Votes`] as a file has them, not yet checked.
+type Fields = (Flat<Vote>, Flat<u32>, usize, Vec<Standing>, Rule);
+
+impl TryFrom<Fields> for Votes {
+    type Error = &'static str;
+
+    fn try_from((votes, starts, most_votes, senses, rule): Fields) -> Result<Votes, Self::Error> {
+        let is_searchable = votes.last().is_some_and(|last| last.word == Word(u64::MAX))
+            && starts.iter().max().is_some_and(|start| (*start as usize) < votes.len());
+        let longest_run = votes.chunk_by(|a, b| a.word == b.word).map(<[Vote]>::len).max();
+        if !is_searchable || longest_run != Some(most_votes) {
+            return Err("the votes do not agree with their index");
+        }
+        Ok(Votes { votes, starts, most_votes, senses, rule })
+    }
 }
 
 /// Which of `ranges` equal ranges of hashes has the word.

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::io::{BufWriter, ErrorKind, Write};
+use std::io::{BufWriter, Write};
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::time::SystemTime;
@@ -73,10 +73,17 @@ impl Checkpoint {
         Checkpoint::new(self.data.clone(), targets)
     }
 
-    /// Reads a value and checks it.
+    /// Reads a value whose checksum is right.
     pub fn read<T: DeserializeOwned>(&self, extent: &Extent) -> Result<T> {
-        let value = bincode::deserialize(&self.bytes(extent)?);
-        value.map_err(|_| self.data.damaged(&extent.pack, "it does not hold what the state says"))
+        self.read_if(extent, |_| true)
+    }
+
+    /// Reads a value whose checksum is right, and which `is_consistent`.
+    pub fn read_if<T: DeserializeOwned>(&self, extent: &Extent, is_consistent: fn(&T) -> bool) -> Result<T> {
+        match bincode::deserialize(&self.bytes(extent)?) {
+            Ok(value) if is_consistent(&value) => Ok(value),
+            _ => Err(self.data.damaged(&extent.pack, "it does not hold what the state says")),
+        }
     }
 
     /// Checks every pack that is missing or has been touched since `committed`, before any work is done.
@@ -89,14 +96,13 @@ impl Checkpoint {
     }
 
     fn bytes(&self, extent: &Extent) -> Result<Vec<u8>> {
-        let (name, mut bytes) = (&extent.pack, vec![0; extent.length]);
-        let file = self.data.present(name, File::open(self.data.path(name)))?;
-        match file.read_exact_at(&mut bytes, extent.offset) {
-            Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
-                return Err(self.data.damaged(name, "it is cut short"));
-            }
-            read => read.doing("read", self.data.path(name))?,
+        let (name, path) = (&extent.pack, self.data.path(&extent.pack));
+        let file = self.data.present(name, File::open(&path))?;
+        if file.metadata().doing("read", &path)?.len() < extent.offset.saturating_add(extent.length as u64) {
+            return Err(self.data.damaged(name, "it is cut short"));
         }
+        let mut bytes = vec![0; extent.length];
+        file.read_exact_at(&mut bytes, extent.offset).doing("read", &path)?;
         if xxh3_64(&bytes) != extent.checksum {
             return Err(self.data.damaged(name, MISMATCH));
         }

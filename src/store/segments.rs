@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use super::{Data, SegmentEntry};
 use crate::Result;
+use crate::corpus::instances::Instances;
 use crate::corpus::{
-    COUNTED, LEADS, LIVE, LiveSegment, Memory, NO_TIME, Row, Rows, Segment, SegmentBuilder, SegmentFile,
-    Shard, Since, erase_dead_rows,
+    COUNTED, LEADS, LIVE, LiveSegment, Memory, NO_TIME, Place, Row, Rows, Segment, SegmentBuilder,
+    SegmentFile, Shard, Since, erase_dead_rows,
 };
 use crate::error::Doing;
 use crate::text::Reading;
@@ -58,6 +59,11 @@ impl Segments {
 
     /// Opens a committed segment. If an earlier call was stopped while it erased rows there, that is finished first.
     pub fn load(&mut self, mut entry: SegmentEntry) -> Result<LiveSegment> {
+        if entry.rows > Place::ROWS {
+            return Err(self
+                .data
+                .damaged(&entry.name, "the state gives it more rows than a segment can have"));
+        }
         let mut marks = vec![ALL_MARKS; entry.rows];
         if let Some(file) = &entry.marks {
             marks = zstd::bulk::decompress(&self.data.read(file)?, entry.rows)
@@ -75,10 +81,12 @@ impl Segments {
         let mut live = LiveSegment::committed(segment, marks);
         live.arrived = entry.arrived.unwrap_or(NO_TIME);
         if let Some(file) = &entry.instances {
-            let instances = bincode::deserialize(&self.data.read(file)?);
-            live.remember_instances(
-                instances.map_err(|_| self.data.damaged(&file.name, "it holds no rows"))?,
-            );
+            let has_rows =
+                |found: &Instances| found.rows.values.iter().all(|row| (*row as usize) < entry.rows);
+            match bincode::deserialize(&self.data.read(file)?) {
+                Ok(instances) if has_rows(&instances) => live.remember_instances(Arc::new(instances)),
+                _ => return Err(self.data.damaged(&file.name, "it does not list rows of its segment")),
+            }
         }
         self.committed.push((entry, live.known_instances().map(|instances| instances.key)));
         Ok(live)

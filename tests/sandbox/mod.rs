@@ -4,8 +4,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Child, Command, Output, Stdio};
 
 use serde_json::{Value, json};
 
@@ -162,6 +163,16 @@ impl Sandbox {
             self.put(Path::new(to).join(name), bytes);
         }
     }
+}
+
+/// Starts `watch`, and waits until it has labelled one post.
+pub fn watching(mut command: Command) -> Child {
+    let mut watch =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    writeln!(watch.stdin.as_mut().unwrap(), "{}", post("watched", "a jaguar in the river")).unwrap();
+    let mut labels = BufReader::new(watch.stdout.as_mut().unwrap()).lines();
+    assert!(labels.any(|line| line.unwrap().starts_with("watched,")));
+    watch
 }
 
 pub fn post(id: impl ToString, text: &str) -> Value {

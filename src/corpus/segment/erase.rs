@@ -12,7 +12,7 @@ use std::path::Path;
 use bytemuck::cast_slice;
 use memmap2::MmapOptions;
 
-use super::{SegmentFile, TEXTS, View, column_of, header_of};
+use super::{INCONSISTENT, SegmentFile, TEXTS, View, column_of, fits_its_header, header_of};
 use crate::corpus::LIVE;
 use crate::disk::sync_file;
 use crate::error::Doing;
@@ -27,12 +27,10 @@ pub fn erase_dead_rows(path: &Path, marks: &[u8]) -> Result<SegmentFile> {
     let file = File::options().read(true).write(true).open(path).doing("write", path)?;
     // SAFETY: the state's lock keeps other writers out, and this one writes only what the map has already.
     let mut copy = unsafe { MmapOptions::new().map_copy(&file) }.doing("read", path)?;
-    let mut header = header_of(&copy).to_vec();
-    let is_inside =
-        |extent: &super::Extent| extent.offset.saturating_add(extent.length.into()) <= copy.len() as u64;
-    if header.is_empty() || !header.iter().all(is_inside) {
-        return Err(Error::damaged_state(path, "its header does not fit it"));
+    if !fits_its_header(&copy) || !view_of(&copy).is_consistent(marks.len()) {
+        return Err(Error::damaged_state(path, INCONSISTENT));
     }
+    let mut header = header_of(&copy).to_vec();
 
     let mut is_dirty = vec![false; copy.len().div_ceil(PAGE)];
     for range in traces(&copy, marks) {
@@ -51,10 +49,13 @@ pub fn erase_dead_rows(path: &Path, marks: &[u8]) -> Result<SegmentFile> {
     Ok(SegmentFile { path: path.to_owned(), checksum: crc32fast::hash(header), modified })
 }
 
+fn view_of(file: &[u8]) -> View<'_> {
+    View::new(std::array::from_fn(|index| column_of(file, index)), None)
+}
+
 /// The parts of `file` that are to be erased and are not zero yet.
 fn traces(file: &[u8], marks: &[u8]) -> Vec<Range<usize>> {
-    let (view, mut ranges) =
-        (View::new(std::array::from_fn(|index| column_of(file, index)), None), Vec::new());
+    let (view, mut ranges) = (view_of(file), Vec::new());
     let mut note = |part: &[u8]| {
         if part.iter().any(|byte| *byte != 0) {
             let start = part.as_ptr().addr() - file.as_ptr().addr();
