@@ -1,27 +1,31 @@
 //! A job with its options checked and its state opened: all that can fail before any work.
 
+mod agreement;
+mod out_folder;
+mod remembered;
+
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Instant;
 
 use serde_json::{Map, Value};
 
-use super::labels::CHANGES;
+pub use self::agreement::agreement_on;
+use self::remembered::Remembered;
 use super::{Job, ProgressHook, Settings, StateOptions, removal, vectors};
 use crate::cluster::Shape;
 use crate::corpus::Memory;
 use crate::dataflow::{Analysis, Intake};
-use crate::disk::resolved;
 use crate::encoder::{CachedEncoder, ModelId, VectorStore};
 use crate::induce::MethodName;
-use crate::output::{GROUP_FILES, MemoryFolder, Staged};
+use crate::output::{MemoryFolder, Staged};
 use crate::senses::{Names, Senses};
 use crate::store::{Checkpoint, Manifest, Store};
 use crate::sync::lock;
 use crate::target::Target;
-use crate::teach::{ExamplesFile, Rules, Teaching, questions};
-use crate::text::{Reading, TextOptions};
+use crate::teach::{ExamplesFile, Rules, Teaching};
+use crate::text::Reading;
 use crate::{Error, Result};
 
 /// The memory that the results of a target take until they are written, however few posts it has.
@@ -86,95 +90,35 @@ impl Plan {
     ) -> Result<(Plan, T)> {
         let (started, shape) = (Instant::now(), job.resources.cluster.shape()?);
         let given = job.settings.with_files_read()?;
-        let mut store =
-            state.map(|state| Store::<Settings>::open(&state.state, shape.process == 0)).transpose()?;
+        let mut store = match state {
+            Some(state) => Some(Store::<Settings>::open(&state.state, shape.process == 0)?),
+            None => None,
+        };
         let stored = store.as_ref().map(|store| &store.manifest);
-        let unset = state.map_or(&[][..], |state| &state.unset);
-        let remembered = stored
-            .and_then(|manifest| manifest.settings.as_ref())
-            .map(|settings| settings.without(unset))
-            .transpose()?;
-        if let Some(state) = state
-            && remembered.is_none()
-            && job.inputs.is_empty()
-            && job.table.is_none()
-            && !(state.remove.is_empty() && state.remove_ids.is_empty())
-        {
-            return Err(Error::Failed(format!(
-                "there is no state in {} to remove posts from",
-                state.state.display()
-            )));
-        }
-        let mut notes = Vec::new();
-        if let Some(encoding) = remembered.as_ref().and_then(|settings| settings.read.encoding.as_ref())
-            && given.read.encoding.is_none()
-            && !job.inputs.is_empty()
-        {
-            notes.push(format!(
-                "the input was read as {encoding}, which the state remembers; see --unset encoding"
-            ));
-        }
-        // Whatever goes wrong next may come of an option that this call did not give.
-        let blame = |error: Error| match remembered
-            .as_ref()
-            .filter(|settings| settings.given().any(|option| option.0 != "target"))
-        {
-            Some(settings) => {
-                error.and(format_args!("the state remembers {}; see --unset", settings.spelled()))
-            }
-            None => error,
+        let remembered = Remembered::of(job, state, stored)?;
+        let explain = |error| remembered.explain(error);
+        let mut settings = remembered.under(given)?;
+        let method = match &job.method {
+            Some(method) => method.clone(),
+            None => settings.method.build().map_err(explain)?,
         };
-        let mut settings = match &remembered {
-            Some(remembered) => given.over(remembered)?,
-            None => given,
-        };
-        settings.output.names.clone_from(&job.settings.output.names);
-        settings.read.extra_columns = settings.output.carried();
-        settings.check_targets()?;
-
-        let method = job.method.clone().map_or_else(|| settings.method.build(), Ok).map_err(blame)?;
-        // The stored reading has the content of files that the first call named, which may be gone by now.
-        let reads_alike = |stored: &Settings| {
-            stored.text == settings.text && stored.method.name() == settings.method.name()
-        };
-        let reading = match stored.filter(|manifest| manifest.settings.as_ref().is_some_and(reads_alike)) {
-            Some(Manifest { reading: Some(reading), .. }) if job.settings.text == TextOptions::default() => {
-                reading.current()
-            }
-            _ => settings.text.resolve(method.needs().text).map_err(blame)?,
-        };
-        let named = named_targets(&mut settings, state.map_or(&[], |state| &state.drop_target), &reading)?;
+        let reading = remembered::reading(job, &settings, method.needs().text, stored).map_err(explain)?;
+        let dropped = state.map_or(&[][..], |state| &state.drop_target);
+        let named = remembered::named_targets(&mut settings, dropped, &reading)?;
         let removed = state
             .iter()
             .flat_map(|state| &state.remove)
             .map(|path| removal::read_ids(path))
             .collect::<Result<Vec<_>>>()?;
         let model =
-            vectors::open_model(&mut settings, remembered.as_ref(), shape.process == 0).map_err(blame)?;
+            vectors::open_model(&mut settings, remembered.0.as_ref(), shape.process == 0).map_err(explain)?;
         let home = state.map(|state| &state.state).or(job.out.as_ref()).map(PathBuf::as_path);
         let model_bytes = model.as_ref().map_or(0, |model| model.memory(shape.workers));
         let memory = job.resources.memory_beside(model_bytes as u64, shape, home)?;
-        if let Some(out) = &job.out
-            && (shape.process == 0 || job.resources.parts)
-        {
-            let mut further = Vec::new();
-            further.extend(state.into_iter().flat_map(|_| ["events.jsonl", CHANGES]));
-            further.extend(settings.targets.top.map(|_| "ambiguity.csv"));
-            if model.is_some() && state.is_none() {
-                further.push(VectorStore::FILE);
-            }
-            further.extend(settings.output.group_column.iter().flat_map(|_| GROUP_FILES));
-            let part = job.resources.parts.then_some(shape.process);
-            Staged::require_room(out, &settings.output, part, &further, &paths_read(job, state))?;
-        }
-        let prepared = prepare(&settings, shape).map_err(blame)?;
+        out_folder::require_room(job, state, &settings, shape)?;
+        let prepared = prepare(&settings, shape).map_err(explain)?;
+        out_folder::require_apart_from_state(job, state)?;
 
-        if state
-            .zip(job.out.as_ref())
-            .is_some_and(|(state, out)| resolved(out).starts_with(resolved(&state.state)))
-        {
-            return Err(Error::Usage("--out must not be the --state folder, or lie inside it".into()));
-        }
         let checkpoint = store.as_ref().map(Store::checkpoint).transpose()?;
         if let Some(store) = &mut store {
             store.events()?;
@@ -186,26 +130,16 @@ impl Plan {
         {
             vectors::require_same_model(model, &previous)?;
         }
-        let mut names = store.as_ref().map(|store| store.manifest.names.clone()).unwrap_or_default();
-        let mut rules = store.as_ref().map(|store| store.manifest.rules.clone()).unwrap_or_default();
-        if let Some(out) = job.out.as_ref().filter(|_| shape.process == 0)
-            && let Some(found) = Names::find(settings.output.names.as_deref(), out)?
-        {
-            names = found;
-            rules = Rules::find(settings.output.names.as_deref(), out)?.unwrap_or_default();
-            if previous.is_empty() {
-                previous = names
-                    .named_senses(&rules, out)?
-                    .into_iter()
-                    .map(|senses| (senses.target.name.clone(), senses))
-                    .collect();
-            }
-        }
+        let stored = store.as_ref().map(|store| &store.manifest);
+        let mut names = stored.map(|manifest| manifest.names.clone()).unwrap_or_default();
         let mut teaching = Teaching::default();
         if shape.process == 0 {
-            teaching = Teaching::read(&settings.output.examples, job.out.as_deref(), &names, rules)
-                .map_err(blame)?;
+            let rules = stored.map(|manifest| manifest.rules.clone()).unwrap_or_default();
+            let rules = read_names(job, &mut names, &mut previous)?.unwrap_or(rules);
+            let examples = &settings.output.examples;
+            teaching = Teaching::read(examples, job.out.as_deref(), &names, rules).map_err(explain)?;
         }
+
         let in_column = settings.read.target_column.is_some();
         let what =
             (env!("CARGO_PKG_VERSION"), &reading, in_column, settings.method.name(), method.settings());
@@ -213,8 +147,7 @@ impl Plan {
         let evidence_settings = hash_of(&(what, format!("{:?}", method.needs()), fingerprint));
         let settings_key =
             hash_of(&(settings.method.name(), method.settings(), &settings.text, in_column, fingerprint));
-        if let Some(Manifest { format: 1, settings: Some(stored), .. }) =
-            store.as_ref().map(|store| &store.manifest)
+        if let Some(Manifest { format: 1, settings: Some(stored), .. }) = stored
             && (&stored.method, &stored.text) == (&settings.method, &settings.text)
         {
             // Senses of format 1 do not say how they were found, but their state does.
@@ -249,7 +182,7 @@ impl Plan {
             previous,
             names,
             teaching,
-            notes,
+            notes: remembered.note_on_encoding(job).into_iter().collect(),
             state: state.zip(store).zip(checkpoint).map(|((options, store), checkpoint)| State {
                 checkpoint,
                 store: store.into(),
@@ -336,69 +269,27 @@ impl Plan {
         );
         shown
     }
+}
 
-    /// What the processes of a cluster must agree on, by name.
-    pub fn agreement(&self) -> Vec<(String, String)> {
-        let mut items = agreement_on(&self.settings);
-        items.push(("the stop words or the tagger".into(), digest(&self.reading)));
-        let files =
-            self.model().map_or("none".into(), |model| format!("files with the hash {}", model.fingerprint));
-        items.push(("the model of --encoder".into(), files));
-        items.push(("--parts".into(), self.parts.to_string()));
-        items.push(("--refit".into(), self.refit.to_string()));
-        let commit = |state: &State| {
-            let manifest = &state.store().manifest;
-            format!("commit {}, {}", manifest.commit, digest(manifest))
-        };
-        items.push(("the --state folder".into(), self.state.as_ref().map_or("none".into(), commit)));
-        items
+/// If the user has a names file, it replaces `names`, and its rules are returned. Where there are no
+/// `previous` senses, those that it names in `--out` take their place.
+fn read_names(
+    job: &Job,
+    names: &mut Names,
+    previous: &mut BTreeMap<String, Arc<Senses>>,
+) -> Result<Option<Rules>> {
+    let (Some(out), file) = (&job.out, job.settings.output.names.as_deref()) else { return Ok(None) };
+    let Some(found) = Names::find(file, out)? else { return Ok(None) };
+    *names = found;
+    let rules = Rules::find(file, out)?.unwrap_or_default();
+    if previous.is_empty() {
+        let named = names.named_senses(&rules, out)?;
+        previous.extend(named.into_iter().map(|senses| (senses.target.name.clone(), senses)));
     }
-}
-
-/// The files and folders that a job is told to read.
-fn paths_read<'a>(job: &'a Job, state: Option<&'a StateOptions>) -> Vec<&'a Path> {
-    let Settings { targets, text, output, .. } = &job.settings;
-    let options = targets.targets_file.iter().chain(&text.tagger).chain(&output.names);
-    let paths = job
-        .inputs
-        .iter()
-        .chain(options)
-        .chain(state.into_iter().flat_map(|state| &state.remove))
-        .map(PathBuf::as_path);
-    // The answers in the results' own questions are kept before those are replaced.
-    let own_questions = job.out.as_ref().map(|out| resolved(&out.join(questions::FILE)));
-    let examples = output.examples.iter().filter(|path| Some(resolved(path)) != own_questions);
-    paths.chain(text.stopwords.iter().map(Path::new)).chain(examples.map(PathBuf::as_path)).collect()
-}
-
-/// Each group of settings, an option a line. `--names` and `--examples` are left out, as only process 0 reads them,
-/// and so is `--encoder`, as each process may keep the model in another folder.
-pub fn agreement_on(settings: &Settings) -> Vec<(String, String)> {
-    let lines = settings
-        .given()
-        .filter(|(name, _)| !["target", "names", "examples", "encoder"].contains(&name.as_str()));
-    let lines: Vec<String> = lines.map(|(name, value)| format!("--{name} {value}")).collect();
-    vec![("the options".into(), lines.join("\n")), ("the targets".into(), settings.targets.target.join("\n"))]
+    Ok(Some(rules))
 }
 
 /// A hash of a value.
 pub fn hash_of(value: &impl serde::Serialize) -> u64 {
     xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(value).expect("plain data"))
-}
-
-fn digest(value: &impl serde::Serialize) -> String {
-    format!("hash {:016x}", hash_of(value))
-}
-
-/// The named targets less the dropped ones. The settings are left with their names, sorted.
-fn named_targets(settings: &mut Settings, dropped: &[String], reading: &Reading) -> Result<Vec<Target>> {
-    let mut named = Target::parse_all(&settings.targets.target, reading)?;
-    for dropped in Target::parse_all(dropped, reading)? {
-        let at = named.iter().position(|target| target.name == dropped.name);
-        named.remove(at.ok_or_else(|| {
-            Error::Usage(format!("--drop-target {}: the state has no such target", dropped.name))
-        })?);
-    }
-    settings.targets.target = named.iter().map(|target| target.name.clone()).collect();
-    settings.check_targets().map(|()| named)
 }
