@@ -83,12 +83,14 @@ impl<'s> Operator<'s> {
         let (clock, queues) = (self.clock.clone(), input.queues.clone());
         self.receivers.push(Box::new(move |outputs| {
             let (mut queues, wanted_from) = (queues.borrow_mut(), clock.wanted_from.get());
-            queues.retain(|epoch, _| *epoch >= wanted_from);
+            queues.retain(|(epoch, _)| *epoch >= wanted_from);
             handle.for_each(|stamp, records| {
                 if let Some(&epoch) = stamp.least().filter(|epoch| **epoch >= wanted_from) {
-                    let retain = || (0..outputs).map(|port| stamp.delayed(&epoch, port)).collect();
-                    clock.capabilities.borrow_mut().entry(epoch).or_insert_with(retain);
-                    queues.entry(epoch).or_default().extend(records.drain(..));
+                    clock.hold(epoch, &|| (0..outputs).map(|port| stamp.delayed(&epoch, port)).collect());
+                    match queues.iter_mut().find(|(queued, _)| *queued == epoch) {
+                        Some((_, queue)) => queue.extend(records.drain(..)),
+                        None => queues.push((epoch, std::mem::take(records).into())),
+                    }
                 }
                 records.clear();
             });
@@ -160,6 +162,11 @@ impl<'s> Operator<'s> {
 }
 
 impl Clock {
+    /// Keeps the right to send in `epoch`, which `capabilities` gives, until the body has finished it.
+    fn hold(&self, epoch: u64, capabilities: &dyn Fn() -> Vec<Capability<u64>>) {
+        self.capabilities.borrow_mut().entry(epoch).or_insert_with(capabilities);
+    }
+
     /// The least epoch with records, once no input can bring records of an earlier one.
     fn next_epoch(&self) -> Option<u64> {
         let epoch = *self.capabilities.borrow().keys().next()?;
@@ -197,17 +204,22 @@ impl Epochs {
     }
 }
 
+/// The waiting records of each epoch. Few epochs are under way at once, and a map would be compiled anew for every edge.
+type Queues<T> = Vec<(u64, VecDeque<T>)>;
+
 /// The records that come to an operator on one edge.
 pub struct Input<T> {
     port: usize,
     clock: Rc<Clock>,
-    queues: Rc<RefCell<BTreeMap<u64, VecDeque<T>>>>,
+    queues: Rc<RefCell<Queues<T>>>,
 }
 
 impl<T> Input<T> {
     /// The next record of this epoch, if one has come already.
     pub fn try_next(&mut self) -> Option<T> {
-        self.queues.borrow_mut().get_mut(&self.clock.now.get())?.pop_front()
+        let mut queues = self.queues.borrow_mut();
+        let (_, queue) = queues.iter_mut().find(|(epoch, _)| *epoch == self.clock.now.get())?;
+        queue.pop_front()
     }
 
     /// The next record of this epoch, or none once no more can come.
