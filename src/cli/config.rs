@@ -98,7 +98,8 @@ fn joined(typed: &[OsString], added: &[Addition<'_>]) -> Vec<OsString> {
         added.flat_map(|addition| &addition.arguments)
     };
     let (options, rest) = typed.split_at(typed.iter().position(|word| word == "--").unwrap_or(typed.len()));
-    let dashes = (rest.is_empty() && spelled(true).next().is_some()).then(|| OsString::from("--"));
+    let needs_dashes = rest.is_empty() && spelled(true).next().is_some();
+    let dashes = if needs_dashes { Some(OsString::from("--")) } else { None };
     options.iter().chain(spelled(false)).chain(&dashes).chain(rest).chain(spelled(true)).cloned().collect()
 }
 
@@ -132,7 +133,9 @@ pub fn spell(option: &Arg, value: toml::Value, arguments: &mut Vec<OsString>) ->
         }
         toml::Value::Table(_) => return None,
         toml::Value::Boolean(on) if !option.get_action().takes_values() => {
-            arguments.extend(on.then_some(format!("--{}", option.get_long()?).into()));
+            if on {
+                arguments.push(format!("--{}", option.get_long()?).into());
+            }
             return Some(());
         }
         toml::Value::String(text) => text,

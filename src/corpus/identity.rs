@@ -23,7 +23,7 @@ pub struct Claim {
     /// The row.
     pub place: Place,
     /// Whether the id is not its own, but that of the post that it retweets or edits.
-    echo: bool,
+    is_reference: bool,
     /// Whether it arrived in this epoch.
     fresh: bool,
     flags: u8,
@@ -43,15 +43,15 @@ impl Claim {
     /// The claim of `row` about the id with this key.
     pub fn new(RowKey { key, worker, place, .. }: RowKey, fresh: bool, row: Row<'_>) -> Claim {
         let Row { flags, time, revision, id_key, origin_key, .. } = row;
-        let echo = key != id_key;
+        let is_reference = key != id_key;
         let [id, text, target] =
-            [row.id, row.text, row.target].map(|text| if echo { "" } else { text }.to_owned());
+            [row.id, row.text, row.target].map(|text| if is_reference { "" } else { text }.to_owned());
         let carried_key = key_of(row.carried);
         Claim {
             key,
             worker,
             place,
-            echo,
+            is_reference,
             fresh,
             flags,
             time,
@@ -76,7 +76,7 @@ impl Claim {
 
     /// The key of another version of the same post, if the row ties one to this id by an edit.
     fn other_version(&self) -> Option<u64> {
-        let key = if self.echo { self.id_key } else { self.origin_key };
+        let key = if self.is_reference { self.id_key } else { self.origin_key };
         if self.is(Row::RETWEET) || key == 0 || key == self.key { None } else { Some(key) }
     }
 
@@ -148,7 +148,7 @@ impl Group {
     /// Takes note of a claim.
     pub fn add(&mut self, claim: &Claim) {
         self.has_fresh |= claim.fresh;
-        if claim.echo {
+        if claim.is_reference {
             return;
         }
         if !claim.is_post() {
@@ -225,7 +225,7 @@ impl Group {
 
     /// Whether the claim is one of too many different posts, among which only exact repeats are to end.
     pub fn is_crowded_out(&self, claim: &Claim) -> bool {
-        self.crowded && claim.is_post() && !claim.echo
+        self.crowded && claim.is_post() && !claim.is_reference
     }
 
     /// The notice, unless there is none or it matches several different posts.
@@ -262,10 +262,10 @@ impl Group {
 
     /// Why the row of a claim stops being live, if it does.
     pub fn ending(&self, claim: &Claim) -> Option<Ending> {
-        if self.is_deleted() && (claim.echo || claim.is_post()) {
+        if self.is_deleted() && (claim.is_reference || claim.is_post()) {
             return Some(Ending::Deleted);
         }
-        if claim.echo {
+        if claim.is_reference {
             return None;
         }
         if !claim.is_post() {
@@ -293,7 +293,12 @@ fn stem(claim: &Claim) -> Option<&str> {
         text.rsplit_once(' ').filter(|(_, last)| last.starts_with("http")).map_or(text, |(rest, _)| rest);
     let cut =
         [text, unlinked].into_iter().find_map(|text| text.strip_suffix('…').or(text.strip_suffix("...")));
-    cut.or(claim.is(Row::TRUNCATED).then_some(text)).map(str::trim_end).filter(|stem| !stem.is_empty())
+    let stem = match cut {
+        Some(cut) => cut.trim_end(),
+        None if claim.is(Row::TRUNCATED) => text,
+        None => return None,
+    };
+    if stem.is_empty() { None } else { Some(stem) }
 }
 
 /// Whether one of `sorted`, which are in the order of their texts, goes on where this text breaks off.
@@ -303,7 +308,8 @@ fn is_cut_from_another(claim: &Claim, sorted: &[&Claim]) -> bool {
         other.text != claim.text
             && (stem(other).map_or(usize::MAX, str::len), &other.text) > (head.len(), &claim.text)
     };
-    // A platform may cut inside a link or an entity, so its word is taken where only one text can be meant.
+    // A platform may cut inside a link or an entity, and the texts then differ before the cut.
+    // So where it marks a text as cut and there is only one other, the two are not compared.
     if claim.is(Row::TRUNCATED) && sorted.len() == 2 {
         return sorted.iter().any(fuller);
     }

@@ -23,7 +23,7 @@ pub const OWN: u16 = 0;
 /// The key is the id that a notice is about.
 pub const NOTICE: u16 = 1;
 /// The key is the id of the post that this one retweets or edits.
-pub const ECHO: u16 = 2;
+pub const REFERENCE: u16 = 2;
 
 /// A row's key on its way to the worker that owns the key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
@@ -83,7 +83,7 @@ impl Keying {
     #[inline(always)]
     pub fn rank(self, view: &View<'_>, row: usize, key: u64) -> u16 {
         match self {
-            Keying::Ids if key != view.id_keys[row] => ECHO,
+            Keying::Ids if key != view.id_keys[row] => REFERENCE,
             Keying::Ids if view.flags[row] & Row::NOTICE != 0 => NOTICE,
             Keying::Ids => OWN,
             Keying::Texts if view.times[row] == NO_TIME => u16::MAX,

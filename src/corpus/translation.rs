@@ -33,11 +33,8 @@ impl<'a, I: Id, F: Fn(Word) -> Option<I>> Translation<'a, I, F> {
             for (token, before) in tokens.iter().zip(&mut before[1..]) {
                 let id = match self.table.get(token.index()) {
                     Some(id) => *id,
-                    None => token
-                        .kept()
-                        .then(|| (self.number)(self.words[token.index()]))
-                        .flatten()
-                        .unwrap_or(I::NONE),
+                    None if token.kept() => (self.number)(self.words[token.index()]).unwrap_or(I::NONE),
+                    None => I::NONE,
                 };
                 ids[used] = id;
                 used += usize::from(token.kept() & (id != I::NONE));

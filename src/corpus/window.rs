@@ -10,11 +10,12 @@ use crate::Result;
 
 const DAY: i64 = 86_400;
 const UNITS: [(&str, i64); 5] = [("w", 7 * DAY), ("d", DAY), ("h", 3600), ("m", 60), ("s", 1)];
-/// The most posts that can be strays together.
+/// The most posts that can be strays: far ahead of all others, so that they do not move the window.
 const MOST_STRAYS: usize = 200;
 /// A gap is judged by the span of this many posts before it, for each post after it.
-const WITNESSES: usize = 20;
-const NEWEST: usize = MOST_STRAYS * (WITNESSES + 1) + 1;
+const POSTS_BEFORE: usize = 20;
+/// How many of the newest times it takes to tell the strays.
+const NEWEST: usize = MOST_STRAYS * (POSTS_BEFORE + 1) + 1;
 
 /// A length of time, such as `30d`, kept in milliseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,8 +39,12 @@ impl FromStr for Span {
     fn from_str(text: &str) -> Result<Span, String> {
         let text = text.trim().to_lowercase();
         let (number, unit) = text.split_at(text.find(|c: char| c.is_alphabetic()).unwrap_or(text.len()));
-        let scale = UNITS.iter().find(|(name, _)| *name == unit).map(|(_, seconds)| *seconds as f64 * 1000.0);
-        let milliseconds = scale.or((unit == "ms").then_some(1.0)).zip(number.trim().parse::<f64>().ok());
+        let scale = match UNITS.iter().find(|(name, _)| *name == unit) {
+            Some((_, seconds)) => Some(*seconds as f64 * 1000.0),
+            None if unit == "ms" => Some(1.0),
+            None => None,
+        };
+        let milliseconds = scale.zip(number.trim().parse::<f64>().ok());
         match milliseconds.map(|(scale, number)| scale * number) {
             Some(milliseconds @ 1.0..1e15) => Ok(Span(milliseconds as u64)),
             _ => Err("give a number above 0 and a unit (ms, s, m, h, d or w), such as 30d".into()),
@@ -86,9 +91,8 @@ pub fn plausible_end(mut times: Vec<i64>, window: Span) -> Option<i64> {
     times.sort_unstable_by(|a, b| b.cmp(a));
     times.truncate(NEWEST);
     let is_gap = |&strays: &usize| {
-        let oldest_witness = times[(strays * (WITNESSES + 1)).min(times.len() - 1)];
-        times[strays - 1] - times[strays]
-            > DAY.min(window.seconds()).max(2 * (times[strays] - oldest_witness))
+        let earlier = times[(strays * (POSTS_BEFORE + 1)).min(times.len() - 1)];
+        times[strays - 1] - times[strays] > DAY.min(window.seconds()).max(2 * (times[strays] - earlier))
     };
     let most = if times.len() < 3 { 0 } else { (times.len() / 10).clamp(1, MOST_STRAYS) };
     times.get((1..=most).rfind(is_gap).unwrap_or(0)).copied()

@@ -100,7 +100,9 @@ impl Searches {
         let mut settle = |node: usize| {
             let new = std::mem::take(&mut self.arriving[node]) & !self.reached[node];
             self.reached[node] |= new;
-            self.frontier.extend((new != 0).then_some((node, new)));
+            if new != 0 {
+                self.frontier.push((node, new));
+            }
         };
         // A long chain takes as many steps as it has nodes, so a small step must not sweep them all.
         if followed < nodes {

@@ -61,11 +61,13 @@ impl Costs {
 impl Intersections {
     /// The cheapest layout, or none if an intersection might not fit 32 bits.
     pub fn new(weights: &Weights, totals: &Totals) -> Option<Intersections> {
+        if totals.sizes.iter().any(|&size| size > u32::MAX.into()) {
+            return None;
+        }
         let kernels = Kernels::available()[0];
         let costs = Costs::new(weights.nodes(), kernels);
         let is_crowded = |links| Costs::sparse(links) > costs.wide;
-        (totals.sizes.iter().all(|&size| size <= u32::MAX.into()))
-            .then(|| Self::with(weights, totals, kernels, costs.bytes_pay(weights, totals), is_crowded))
+        Some(Self::with(weights, totals, kernels, costs.bytes_pay(weights, totals), is_crowded))
     }
 
     /// The layout with these choices.
@@ -136,7 +138,9 @@ fn with_loops(
     let mut edges = edges.peekable();
     for (weight, node) in loops.zip(0..) {
         all.extend(std::iter::from_fn(|| edges.next_if(|edge| edge.0 == node)));
-        all.extend((weight > 0).then_some((node, node, weight)));
+        if weight > 0 {
+            all.push((node, node, weight));
+        }
     }
     adjacency::of_edges(nodes, all.iter().copied())
 }
@@ -246,7 +250,7 @@ struct Sparse {
 
 impl Sparse {
     fn new(links: Adjacency<u32>, crowded: &[bool]) -> Sparse {
-        Sparse { links, done: crowded.iter().map(|&crowded| (!crowded).then_some(0)).collect() }
+        Sparse { links, done: crowded.iter().map(|&crowded| if crowded { None } else { Some(0) }).collect() }
     }
 
     /// Adds to the next node's row, which is as long as that node's index.

@@ -101,14 +101,14 @@ impl Maintained {
             self.renumber(nodes, places);
         }
         self.apply(changes);
-        let moved_peak = |node: usize| {
-            // Only a node whose edges changed can have another peak.
-            let stale = places.is_some() || !changes.get(node).is_empty();
-            let peak = stale.then(|| peak(self.column(node), node))?;
-            let change = peak.wrapping_sub(self.totals.peaks[node]) as i32;
-            (change != 0).then_some((node as u16, node as u16, change))
-        };
-        let peaks: Vec<_> = (0..nodes).filter_map(moved_peak).collect();
+        let mut peaks = Vec::new();
+        // Only a node whose edges changed can have another peak.
+        for node in (0..nodes).filter(|node| places.is_some() || !changes.get(*node).is_empty()) {
+            let change = peak(self.column(node), node).wrapping_sub(self.totals.peaks[node]) as i32;
+            if change != 0 {
+                peaks.push((node as u16, node as u16, change));
+            }
+        }
         self.apply(&of_edges(nodes, peaks.iter().copied()));
     }
 

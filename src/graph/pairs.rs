@@ -153,7 +153,9 @@ impl Neighbours<'_, u32, EarlierWords> {
             for post in self.by_post() {
                 for &id in post.iter().rev().take_while(|id| id.at() >= scanned) {
                     let count = std::mem::take(&mut self.counts[id.at()]);
-                    rare.extend((count >= min_weight).then_some((id, count)));
+                    if count >= min_weight {
+                        rare.push((id, count));
+                    }
                 }
             }
             rare.sort_unstable();

@@ -38,7 +38,9 @@ impl Group {
         let telling = words.iter().filter(|word| word.0 > 0.0);
         let mut words: Vec<_> =
             telling.map(|word| (spelling(word.1).to_owned(), word.0 / words[0].0)).collect();
-        words.extend(words.is_empty().then(|| (spelling(self.head).to_owned(), 1.0)));
+        if words.is_empty() {
+            words.push((spelling(self.head).to_owned(), 1.0));
+        }
         Sense { words, medoids: vec![spelling(self.head).to_owned()], ..Sense::default() }
     }
 }

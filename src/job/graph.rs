@@ -55,7 +55,7 @@ impl Output {
             writer,
             format,
             cells: Lists::default(),
-            edges: options.figures.then(Vec::new),
+            edges: if options.figures { Some(Vec::new()) } else { None },
             bytes: Vec::new(),
         })
     }
@@ -92,7 +92,7 @@ impl Job {
     /// The report's table holds the figures, if they were asked for.
     pub fn graph(&self, options: &GraphOptions) -> Result<Report> {
         let writes = self.resources.cluster.shape()?.process == 0;
-        let output = writes.then(|| Output::create(options)).transpose()?;
+        let output = if writes { Some(Output::create(options)?) } else { None };
         match self.settings.targets.target.len() {
             0 => self.whole_graph(options, output),
             1 => self.ego_graph(options, output),

@@ -84,7 +84,7 @@ pub fn publish(driver: &mut Driver<'_>, account: Account, streamed: Option<Strea
             options: &plan.settings.output,
             summary: summary.into(),
             events: prepared.as_ref().map(|prepared| prepared.events.as_str()),
-            vectors: vector_store.filter(|_| plan.state.is_none()),
+            vectors: if plan.state.is_none() { vector_store } else { None },
             ranked: plan.settings.targets.top.is_some(),
         };
         folder.write(|staged| staged.write(&results))?;

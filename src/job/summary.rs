@@ -50,7 +50,9 @@ pub fn summarise(driver: &Driver<'_>, shares: &[Share], report: &mut Report) -> 
     if let Some(ids) = plan.state.as_ref().map(|state| state.removed.len()).filter(|ids| *ids > 0) {
         report.notes.push(format!("--remove named {ids} ids, and {} posts were deleted", ledger.deleted));
     }
-    if let Some(span) = plan.settings.window.filter(|_| ledger.expired > 0) {
+    if let Some(span) = plan.settings.window
+        && ledger.expired > 0
+    {
         let end =
             jiff::Timestamp::from_second(window_end).map_or(String::new(), |end| format!(" up to {end}"));
         report.notes.push(format!(

@@ -39,8 +39,12 @@ fn push_awkward_cell(text: &str, out: &mut Vec<u8>) {
     let bytes = text.as_bytes();
     // Semicolons and tabs are quoted too, as some spreadsheets split at them.
     let quoted = bytes.iter().fold(false, |any, byte| any | matches!(byte, b',' | b';' | b'"' | ..b' '));
-    out.extend(quoted.then_some(b'"'));
-    out.extend(looks_like_formula(text).then_some(b'\''));
+    if quoted {
+        out.push(b'"');
+    }
+    if looks_like_formula(text) {
+        out.push(b'\'');
+    }
     let mut from = 0;
     for at in memchr::memchr2_iter(b'"', 0, bytes) {
         out.extend_from_slice(&bytes[from..at]);
@@ -49,7 +53,9 @@ fn push_awkward_cell(text: &str, out: &mut Vec<u8>) {
         from = at + 1;
     }
     out.extend_from_slice(&bytes[from..]);
-    out.extend(quoted.then_some(b'"'));
+    if quoted {
+        out.push(b'"');
+    }
 }
 
 /// Leading apostrophes are looked past, so that [`unescape_cell`] can undo the escape.

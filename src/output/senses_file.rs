@@ -271,10 +271,17 @@ impl SenseEntry {
     }
 }
 
+/// The most characters of a post that are shown.
+const LONGEST_TEXT: usize = 1000;
+
 impl From<&Example> for PostEntry {
     fn from(post: &Example) -> PostEntry {
-        let cut = (post.text.len() > 1000).then(|| post.text.char_indices().nth(1000)).flatten();
-        let text = cut.map_or_else(|| post.text.clone(), |(end, _)| format!("{}…", &post.text[..end]));
+        let mut text = post.text.clone();
+        if text.len() > LONGEST_TEXT
+            && let Some((end, _)) = text.char_indices().nth(LONGEST_TEXT)
+        {
+            text.replace_range(end.., "…");
+        }
         PostEntry { id: post.id.clone(), text, confidence: rounded(post.confidence) }
     }
 }

@@ -50,9 +50,10 @@ impl LabelStream<'_> {
             loop {
                 let mut reader = reader.lock().expect("no reader panics");
                 let (place, waiting) = mpsc::channel();
-                let Some(chunk) = reader.next_chunk()?.filter(|_| queue.send(waiting).is_ok()) else {
+                let Some(chunk) = reader.next_chunk()? else { return Ok(worker.streamed) };
+                if queue.send(waiting).is_err() {
                     return Ok(worker.streamed);
-                };
+                }
                 drop(reader);
                 // If the writer has stopped, it has an error to report.
                 let _ = place.send(worker.label(chunk)?);

@@ -42,7 +42,7 @@ impl Teaching {
 
     /// Writes it into the job's folder, and does `work`. If that fails, the folder's teaching is put back as it was.
     pub fn with_files<T>(&self, job: &Job, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let Some(out) = job.out.as_deref().filter(|_| self.needs_folder()) else { return work() };
+        let (Some(out), true) = (job.out.as_deref(), self.needs_folder()) else { return work() };
         if job.settings.output.names.is_some() && self.names.len() + self.rules.len() > 0 {
             return Err(Error::Usage(
                 "these results take their --names from a file; write the new ones there".into(),

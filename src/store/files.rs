@@ -110,8 +110,10 @@ impl Data {
 
     pub(super) fn read(&self, entry: &FileEntry) -> Result<Vec<u8>> {
         let bytes = self.present(&entry.name, fs::read(self.path(&entry.name)))?;
-        let whole = xxhash_rust::xxh3::xxh3_64(&bytes) == entry.checksum;
-        whole.then_some(bytes).ok_or_else(|| self.damaged(&entry.name, MISMATCH))
+        if xxhash_rust::xxh3::xxh3_64(&bytes) != entry.checksum {
+            return Err(self.damaged(&entry.name, MISMATCH));
+        }
+        Ok(bytes)
     }
 
     pub(super) fn present<T>(&self, name: &str, result: io::Result<T>) -> Result<T> {

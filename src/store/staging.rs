@@ -56,8 +56,10 @@ impl Staging {
         let read = |name: String| {
             let bytes = fs::read(data.path(&name)).ok()?;
             let (checksum, note) = bytes.split_first_chunk()?;
-            (crc32fast::hash(note).to_le_bytes() == *checksum)
-                .then(|| Some((name, bincode::deserialize(note).ok()?)))?
+            if crc32fast::hash(note).to_le_bytes() != *checksum {
+                return None;
+            }
+            Some((name, bincode::deserialize(note).ok()?))
         };
         Ok(data.names()?.into_iter().filter(|name| name.ends_with(".staged")).filter_map(read).collect())
     }

@@ -60,7 +60,7 @@ impl Kernels {
         #[cfg(target_arch = "x86_64")]
         sets.extend(x86::available());
         #[cfg(target_arch = "aarch64")]
-        sets.extend(neon::available());
+        sets.extend([neon::KERNELS]);
         sets.extend([Kernels { width: 8, differences, minima }]);
         sets
     }

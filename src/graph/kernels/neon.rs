@@ -5,10 +5,8 @@ use std::mem::transmute;
 
 use super::{Block, Kernels, ROWS, Tile, minima};
 
-/// The set, if this CPU has it.
-pub fn available() -> Option<Kernels> {
-    std::arch::is_aarch64_feature_detected!("neon").then_some(Kernels { width: 16, differences, minima })
-}
+/// Every 64-bit Arm processor has NEON.
+pub const KERNELS: Kernels = Kernels { width: 16, differences, minima };
 
 /// A 16-bit lane gains at most 510 from a tile, so it holds the sums of this many.
 const RUN: usize = 128;

@@ -8,15 +8,15 @@ use bytemuck::{Pod, cast};
 use super::{Block, Kernels, Lanes, ROWS, Tile, half};
 
 /// The sets that this CPU has, the fastest first.
-pub fn available() -> impl Iterator<Item = Kernels> {
-    let avx512 = is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512bw");
-    let avx512 = avx512.then_some(Kernels { width: 64, differences: differences_512, minima: minima_512 });
-    let avx2 = is_x86_feature_detected!("avx2");
-    avx512.into_iter().chain(avx2.then_some(Kernels {
-        width: 32,
-        differences: differences_256,
-        minima: minima_256,
-    }))
+pub fn available() -> Vec<Kernels> {
+    let mut sets = Vec::new();
+    if is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512bw") {
+        sets.push(Kernels { width: 64, differences: differences_512, minima: minima_512 });
+    }
+    if is_x86_feature_detected!("avx2") {
+        sets.push(Kernels { width: 32, differences: differences_256, minima: minima_256 });
+    }
+    sets
 }
 
 #[inline(always)]

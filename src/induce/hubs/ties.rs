@@ -43,7 +43,9 @@ impl Ties {
                 let rarer = counts[row].min(counts[column]) as f64;
                 let weight = (rarer - f64::from(both)) / rarer;
                 let (a, b): (u16, u16) = (numbers[row], numbers[column]);
-                edges.extend((weight <= thinning.max_weight).then_some((a.min(b), a.max(b), weight)));
+                if weight <= thinning.max_weight {
+                    edges.push((a.min(b), a.max(b), weight));
+                }
             }
         });
         edges.sort_unstable_by_key(|&(a, b, _)| u32::from(a) << 16 | u32::from(b));

@@ -68,9 +68,15 @@ impl LabelEncoder {
     /// The columns before the carried ones.
     pub(crate) fn columns(&self) -> Vec<&'static str> {
         let mut columns = vec!["id", "target", "sense", "confidence"];
-        columns.extend(self.named.then_some("name"));
-        columns.extend(self.scores.then_some("scores"));
-        columns.extend(self.because.then_some("because"));
+        if self.named {
+            columns.push("name");
+        }
+        if self.scores {
+            columns.push("scores");
+        }
+        if self.because {
+            columns.push("because");
+        }
         if self.with_text {
             columns.extend(["time", "text"]);
         }
@@ -236,7 +242,9 @@ fn key(row: &LabelRow<'_>, out: &mut Vec<u8>) {
         push_id(row.sense, out);
     }
     for (index, pair) in row.scores.iter().enumerate() {
-        out.extend((index > 0).then_some(b' '));
+        if index > 0 {
+            out.push(b' ');
+        }
         push_word(row.target, b'.', out);
         push_id(pair.sense, out);
         field("/", pair.score, out);
@@ -256,7 +264,9 @@ fn push_id(id: u32, out: &mut Vec<u8>) {
 /// Appends the cell of the `scores` column.
 pub fn push_scores(row: &LabelRow<'_>, out: &mut Vec<u8>) {
     for (index, pair) in row.scores.iter().enumerate() {
-        out.extend((index > 0).then_some(b' '));
+        if index > 0 {
+            out.push(b' ');
+        }
         push_id(pair.sense, out);
         field(":", pair.score, out);
     }

@@ -24,7 +24,7 @@ pub type Kernel = fn(&[u8], &mut [u8; BLOCK]) -> Masks;
 /// The kernels that this processor can run, fastest first.
 pub fn kernels() -> impl Iterator<Item = Kernel> {
     #[cfg(target_arch = "x86_64")]
-    let vector = x86::kernels().into_iter().flatten();
+    let vector = x86::kernels().into_iter();
     #[cfg(not(target_arch = "x86_64"))]
     let vector = std::iter::empty();
     vector.chain([portable as Kernel])
@@ -112,15 +112,17 @@ mod x86 {
 
     use super::{BLOCK, Kernel, Masks, copy, masks};
 
-    pub fn kernels() -> [Option<Kernel>; 2] {
-        if !is_x86_feature_detected!("bmi1") {
-            return [None, None];
+    pub fn kernels() -> Vec<Kernel> {
+        let mut kernels: Vec<Kernel> = Vec::new();
+        if is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("bmi1") {
+            // SAFETY: its instructions have just been detected.
+            kernels.push(|text, block| unsafe { avx512(text, block) });
         }
-        // SAFETY: each kernel is handed out only where its instructions were detected.
-        [
-            is_x86_feature_detected!("avx512bw").then_some(|text, block| unsafe { avx512(text, block) }),
-            is_x86_feature_detected!("avx2").then_some(|text, block| unsafe { avx2(text, block) }),
-        ]
+        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi1") {
+            // SAFETY: as above.
+            kernels.push(|text, block| unsafe { avx2(text, block) });
+        }
+        kernels
     }
 
     #[target_feature(enable = "avx512bw,bmi1")]
