@@ -6,8 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use senseflow::columns::Lists;
+use senseflow::encoder::Passage;
 use senseflow::graph::Sample;
-use senseflow::induce::refined::SAMPLE;
 use senseflow::induce::thesaurus::{Classes, Lexicon, Profiles, Prose, StemVectors, Thesaurus};
 use senseflow::target::Target;
 use senseflow::text::{Analyzer, TextDefaults, TextOptions, Token, Word, WordMap};
@@ -15,8 +15,6 @@ use serde::Deserialize;
 
 /// The most labelled posts of a target that are used.
 const LABELLED: usize = 500;
-/// The samples of each target that are fitted on, and the others that are scored.
-const DRAWS: usize = 3;
 
 #[derive(Deserialize)]
 pub struct Record {
@@ -41,6 +39,7 @@ pub fn read(path: &Path) -> Vec<Record> {
 
 /// One target.
 pub struct Case {
+    pub name: String,
     pub thesaurus: Arc<Thesaurus>,
     /// Its labelled posts.
     pub labelled: Sample,
@@ -54,23 +53,43 @@ pub struct Case {
     pub is_plain: bool,
 }
 
+/// How a target's samples are drawn.
+#[derive(Clone, Copy)]
+pub struct Sampling {
+    /// The samples of each target that are fitted on, and the others that are scored.
+    pub draws: usize,
+    /// The most posts of a sample.
+    pub posts: usize,
+    /// Whether a sample has the passages that an encoder reads.
+    pub with_passages: bool,
+}
+
+/// A post, with the target's tokens marked.
+#[derive(Clone)]
+struct Post<'a> {
+    text: &'a str,
+    tokens: Vec<Token>,
+}
+
 /// Posts as tokens.
-pub struct Corpus {
+pub struct Corpus<'a> {
+    sampling: Sampling,
     analyzer: Analyzer,
+    texts: Vec<&'a str>,
     posts: Lists<Token>,
     thesaurus: Arc<Thesaurus>,
 }
 
-impl Corpus {
-    pub fn new<'a>(texts: impl Iterator<Item = &'a str>) -> Corpus {
+impl<'a> Corpus<'a> {
+    pub fn new(texts: Vec<&'a str>, sampling: Sampling) -> Corpus<'a> {
         let reading =
             TextOptions::default().resolve(TextDefaults::default()).expect("the defaults are valid");
         let (mut analyzer, mut posts) = (Analyzer::new(&reading), Lists::default());
-        for text in texts {
+        for text in &texts {
             analyzer.analyze(text, &mut posts.values);
             posts.close();
         }
-        let mut corpus = Corpus { analyzer, posts, thesaurus: Arc::default() };
+        let mut corpus = Corpus { sampling, analyzer, texts, posts, thesaurus: Arc::default() };
         corpus.count_thesaurus();
         corpus
     }
@@ -112,11 +131,11 @@ impl Corpus {
         self.thesaurus = Arc::new(Thesaurus { lexicon: Arc::new(lexicon), vectors, classes });
     }
 
-    fn sample(&self, posts: &[impl AsRef<[Token]>]) -> Sample {
+    fn sample(&self, posts: &[&Post<'_>]) -> Sample {
         let vocabulary = self.analyzer.vocabulary();
         let word = |token: &Token| vocabulary.words()[token.index()];
         let entries: WordMap<usize> =
-            posts.iter().flat_map(AsRef::as_ref).map(|token| (word(token), token.index())).collect();
+            posts.iter().flat_map(|post| &post.tokens).map(|token| (word(token), token.index())).collect();
         let mut words: Vec<Word> = entries.keys().copied().collect();
         words.sort();
         let spellings = words.iter().map(|word| vocabulary.surfaces.get(entries[word])).collect();
@@ -125,56 +144,54 @@ impl Corpus {
         for post in posts {
             lists
                 .values
-                .extend(post.as_ref().iter().map(|token| Token::new(places[&word(token)], token.flags())));
+                .extend(post.tokens.iter().map(|token| Token::new(places[&word(token)], token.flags())));
             lists.close();
         }
-        Sample { words, spellings, posts: lists, ..Sample::default() }
+        let mut passages = Vec::new();
+        if self.sampling.with_passages {
+            passages.extend(posts.iter().map(|post| Passage::of_post(post.text, &post.tokens)));
+        }
+        Sample { words, spellings, posts: lists, passages }
     }
 
     /// The case of a target with these `labelled` posts, or of a one-meaning word if there are none.
-    /// Its other posts are those of the corpus that have it if `search` is set, and else the labelled ones.
-    pub fn case(&mut self, name: &str, labelled: &[&Record], search: bool) -> Case {
+    /// Its samples are drawn from the posts with these `texts`.
+    pub fn case(&mut self, name: &str, labelled: &[&Record], texts: &[&str]) -> Case {
         let target = Target::of_column(name, &mut self.analyzer);
-        let analyze = |record: &&Record| {
+        let mut read = |text| {
             let mut tokens = Vec::new();
-            self.analyzer.analyze(&record.text, &mut tokens);
-            tokens
+            self.analyzer.analyze(text, &mut tokens);
+            let end = tokens.len() as u32;
+            target.mark(&mut tokens, &[end], self.analyzer.vocabulary());
+            Post { text, tokens }
         };
-        let mut known: Vec<Vec<Token>> = labelled.iter().map(analyze).collect();
-        let mut posts = known.clone();
-        if search {
-            posts = self.rows_with(name).into_iter().map(|row| self.posts.get(row).to_vec()).collect();
-        }
-        for post in known.iter_mut().chain(&mut posts) {
-            let end = post.len() as u32;
-            target.mark(post, &[end], self.analyzer.vocabulary());
-        }
-        let mut random = fastrand::Rng::with_seed(0);
+        let mut known: Vec<Post<'_>> =
+            labelled.iter().take(LABELLED).map(|record| read(&record.text)).collect();
+        let mut posts: Vec<Post<'_>> = texts.iter().map(|text| read(text)).collect();
+        // The first draws of a target in different corpora then share most posts, which are encoded only once.
+        posts.sort_by_cached_key(|post| xxhash_rust::xxh3::xxh3_64(post.text.as_bytes()));
         let mut senses: Vec<&str> = labelled.iter().map(|record| record.sense.as_str()).collect();
         if known.is_empty() {
-            known = random.choose_multiple(posts.iter().cloned(), LABELLED);
+            known = posts.iter().take(LABELLED).cloned().collect();
             senses = vec![""; known.len()];
         }
-        known.truncate(LABELLED);
         let numbers: BTreeMap<&str, u32> = senses.iter().copied().zip(0..).collect();
         let gold = senses[..known.len()].iter().map(|sense| numbers[sense]).collect();
 
-        let (mut training, mut testing) = (Vec::new(), Vec::new());
-        for _ in 0..DRAWS {
+        let (mut training, mut testing, mut random) = (Vec::new(), Vec::new(), fastrand::Rng::with_seed(0));
+        for _ in 0..self.sampling.draws {
             let mut order: Vec<usize> = (0..known.len()).collect();
             random.shuffle(&mut order);
+            let others = || posts.iter().map(|post| (None, post));
+            let (places, drawn) = self.draw(order.iter().map(|&at| (Some(at), &known[at])).chain(others()));
+            training.push((drawn, places));
+            testing.push(self.draw(others()).1);
             random.shuffle(&mut posts);
-            let first = order.iter().map(|&at| (Some(at), &known[at]));
-            let (places, drawn): (Vec<_>, Vec<_>) =
-                self.distinct(first.chain(posts.iter().map(|post| (None, post)))).into_iter().unzip();
-            training.push((Arc::new(self.sample(&drawn)), places.into_iter().flatten().collect()));
-            let drawn: Vec<_> =
-                self.distinct(posts.iter().map(|post| ((), post))).into_iter().map(|pair| pair.1).collect();
-            testing.push(Arc::new(self.sample(&drawn)));
         }
         Case {
+            name: name.to_owned(),
             thesaurus: self.thesaurus.clone(),
-            labelled: self.sample(&known),
+            labelled: self.sample(&Vec::from_iter(&known)),
             gold,
             training,
             testing,
@@ -182,21 +199,30 @@ impl Corpus {
         }
     }
 
-    /// The first of the posts that differ in their context words, as many as a sample has.
-    fn distinct<'a, T>(&self, posts: impl Iterator<Item = (T, &'a Vec<Token>)>) -> Vec<(T, &'a Vec<Token>)> {
+    /// The sample of the first posts that differ in their context words, and the places that came with them.
+    fn draw<'p>(
+        &self,
+        posts: impl Iterator<Item = (Option<usize>, &'p Post<'p>)>,
+    ) -> (Vec<usize>, Arc<Sample>) {
         let (words, mut seen) = (self.analyzer.vocabulary().words(), HashSet::new());
-        let key = |post: &[Token]| {
-            post.iter().filter(|token| token.kept()).fold(0, |key, token| key ^ words[token.index()].0)
+        let key = |post: &Post<'_>| {
+            post.tokens.iter().filter(|token| token.kept()).fold(0, |key, token| key ^ words[token.index()].0)
         };
-        posts.filter(|(_, post)| seen.insert(key(post))).take(SAMPLE).collect()
+        let (places, drawn): (Vec<_>, Vec<_>) =
+            posts.filter(|(_, post)| seen.insert(key(post))).take(self.sampling.posts).unzip();
+        (places.into_iter().flatten().collect(), Arc::new(self.sample(&drawn)))
     }
 
-    /// The numbers of the posts that have a word.
-    pub fn rows_with(&self, word: &str) -> Vec<usize> {
+    /// The texts of the posts that have a word.
+    pub fn texts_with(&self, word: &str) -> Vec<&'a str> {
         let (word, words) = (Word::of(word), self.analyzer.vocabulary().words());
-        let entries: Vec<usize> = (0..words.len()).filter(|&entry| words[entry] == word).collect();
-        (0..self.posts.len())
-            .filter(|&row| self.posts.get(row).iter().any(|token| entries.contains(&token.index())))
+        let is_form: Vec<bool> = words.iter().map(|&other| other == word).collect();
+        let has_word = |tokens: &[Token]| tokens.iter().any(|token| is_form[token.index()]);
+        self.posts
+            .iter()
+            .zip(&self.texts)
+            .filter(|(tokens, _)| has_word(tokens))
+            .map(|(_, &text)| text)
             .collect()
     }
 }

@@ -23,17 +23,21 @@ pub fn fit(examples: &[&Example]) -> Vec<f64> {
     };
     let penalties: Vec<f64> = (0..width).map(penalty).collect();
     let mut coefficients = vec![0.0; width];
-    for _ in 0..7 {
+    for _ in 0..6 {
         // The Hessian, with the gradient as one more column.
         let mut system = vec![vec![0.0; width + 1]; width];
         for Example { features, is_positive, weight } in examples {
             let odds: f64 = features.iter().zip(&coefficients).map(|(value, factor)| value * factor).sum();
             let chance = 1.0 / (1.0 + (-odds).exp());
-            for (row, value) in system.iter_mut().zip(features) {
-                let curvature = weight * chance * (1.0 - chance) * value;
-                row.iter_mut().zip(features).for_each(|(cell, other)| *cell += curvature * other);
+            // The Hessian is symmetric, so only its lower half is summed. Many features are 0.
+            for (at, &value) in features.iter().enumerate().filter(|(_, value)| **value != 0.0) {
+                let (row, curvature) = (&mut system[at], weight * chance * (1.0 - chance) * value);
+                row.iter_mut().zip(&features[..=at]).for_each(|(cell, other)| *cell += curvature * other);
                 row[width] += weight * (f64::from(*is_positive) - chance) * value;
             }
+        }
+        for at in 0..width {
+            (0..at).for_each(|other| system[other][at] = system[at][other]);
         }
         for (at, row) in system.iter_mut().enumerate() {
             row[at] += penalties[at];

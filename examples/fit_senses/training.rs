@@ -4,23 +4,55 @@
 //! positive example if it raises the score, and weighs as much as it changes it.
 
 use senseflow::eval::Table;
-use senseflow::induce::refined::join::{self, Weights};
-use senseflow::induce::refined::likeness::{FEATURES, Likeness};
+use senseflow::induce::refined::join::{self, Weights, Worth};
+use senseflow::induce::refined::likeness::Likeness;
 
 use crate::cases::Case;
 use crate::logistic::{self, Example};
+use crate::method::Method;
+use crate::sets::Set;
 
+/// Each target is scored with weights fitted on the targets of the other folds.
+pub const FOLDS: usize = 6;
+/// How often examples are gathered, each time along the path of the last weights.
+const ROUNDS: usize = 3;
 /// Steps with log-odds outside this range teach little.
 const DOUBTFUL: std::ops::Range<f32> = -0.7..3.0;
 /// No merge weighs more than this change in the score.
 const MOST_GAIN: f64 = 0.25;
 /// The log-odds that a merge must clear. A user can merge two senses by naming them alike, but cannot part one.
-const CAUTION: f32 = 0.3;
+const CAUTION: f32 = 0.2;
+
+/// The weights from all targets, and those that each fold gets from the others.
+pub fn train(method: &Method, sets: &[Set]) -> (Weights, Vec<Weights>) {
+    let mut lessons = Vec::new();
+    for set in sets.iter().filter(|set| set.weight > 0.0) {
+        for (number, case) in set.cases.iter().enumerate() {
+            lessons.extend(Lesson::all(method, case, set.weight).map(|lesson| (number % FOLDS, lesson)));
+        }
+    }
+    let (mut weights, mut examples, mut random) = (join::WEIGHTS, Vec::new(), fastrand::Rng::with_seed(0));
+    let without = |examples: &[(usize, Example)], left_out: usize| {
+        let kept: Vec<&Example> =
+            examples.iter().filter(|(fold, _)| *fold != left_out).map(|(_, one)| one).collect();
+        match method.encoder {
+            Some(_) => Weights { encoder: worth(&kept), ..join::WEIGHTS },
+            None => Weights { words: worth(&kept), ..join::WEIGHTS },
+        }
+    };
+    for _ in 0..ROUNDS {
+        for (fold, lesson) in &lessons {
+            examples
+                .extend(lesson.examples(&weights, &mut random).into_iter().map(|example| (*fold, example)));
+        }
+        weights = without(&examples, FOLDS);
+    }
+    (weights, (0..FOLDS).map(|fold| without(&examples, fold)).collect())
+}
 
 /// One sample of a target, in groups.
-pub struct Lesson {
+struct Lesson {
     likeness: Likeness,
-    insularity: f32,
     /// The gold sense and the group of each labelled post.
     gold: Vec<u32>,
     groups: Vec<usize>,
@@ -30,14 +62,13 @@ pub struct Lesson {
 
 impl Lesson {
     /// A lesson for each of a case's training samples.
-    pub fn all(case: &Case, weight: f64) -> impl Iterator<Item = Lesson> {
+    fn all(method: &Method, case: &Case, weight: f64) -> impl Iterator<Item = Lesson> {
         case.training.iter().map(move |(sample, places)| {
-            let (fit, grouping) = crate::group(case, sample);
+            let (fit, grouping) = method.group(case, sample);
             let seats = fit.posts.panel.posts.iter().zip(grouping.groups);
             let (gold, groups) =
                 seats.filter_map(|(&post, group)| Some((case.gold[*places.get(post)?], group))).unzip();
-            let (likeness, insularity) = (grouping.likeness, fit.posts.insularity());
-            Lesson { likeness, insularity, gold, groups, is_plain: case.is_plain, weight }
+            Lesson { likeness: grouping.likeness, gold, groups, is_plain: case.is_plain, weight }
         })
     }
 
@@ -54,20 +85,18 @@ impl Lesson {
     }
 
     /// Examples from the path that the join takes under `weights`.
-    pub fn examples(&self, weights: &Weights, random: &mut fastrand::Rng) -> Vec<Example> {
-        let (weights, mut likeness) = (weights.blend(self.insularity), self.likeness.clone());
-        let (merges, mut examples) = (join::merges(likeness.clone(), &weights), Vec::new());
+    fn examples(&self, weights: &Weights, random: &mut fastrand::Rng) -> Vec<Example> {
+        let mut likeness = self.likeness.clone();
+        let (merges, mut examples) = (join::merges(likeness.clone(), weights), Vec::new());
         for (step, merge) in merges.iter().enumerate() {
             if merge.odds < DOUBTFUL.end {
                 let homes = join::homes(&merges[..step]);
                 let before = self.score(|group| homes[group]);
-                for (kept, gone) in candidates(&likeness, &weights, random) {
+                for (kept, gone) in candidates(&likeness, weights, random) {
                     let gain =
                         self.score(|group| if homes[group] == gone { kept } else { homes[group] }) - before;
-                    let plain = likeness.features(kept, gone);
-                    let features = [plain, plain.map(|value| value * self.insularity)];
                     examples.push(Example {
-                        features: features.as_flattened().iter().copied().map(f64::from).collect(),
+                        features: features(&likeness, weights, kept, gone),
                         is_positive: gain > 0.0,
                         weight: gain.abs().min(MOST_GAIN) * self.weight,
                     });
@@ -82,13 +111,22 @@ impl Lesson {
     }
 }
 
+/// The features whose worth is being fitted, and then their products with the insularity.
+fn features(likeness: &Likeness, weights: &Weights, a: usize, b: usize) -> Vec<f64> {
+    let plain = match &likeness.encoded {
+        Some(encoded) => encoded.features(a, b, weights.odds_by_words(likeness, a, b)).to_vec(),
+        None => likeness.features(a, b).to_vec(),
+    };
+    let scaled = plain.iter().map(|value| value * likeness.insularity);
+    plain.iter().copied().chain(scaled).map(f64::from).collect()
+}
+
 /// The two pairs of groups that are likeliest to join, and one more at random.
-fn candidates(likeness: &Likeness, weights: &[f32], random: &mut fastrand::Rng) -> Vec<(usize, usize)> {
+fn candidates(likeness: &Likeness, weights: &Weights, random: &mut fastrand::Rng) -> Vec<(usize, usize)> {
     let mut pairs = Vec::new();
     for gone in likeness.groups() {
         for kept in likeness.groups().filter(|&kept| kept < gone) {
-            let odds: f32 = likeness.features(kept, gone).iter().zip(weights).map(|(a, b)| a * b).sum();
-            pairs.push((odds, (kept, gone)));
+            pairs.push((weights.odds(likeness, kept, gone), (kept, gone)));
         }
     }
     pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -97,11 +135,10 @@ fn candidates(likeness: &Likeness, weights: &[f32], random: &mut fastrand::Rng) 
 }
 
 /// The weights that these examples call for.
-pub fn weights(examples: &[&Example]) -> Weights {
+fn worth<const N: usize>(examples: &[&Example]) -> Worth<N> {
     let coefficients = logistic::fit(examples);
     let mut general = std::array::from_fn(|feature| coefficients[feature] as f32);
     general[0] -= CAUTION;
-    let insular =
-        std::array::from_fn(|feature| general[feature] + coefficients[FEATURES.len() + feature] as f32);
-    Weights { general, insular }
+    let insular = std::array::from_fn(|feature| general[feature] + coefficients[N + feature] as f32);
+    Worth { general, insular }
 }

@@ -93,14 +93,25 @@ impl<const N: usize> Lanes<N> {
         self.fold(|a, b| if a > b { a } else { b })
     }
 
+    /// The numbers of the lanes, of at most 32, whose values pass a test.
+    #[inline(always)]
+    pub fn lanes_where(self, test: impl Fn(f32) -> bool) -> impl Iterator<Item = usize> {
+        let mut lanes = 0_u32;
+        for lane in 0..N {
+            lanes |= u32::from(test(self.0[lane])) << lane;
+        }
+        std::iter::from_fn(move || {
+            let first = lanes.trailing_zeros() as usize;
+            lanes &= lanes.wrapping_sub(1);
+            if first < N { Some(first) } else { None }
+        })
+    }
+
     /// The first of the greatest of at most 32 lanes.
     #[inline(always)]
     pub fn best(self) -> usize {
-        let (greatest, mut lanes) = (self.greatest(), 0_u32);
-        for lane in 0..N {
-            lanes |= u32::from(self.0[lane] == greatest) << lane;
-        }
-        lanes.trailing_zeros() as usize % N
+        let greatest = self.greatest();
+        self.lanes_where(|value| value == greatest).next().unwrap_or(0)
     }
 
     /// Each lane, raised to `floor` if it is less.

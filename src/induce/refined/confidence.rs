@@ -14,8 +14,8 @@ pub type Traits = [f32; TRAITS.len()];
 
 /// What each of the [`TRAITS`] is worth, and what the scorer's probability of the sense is worth, in
 /// log-odds that a label is right. Fitted by `examples/fit_senses`.
-const WEIGHTS: Traits = [-1.59, -1.15, 1.81, 0.52, 0.19, 0.23];
-const PROBABILITY: f32 = 4.01;
+const WEIGHTS: Traits = [-1.09, -0.54, 2.12, 0.40, 0.56, 0.46];
+const PROBABILITY: f32 = 2.73;
 
 /// A topic's part of the log-odds where the posts were too few or too random to divide: a confidence of about 0.75.
 pub(super) const UNDIVIDED: f32 = 1.1 - PROBABILITY;

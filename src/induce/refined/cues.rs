@@ -112,6 +112,13 @@ fn is_headline(tokens: &[Token], target: usize) -> bool {
     capitals > 1 && 4 * capitals > 3 * words
 }
 
+/// Whether the target has a capital, and so has a context word directly before it, as in *Harrison Ford*.
+pub fn ends_a_name(tokens: &[Token]) -> bool {
+    let Some((first @ 1.., _)) = target_span(tokens) else { return false };
+    let (before, target) = (tokens[first - 1], tokens[first]);
+    before.kept() && before.is(Token::CAPITAL) && target.is(Token::CAPITAL) && !target.is(Token::BREAK)
+}
+
 /// The first and last token of the target's first occurrence.
 pub fn target_span(tokens: &[Token]) -> Option<(usize, usize)> {
     let is_target = |token: &Token| token.is(Token::TARGET);

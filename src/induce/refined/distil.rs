@@ -8,7 +8,7 @@ use super::outline::Outline;
 use super::phrases::Phrases;
 use super::posts::Posts;
 use super::scorer::{Odds, Row, Scorer, Table};
-use super::topics::{COSINE, MOST_SEEDS, OUTSIDER, centres, fair_scale, prior, pull, vote};
+use super::topics::{COSINE, OUTSIDER, centres, fair_scale, prior, pull, vote};
 use super::views::{Points, Views, term_usage};
 use crate::induce::lanes::{Lanes, total};
 use crate::induce::thesaurus::AXES;
@@ -39,7 +39,7 @@ pub fn scorer(
     let keys = posts.terms.keys(&posts.sample);
     let mut phrase_keys = Vec::new();
     for (phrase, &term) in phrases.terms.iter().enumerate() {
-        if let Some(topic) = outline.topic_of_group[MOST_SEEDS + phrase] {
+        if let Some(topic) = outline.topic_of_group[phrases.first_group() + phrase] {
             phrase_keys.extend(keys.iter().filter(|key| key.1 as usize == term).map(|key| (key.0, topic)));
         }
     }
@@ -68,12 +68,11 @@ pub fn scorer(
 fn term_odds(posts: &Posts, views: &Views, points: &Points, topics: &[usize]) -> (Odds, Vec<Odds>) {
     let Posts { terms, panel, .. } = posts;
     let mut odds = vec![Odds::default(); terms.terms.len()];
-    let mut masses = vec![Odds::default(); topics.len()];
     for (seat, &topic) in topics.iter().enumerate() {
-        masses[seat].0[topic] = panel.weights[seat];
         terms.post(panel.posts[seat]).for_each(|used| odds[used.term as usize].0[topic] += used.weight);
     }
-    let (mut centres, scale) = (centres(points, &masses), fair_scale(&odds));
+    let mut centres: Vec<Odds> = centres(points, topics.iter().copied().map(Some), &panel.weights);
+    let scale = fair_scale(total(odds.iter().copied()));
     let lengths = total(centres.iter().map(|&centre| centre * centre)).at_least(0.01).map(f32::sqrt);
     centres.iter_mut().for_each(|centre| *centre = *centre / lengths * COSINE);
     let (subject_centres, usage_centres) = centres.split_at_mut(AXES);

@@ -115,11 +115,11 @@ impl Fit {
             let seeds = self.key_words.seeds(posts, &phrases, enough.unwrap_or(&clusters[SHRINKS.len() - 1]));
             (topics::find(posts, extended.as_ref().unwrap_or(&points), &mut phrases, &seeds), seeds.medoids)
         } else {
-            let group = |phrase: &Option<usize>| phrase.map_or(0, |phrase| MOST_SEEDS + phrase);
+            let group = |phrase: &Option<usize>| phrase.map_or(0, |phrase| phrases.first_group() + phrase);
             (phrases.of_seat.iter().map(group).collect(), Vec::new())
         };
         topics::split(&mut groups, &points, self.method.senses.unwrap_or(1));
-        let mut likeness = Likeness::new(posts, &views, &groups);
+        let mut likeness = Likeness::new(posts, &views, &groups, phrases.first_group());
         likeness.encoded = encoded.as_ref().map(|encoded| EncodedLikeness::new(posts, encoded, &groups));
         Grouping { likeness, phrases, encoded, views, points, medoids, groups }
     }
@@ -130,7 +130,7 @@ impl Fit {
             Fit { posts, method, .. },
             Grouping { phrases, views, points, groups, likeness, medoids, encoded },
         ) = (self, grouping);
-        let merges = join::merges(likeness.clone(), &weights.blend(posts.insularity()));
+        let merges = join::merges(likeness.clone(), weights);
         if merges.is_empty() && medoids.is_empty() && method.senses.is_none() {
             return self.undivided(NO_STRUCTURE.to_owned());
         }

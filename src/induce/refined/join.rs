@@ -1,35 +1,75 @@
 //! From groups to senses: the two groups that are likeliest to have one sense join, until no two are likely to.
 
-use super::likeness::{FEATURES, Features, Likeness};
+use super::encoded::likeness as encoded;
+use super::likeness::{FEATURES, Likeness};
 use super::topics::GROUPS;
 
-/// What the [`FEATURES`] of two groups are worth, in log-odds that joining them is right.
+/// The log-odds against joining a full name to another name. This is set, not fitted: the scores hardly notice
+/// Michael Jordan among other athletes, but a reader does.
+const NAME_CAUTION: f32 = 3.0;
+/// Few groups in the labelled sets have a greater [`Likeness::subject_distance`] than this, so the fit cannot learn
+/// that such groups are apart. Each unit beyond it costs these log-odds.
+const REMOTE: f32 = 1.6;
+const REMOTE_CAUTION: f32 = 10.0;
+
+/// What some features of two groups are worth, in log-odds that joining them is right.
 #[derive(Clone, Copy, Debug)]
-pub struct Weights {
+pub struct Worth<const N: usize> {
     /// In a general archive.
-    pub general: Features,
+    pub general: [f32; N],
     /// In posts that were collected for the target.
-    pub insular: Features,
+    pub insular: [f32; N],
 }
 
-/// Fitted by `examples/fit_senses`.
+impl<const N: usize> Worth<N> {
+    /// The log-odds of these `features` in posts of this [`super::Posts::insularity`].
+    pub fn odds(&self, features: &[f32; N], insularity: f32) -> f32 {
+        let dot = |weights: &[f32; N]| features.iter().zip(weights).map(|(a, b)| a * b).sum::<f32>();
+        (1.0 - insularity) * dot(&self.general) + insularity * dot(&self.insular)
+    }
+}
+
+/// The join's constants.
+#[derive(Clone, Copy, Debug)]
+pub struct Weights {
+    /// Those of what the words say.
+    pub words: Worth<{ FEATURES.len() }>,
+    /// Those of what an encoder says, beside the words' log-odds.
+    pub encoder: Worth<{ encoded::FEATURES.len() }>,
+}
+
+/// Fitted by `examples/fit_senses`, and those of the encoder with e5-small-v2.
 pub const WEIGHTS: Weights = Weights {
-    general: [
-        -4.63, 0.54, -0.64, 0.42, 0.81, 1.74, 5.24, 2.00, 0.68, 3.46, 0.84, 1.22, 0.78, -1.39, -0.51, -1.11,
-        1.58,
-    ],
-    insular: [
-        -6.11, -0.27, -0.61, 0.32, 0.83, 8.83, 5.35, -0.23, 2.29, 1.12, 12.84, 0.07, 0.76, -1.25, -0.90,
-        -2.02, 0.98,
-    ],
+    words: Worth {
+        general: [
+            -7.12, -0.60, 1.20, 0.35, -0.78, 0.21, 3.51, 3.86, 2.35, 1.04, 2.38, 2.32, 3.53, 2.12, 3.30,
+            1.07, -1.93, -0.42, 0.96, -1.10, 3.50, -0.63, -0.75,
+        ],
+        insular: [
+            -7.38, -1.17, 2.25, -2.52, -0.82, 0.29, 6.77, 5.76, -0.63, 1.02, 1.35, -0.02, 16.11, 5.09, 9.23,
+            1.45, -4.95, -0.95, 1.10, -2.35, 7.76, -1.79, -0.72,
+        ],
+    },
+    encoder: Worth {
+        general: [-0.94, 0.75, -1.37, 0.64, -0.69, -3.24, 5.68, -0.36, -0.43],
+        insular: [-0.74, 0.71, -1.33, 0.40, -1.86, -1.46, 0.19, -0.95, 0.62],
+    },
 };
 
 impl Weights {
-    /// The weights for posts of this [`super::Posts::insularity`].
-    pub fn blend(&self, insularity: f32) -> Features {
-        std::array::from_fn::<_, { FEATURES.len() }, _>(|feature| {
-            self.general[feature] + insularity * (self.insular[feature] - self.general[feature])
-        })
+    /// The log-odds that two groups have one sense, by their words alone.
+    pub fn odds_by_words(&self, likeness: &Likeness, a: usize, b: usize) -> f32 {
+        let fitted = self.words.odds(&likeness.features(a, b), likeness.insularity);
+        let remoteness = (likeness.subject_distance(a, b) - REMOTE).max(0.0);
+        fitted - NAME_CAUTION * likeness.rival_names(a, b) - REMOTE_CAUTION * remoteness
+    }
+
+    /// The same by all that is known of them.
+    pub fn odds(&self, likeness: &Likeness, a: usize, b: usize) -> f32 {
+        let words = self.odds_by_words(likeness, a, b);
+        let Some(encoded) = &likeness.encoded else { return words };
+        let features = encoded.features(a, b, words);
+        encoded.across_languages(a, b, &features, self.encoder.odds(&features, likeness.insularity))
     }
 }
 
@@ -45,16 +85,9 @@ pub struct Merge {
 }
 
 /// The steps that join all groups into one, the surest first.
-pub fn merges(mut likeness: Likeness, weights: &Features) -> Vec<Merge> {
-    let odds = |likeness: &Likeness, kept: usize, gone: usize| {
-        let features = likeness.features(kept, gone);
-        let words = features.iter().zip(weights).map(|(value, weight)| value * weight).sum();
-        Merge {
-            kept,
-            gone,
-            odds: likeness.encoded.as_ref().map_or(words, |encoded| encoded.odds(kept, gone, words)),
-        }
-    };
+pub fn merges(mut likeness: Likeness, weights: &Weights) -> Vec<Merge> {
+    let odds =
+        |likeness: &Likeness, kept, gone| Merge { kept, gone, odds: weights.odds(likeness, kept, gone) };
     let mut pairs = Vec::new();
     for gone in likeness.groups() {
         pairs.extend(

@@ -45,10 +45,10 @@ use crate::{Error, Result};
 
 /// The most posts of a target that are read.
 pub const SAMPLE: usize = 1024;
-/// With an encoder, the sample has this many more, which show how often words leave doubt about a new post.
-const HELD_OUT: usize = 256;
+/// With an encoder, senses are found in this many of them. The others show how often words leave doubt about a new post.
+const ENCODED: usize = 768;
 /// The greatest share of the posts beyond the sample that go to the encoder, unless the user gives another.
-const ENCODER_SHARE: f64 = 0.25;
+pub const ENCODER_SHARE: f64 = 0.25;
 /// The medoid loop's radius and its nodes, unless the user gives others.
 const SIGMA: f64 = 0.7;
 const MAX_NODES: usize = 200;
@@ -138,11 +138,8 @@ impl Refined {
 impl Method for Refined {
     fn needs(&self) -> Needs {
         let text = TextDefaults { filter: Filter::Stopwords, tags: "N^SZV#", lemmas: false };
-        let (sample, vectors) = match self.encoder_share {
-            Some(_) => (SAMPLE + HELD_OUT, Some(SAMPLE)),
-            None => (SAMPLE, None),
-        };
-        Needs { text, graph: None, sample: Some(sample), thesaurus: true, vectors }
+        let vectors = self.encoder_share.map(|_| ENCODED);
+        Needs { text, graph: None, sample: Some(SAMPLE), thesaurus: true, vectors }
     }
 
     fn settings(&self) -> Settings {

@@ -110,7 +110,7 @@ fn phrase(posts: &Posts, members: &[usize]) -> Option<String> {
     }
     let &(tokens, first, last) = runs.first()?;
     let is_content =
-        |token: &Token| token.is(Token::TARGET) || posts.terms.as_context(token.index()).is_some();
+        |token: &Token| token.is(Token::TARGET) || posts.as_content_word(token.index(), needed).is_some();
     let run = &tokens[first..=last];
     let run = &run[run.iter().position(is_content)?..=run.iter().rposition(is_content)?];
     if run.iter().all(|token| token.is(Token::TARGET)) {

@@ -5,16 +5,17 @@
 
 use super::cues::Role;
 use super::posts::Posts;
+use super::topics::GROUPS;
 
 /// The most phrases of a target.
-pub const MOST_PHRASES: usize = 16;
+const MOST_PHRASES: usize = 16;
 /// A phrase is in at least this many of the panel's posts, and this share of them.
 const FEWEST_POSTS: f32 = 4.0;
 const LEAST_SHARE: f32 = 0.005;
 /// Its word is this many times as common beside the target as it is in the corpus's posts,
-const LIFT: f32 = 10.0;
+const LIFT: f32 = 5.0;
 /// or else stands beside the target in this share of the target's posts that have it at all.
-const FIXEDNESS: f32 = 0.8;
+const FIXEDNESS: f32 = 0.7;
 
 /// A target's phrases.
 #[derive(Clone, Default)]
@@ -26,6 +27,11 @@ pub struct Phrases {
 }
 
 impl Phrases {
+    /// The group of the first phrase. Those of the others follow it.
+    pub fn first_group(&self) -> usize {
+        GROUPS - self.terms.len()
+    }
+
     /// The phrases of the panel's posts.
     pub fn find(posts: &Posts) -> Phrases {
         let Posts { terms, panel, .. } = posts;
@@ -39,8 +45,7 @@ impl Phrases {
             if count < fewest || !matches!(term.role, Role::Before | Role::After) {
                 continue;
             }
-            // A stop word is no context word, and makes no phrase.
-            let Some(context) = terms.as_context(term.word as usize) else { continue };
+            let Some(context) = posts.as_content_word(term.word as usize, count as usize) else { continue };
             let lift = count / posts.seats() as f32 / term.rate;
             let is_fixed = count >= FIXEDNESS * f32::from(panel.counts[context]);
             if lift >= LIFT || is_fixed {

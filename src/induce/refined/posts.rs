@@ -36,6 +36,29 @@ impl Posts {
         self.sample.spellings.get(self.terms.terms[term].word as usize)
     }
 
+    /// The context term of a word of the sample that is in at least this many `seats`, unless it is a stop word.
+    /// A stop word can be a context word now and then, as in a hashtag.
+    pub fn as_content_word(&self, word: usize, seats: usize) -> Option<usize> {
+        let term = self.terms.as_context(word)?;
+        if 2 * usize::from(self.panel.counts[term]) >= seats { Some(term) } else { None }
+    }
+
+    /// The logarithm of the posts' mean number of context words, which is about 0 for tweets.
+    pub fn log_length(&self) -> f32 {
+        let words = self.terms.stems.values.len() as f32 / self.terms.stems.len() as f32;
+        libm::logf(words.clamp(4.0, 40.0) / 10.0)
+    }
+
+    /// The logarithm of the mean keyness of the seats' context words. It is low for a word that goes with any subject.
+    pub fn log_keyness(&self) -> f32 {
+        let (mut sum, mut uses) = (0.0, 0.0);
+        for (&count, keyness) in self.panel.counts.iter().zip(&self.panel.keyness) {
+            sum += f32::from(count) * keyness;
+            uses += f32::from(count);
+        }
+        libm::logf((sum + 1.0) / (uses + 1.0))
+    }
+
     /// From 0 to 1: how much of what the corpus knows of these posts' words comes from the target's own posts.
     ///
     /// It is near 0 in a general archive. It is near 1 in posts that were collected for the target,

@@ -10,7 +10,7 @@ use multiversion::multiversion;
 use super::phrases::Phrases;
 use super::posts::Posts;
 use super::topics::{MOST_SEEDS, Shares};
-use super::views::corpus_vector;
+use super::views::word_subjects;
 use crate::graph::Distances;
 use crate::induce::keep_first;
 use crate::induce::lanes::Lanes;
@@ -18,7 +18,7 @@ use crate::induce::medoids::Clusters;
 use crate::induce::thesaurus::AXES;
 
 /// The panel has at least this many posts for each seed.
-const POSTS_A_SEED: usize = 3;
+const POSTS_A_SEED: usize = 2;
 
 /// The context words that the medoid loop clusters.
 pub struct KeyWords {
@@ -30,8 +30,8 @@ pub struct KeyWords {
 pub struct Seeds {
     /// Their medoids, as terms.
     pub medoids: Vec<usize>,
-    /// How each seat divides among them.
-    pub shares: Vec<Shares>,
+    /// The one that each seat has most of, if it has any of their words.
+    pub of_seat: Vec<Option<usize>>,
 }
 
 impl KeyWords {
@@ -41,7 +41,7 @@ impl KeyWords {
         let mut weights = vec![0.0; terms.terms.len()];
         for seat in (0..posts.seats()).filter(|&seat| phrases.of_seat[seat].is_none()) {
             for term in terms.stems.get(panel.posts[seat]).iter().map(|used| used.term as usize) {
-                weights[term] += panel.weights[seat] * panel.keyness[term];
+                weights[term] += panel.weights[seat] * panel.keyness[term] * panel.keyness[term];
             }
         }
         // A word seen once ties no posts together, but a tiny sample may have no others.
@@ -55,9 +55,10 @@ impl KeyWords {
         KeyWords { nodes }
     }
 
-    /// One minus the cosine of each two words' vectors, and at most 1. Heavier words are visited first.
+    /// One minus the cosine between the subjects of each two words' posts, and at most 1. Heavier words are visited first.
     pub fn distances(&self, posts: &Posts) -> Arc<Distances> {
-        let vectors: Vec<_> = self.nodes.iter().map(|&(term, _)| corpus_vector(posts, term)).collect();
+        let terms: Vec<usize> = self.nodes.iter().map(|&(term, _)| term).collect();
+        let vectors = word_subjects(posts, &terms);
         let degrees = (0..vectors.len() as u16).rev().collect();
         Arc::new(Distances::from_triangle(cosine_distances(&vectors), degrees))
     }
@@ -71,7 +72,7 @@ impl KeyWords {
         let free = phrases.of_seat.iter().filter(|phrase| phrase.is_none()).count();
         let mut heaviest: Vec<usize> = (0..sizes.len()).collect();
         heaviest.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
-        heaviest.truncate((free / POSTS_A_SEED).clamp(1, MOST_SEEDS));
+        heaviest.truncate((free / POSTS_A_SEED).clamp(1, MOST_SEEDS.min(phrases.first_group())));
         let mut lanes = vec![None; posts.terms.terms.len()];
         for (&(term, _), &cluster) in self.nodes.iter().zip(&clusters.members) {
             lanes[term] = heaviest.iter().position(|&heavy| heavy == usize::from(cluster));
@@ -83,11 +84,11 @@ impl KeyWords {
                     votes.0[lane] += posts.panel.keyness[term];
                 }
             }
-            votes.shares()
+            if votes.greatest() > 0.0 { Some(votes.best()) } else { None }
         };
-        let shares = posts.panel.posts.iter().map(votes).collect();
+        let of_seat = posts.panel.posts.iter().map(votes).collect();
         let medoids = heaviest.iter().map(|&cluster| self.nodes[usize::from(clusters.medoids[cluster])].0);
-        Seeds { medoids: medoids.collect(), shares }
+        Seeds { medoids: medoids.collect(), of_seat }
     }
 }
 

@@ -126,7 +126,8 @@ impl Terms {
         }
         terms.mute_grammar(sample);
         terms.population = posts;
-        if sample.posts.len() >= super::SAMPLE {
+        // A smaller sample has all of the target's posts.
+        if sample.posts.len() >= super::ENCODED {
             // A target of several words is in no more posts than the rarest of them.
             let spelled = |post| target_span(post).map(|(first, last)| &post[first..=last]);
             let tokens = sample.posts.iter().find_map(spelled).unwrap_or_default();

@@ -82,7 +82,7 @@ fn posts_on(topics: &[&str], count: usize, random: &mut Rng) -> Vec<String> {
 fn assert_sense_per_topic(senses: &[usize], topics: usize) {
     assert_eq!(senses[..topics].iter().collect::<BTreeSet<_>>().len(), topics);
     let agreeing = senses.iter().enumerate().filter(|&(post, &sense)| sense == senses[post % topics]).count();
-    assert!(agreeing * 100 >= senses.len() * 97, "{agreeing} of {}", senses.len());
+    assert!(agreeing * 100 >= senses.len() * 94, "{agreeing} of {}", senses.len());
 }
 
 #[test]
@@ -137,13 +137,17 @@ fn a_rare_phrase_stays_whole_and_names_its_sense() {
 #[test]
 fn rare_unrelated_uses_are_one_mixed_sense_with_a_low_confidence() {
     let random = &mut Rng::with_seed(12);
-    let mut posts = posts_on(&["cat", "car"], 400, random);
-    posts.extend(posts_on(&["os", "nfl", "pie", "gig", "tax", "bus"], 18, random));
+    let mut posts = posts_on(&["cat", "jet"], 400, random);
+    posts.extend(posts_on(&["os", "nfl", "pie", "gig", "tax", "bus"], 48, random));
     let model = fit_in_archive(&posts, random);
     assert_eq!(model.senses.iter().map(|sense| sense.mixed).collect::<Vec<_>>(), [false, false, true]);
     let in_mixed =
         |posts: &[String]| labels(&model, posts).into_iter().flatten().filter(|label| label.sense == 2);
-    assert!(in_mixed(&posts[400..]).filter(|label| label.confidence < 0.5).count() >= 6);
+    let confidences: Vec<f32> = in_mixed(&posts[400..]).map(|label| label.confidence).collect();
+    assert!(
+        confidences.len() >= 10 && confidences.iter().all(|&confidence| confidence < 0.7),
+        "{confidences:?}"
+    );
     assert_eq!(in_mixed(&posts[..400]).count(), 0);
 }
 

@@ -2,10 +2,11 @@
 //!
 //! Posts move softly to the groups that two kinds of evidence favour: the cosine of a post's point with
 //! a group's centre, and naive Bayes on the terms that it shares with others. No post votes for itself.
+//! They move one at a time, and each sees the moves before it, so that a few rounds are enough.
 
 use multiversion::multiversion;
 
-use super::phrases::{MOST_PHRASES, Phrases};
+use super::phrases::Phrases;
 use super::posts::Posts;
 use super::seeds::Seeds;
 use super::terms::Use;
@@ -13,23 +14,28 @@ use super::views::Points;
 use crate::columns::Lists;
 use crate::induce::lanes::{Lanes, total};
 
-/// The most groups that start from seeds. They take the first lanes, and the phrases the others.
-pub const MOST_SEEDS: usize = 16;
-/// The most groups.
-pub const GROUPS: usize = MOST_SEEDS + MOST_PHRASES;
+/// The most groups. Those that start from seeds come first, and those of the phrases last.
+pub const GROUPS: usize = 32;
+/// The most groups that start from seeds, if the phrases leave room for them.
+pub const MOST_SEEDS: usize = 24;
 /// The log-odds that a cosine of 1 with a group's centre is worth.
 pub const COSINE: f32 = 4.0;
 /// What it costs a post, in log-odds, to join the group of a phrase that it does not have.
 pub const OUTSIDER: f32 = 1.0;
 /// Words in a post are not independent, so the votes of naive Bayes are discounted.
 const TRUST: f32 = 0.5;
-/// How much of its old shares a post keeps in a round, so that pairs of posts do not swap for ever.
-const INERTIA: f32 = 0.3;
+/// A post stays as it is unless one of its shares would change by this much.
+const LEAST_MOVE: f32 = 0.05;
+/// Each group counts as having this many more posts, so that a small one can still draw those that suit it.
+const HEAD_START: f32 = 2.0;
+/// While posts move, a group's size counts this many times as much as it does for a label. Groups then keep the uneven
+/// sizes that their seeds gave them.
+const GRAVITY: f32 = 1.5;
 /// The rounds in which phrases are on trial, and those after.
-const TRIAL_ROUNDS: usize = 6;
-const ROUNDS: usize = 10;
+const TRIAL_ROUNDS: usize = 2;
+const ROUNDS: usize = 3;
 /// A phrase passes its trial if this share of its posts are then in one group.
-const HOLD: f32 = 0.8;
+const HOLD: f32 = 0.6;
 /// What is added to a score to rule it out.
 pub const NEVER: f32 = -1e6;
 
@@ -38,36 +44,36 @@ pub type Shares = Lanes<GROUPS>;
 
 /// Each seat's group, as a number below [`GROUPS`]. Drops from `phrases` those that do not hold together.
 pub fn find(posts: &Posts, points: &Points, phrases: &mut Phrases, seeds: &Seeds) -> Vec<usize> {
-    let phrase_share = |phrase: usize| Shares::only(MOST_SEEDS + phrase);
-    let start = |(phrase, &share): (&Option<usize>, &Shares)| phrase.map_or(share, phrase_share);
-    let mut shares: Vec<Shares> = phrases.of_seat.iter().zip(&seeds.shares).map(start).collect();
-    let costs = Lanes(std::array::from_fn(|group| match group.checked_sub(MOST_SEEDS) {
-        None if group < seeds.medoids.len().max(1) => 0.0,
-        Some(phrase) if phrase < phrases.terms.len() => -OUTSIDER,
+    let first_phrase = phrases.first_group();
+    let costs = Lanes(std::array::from_fn(|group| match group {
+        _ if group >= first_phrase => -OUTSIDER,
+        _ if group < seeds.medoids.len().max(1) => 0.0,
         _ => NEVER,
     }));
-    let (shared, terms) = shared_terms(posts);
-    let mut search = Search { points, weights: &posts.panel.weights, shared, terms, costs };
+    let start = |(phrase, seed): (&Option<usize>, &Option<usize>)| {
+        phrase.map(|phrase| first_phrase + phrase).or(*seed)
+    };
+    let starts: Vec<Option<usize>> = phrases.of_seat.iter().zip(&seeds.of_seat).map(start).collect();
+    let mut search = Search::new(posts, points, &starts, costs);
 
     // At first every post may move. The posts of a pair like "big fan", which has no one sense, then scatter.
-    (0..TRIAL_ROUNDS).for_each(|_| reassign(&search, &mut shares, &vec![None; posts.seats()]));
+    (0..TRIAL_ROUNDS).for_each(|_| reassign(&mut search, &vec![None; posts.seats()]));
     for phrase in 0..phrases.terms.len() {
         let seats: Vec<usize> =
             (0..posts.seats()).filter(|&seat| phrases.of_seat[seat] == Some(phrase)).collect();
-        let holds =
-            total(seats.iter().map(|&seat| Shares::only(shares[seat].best()))).shares().greatest() >= HOLD;
-        if holds {
-            seats.iter().for_each(|&seat| shares[seat] = phrase_share(phrase));
+        let spread = total(seats.iter().map(|&seat| Shares::only(search.shares[seat].best())));
+        if spread.shares().greatest() >= HOLD {
+            gather(&mut search, &seats, first_phrase + phrase);
         } else {
-            search.costs.0[MOST_SEEDS + phrase] = NEVER;
+            search.costs.0[first_phrase + phrase] = NEVER;
             seats.iter().for_each(|&seat| phrases.of_seat[seat] = None);
         }
     }
-    (0..ROUNDS).for_each(|_| reassign(&search, &mut shares, &phrases.of_seat));
-    shares.iter().map(|share| share.best()).collect()
+    (0..ROUNDS).for_each(|_| reassign(&mut search, &phrases.of_seat));
+    search.shares.iter().map(|share| share.best()).collect()
 }
 
-/// Halves the largest group until there are at least `fewest`, which is at most [`MOST_SEEDS`] and the number of seats.
+/// Halves the largest group until there are at least `fewest`, which is at most 16 and the number of seats.
 pub fn split(groups: &mut [usize], points: &Points, fewest: usize) {
     let points: Vec<&[f32]> = points.iter().collect();
     loop {
@@ -84,16 +90,57 @@ pub fn split(groups: &mut [usize], points: &Points, fewest: usize) {
     }
 }
 
+/// How the seats divide among the groups, and the sums that follow from that.
 struct Search<'a> {
     points: &'a Points,
     weights: &'a [f32],
-    /// Each seat's terms that another seat has too, numbered afresh below `terms`.
+    /// Each seat's terms that another seat has too, numbered afresh.
     shared: Lists<Use>,
-    terms: usize,
     /// What it costs to join each group.
     costs: Shares,
+    /// How each seat divides among the groups.
+    shares: Vec<Shares>,
+    /// Each group's uses of each shared term, and of all of them.
+    counts: Vec<Shares>,
+    uses: Shares,
+    /// The groups' [`centres`].
+    centres: Vec<Shares>,
 }
 
+impl<'a> Search<'a> {
+    /// Puts each seat in the group that it starts in, if it has one.
+    fn new(posts: &'a Posts, points: &'a Points, starts: &[Option<usize>], costs: Shares) -> Search<'a> {
+        let ((shared, terms), weights) = (shared_terms(posts), &posts.panel.weights);
+        let (mut shares, mut counts) =
+            (vec![Shares::default(); starts.len()], vec![Shares::default(); terms]);
+        for (seat, &start) in starts.iter().enumerate() {
+            let Some(group) = start else { continue };
+            shares[seat].0[group] = 1.0;
+            shared.get(seat).iter().for_each(|used| counts[used.term as usize].0[group] += used.weight);
+        }
+        let (uses, centres) =
+            (total(counts.iter().copied()), centres(points, starts.iter().copied(), weights));
+        Search { points, weights, shared, costs, shares, counts, uses, centres }
+    }
+
+    /// Gives a seat these shares.
+    #[inline(always)]
+    fn place(&mut self, seat: usize, shares: Shares) {
+        let (change, mut weight) = (shares - self.shares[seat], 0.0);
+        self.shares[seat] = shares;
+        for used in self.shared.get(seat) {
+            self.counts[used.term as usize] += change * used.weight;
+            weight += used.weight;
+        }
+        self.uses += change * weight;
+        let mass = change * self.weights[seat];
+        for (centre, &value) in self.centres.iter_mut().zip(self.points.get(seat)) {
+            *centre += mass * value;
+        }
+    }
+}
+
+/// Each seat's terms that another seat has too, numbered afresh, and how many such terms there are.
 fn shared_terms(posts: &Posts) -> (Lists<Use>, usize) {
     let Posts { terms, panel, .. } = posts;
     let mut counts = vec![0_u32; terms.terms.len()];
@@ -112,10 +159,10 @@ fn shared_terms(posts: &Posts) -> (Lists<Use>, usize) {
     (shared, next as usize)
 }
 
-/// One over each group's share of all `counts`.
+/// One over each group's share of all `uses` of terms.
 #[inline(always)]
-pub fn fair_scale<const N: usize>(counts: &[Lanes<N>]) -> Lanes<N> {
-    Lanes::all(1.0) / total(counts.iter().copied()).shares().at_least(1e-6)
+pub fn fair_scale<const N: usize>(uses: Lanes<N>) -> Lanes<N> {
+    Lanes::all(1.0) / uses.shares().at_least(1e-6)
 }
 
 /// A term's log-odds for each group, from its `counts` in them. Each has had its fair share of one more use.
@@ -130,16 +177,20 @@ pub fn prior<const N: usize>(sizes: Lanes<N>) -> Lanes<N> {
     sizes.shares().ln() * TRUST
 }
 
-/// For each axis of the points, each group's sum under `masses`.
-#[inline(always)]
-pub fn centres<const N: usize>(points: &Points, masses: &[Lanes<N>]) -> Vec<Lanes<N>> {
-    let mut centres = vec![Lanes::default(); points.width];
-    for (point, &mass) in points.iter().zip(masses) {
-        for (centre, &value) in centres.iter_mut().zip(point) {
-            *centre += mass * value;
-        }
+/// For each axis of the points, each group's weighted sum.
+pub fn centres<const N: usize>(
+    points: &Points,
+    groups: impl Iterator<Item = Option<usize>>,
+    weights: &[f32],
+) -> Vec<Lanes<N>> {
+    let mut sums = vec![0.0; N * points.width];
+    for ((point, group), weight) in points.iter().zip(groups).zip(weights) {
+        let Some(group) = group else { continue };
+        sums[group * points.width..].iter_mut().zip(point).for_each(|(sum, value)| *sum += value * weight);
     }
-    centres
+    (0..points.width)
+        .map(|axis| Lanes(std::array::from_fn(|group| sums[group * points.width + axis])))
+        .collect()
 }
 
 /// A point's dot product with each group's centre.
@@ -158,30 +209,39 @@ pub fn pull<const N: usize>(centres: &[Lanes<N>], point: &[f32]) -> Lanes<N> {
     even + odd
 }
 
-/// Moves every post that has no phrase towards the groups that suit it.
+/// Moves these seats wholly into a group.
 #[multiversion(targets = "simd")]
-fn reassign(search: &Search, shares: &mut [Shares], phrases: &[Option<usize>]) {
-    let (mut masses, mut counts) = (shares.to_vec(), vec![Shares::default(); search.terms]);
-    for (seat, &share) in shares.iter().enumerate() {
-        masses[seat] = share * search.weights[seat];
-        for used in search.shared.get(seat) {
-            counts[used.term as usize] += share * used.weight;
-        }
+fn gather(search: &mut Search, seats: &[usize], group: usize) {
+    for &seat in seats {
+        search.place(seat, Shares::only(group));
     }
-    let (centres, scale) = (centres(search.points, &masses), fair_scale(&counts));
-    let squares = total(centres.iter().map(|&centre| centre * centre));
-    let start = prior(total(shares.iter().copied())) + search.costs;
+}
+
+/// Moves every post that has no phrase to the groups that suit it.
+#[multiversion(targets = "simd")]
+fn reassign(search: &mut Search, phrases: &[Option<usize>]) {
+    let mut squares = total(search.centres.iter().map(|&centre| centre * centre));
+    let mut scale = fair_scale(search.uses);
+    let sizes = total(search.shares.iter().copied()) + Shares::all(HEAD_START);
+    let start = prior(sizes) * GRAVITY + search.costs;
     for (seat, point) in search.points.iter().enumerate() {
         if phrases[seat].is_some() {
             continue;
         }
-        let (share, mass, pull) = (shares[seat], masses[seat], pull(&centres, point));
-        let others = pull - mass * search.points.squares[seat];
+        let (old, weight, square) = (search.shares[seat], search.weights[seat], search.points.squares[seat]);
+        let (mass, pull) = (old * weight, pull(&search.centres, point));
+        let others = pull - mass * square;
         let cosines = others / (squares - mass * (pull + others)).at_least(0.01).map(f32::sqrt);
         let mut score = start + cosines * COSINE;
         for used in search.shared.get(seat) {
-            score += vote(counts[used.term as usize] - share * used.weight, scale) * used.weight;
+            score += vote(search.counts[used.term as usize] - old * used.weight, scale) * used.weight;
         }
-        shares[seat] = share * INERTIA + score.softmax() * (1.0 - INERTIA);
+        let new = score.softmax();
+        if (new - old).map(f32::abs).greatest() > LEAST_MOVE {
+            search.place(seat, new);
+            let change = (new - old) * weight;
+            squares += change * (pull * 2.0 + change * square);
+            scale = fair_scale(search.uses);
+        }
     }
 }

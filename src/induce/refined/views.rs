@@ -12,7 +12,7 @@ use crate::induce::thesaurus::{CLASS_AXES, EDGE};
 /// words that the thesaurus lacks, and keeps a large corpus from drowning what a word means here.
 const LOCAL: f32 = 2.0;
 /// The weight of usage beside that of the subject, in squared length, where word classes can be trusted.
-const USAGE: f32 = 0.6;
+const USAGE: f32 = 1.0;
 /// The length that letter case has beside a word's class.
 const CASE: f32 = 0.7;
 
@@ -48,6 +48,12 @@ pub struct Points {
 }
 
 impl Points {
+    /// A seat's point.
+    #[inline(always)]
+    pub fn get(&self, seat: usize) -> &[f32] {
+        &self.values[seat * self.width..][..self.width]
+    }
+
     /// Each seat's point.
     #[inline(always)]
     pub fn iter(&self) -> impl Iterator<Item = &[f32]> {
@@ -116,14 +122,43 @@ pub fn corpus_vector(posts: &Posts, term: usize) -> Lanes<AXES> {
     }
 }
 
+/// What the posts that have each of these `words` are about, as seen from what all the target's posts share.
+#[multiversion(targets = "simd")]
+pub fn word_subjects(posts: &Posts, words: &[usize]) -> Vec<Lanes<AXES>> {
+    let mut places = vec![None; posts.terms.terms.len()];
+    words.iter().enumerate().for_each(|(place, &term)| places[term] = Some(place));
+    let (subjects, _) = sum_subjects(posts, &corpus_subjects(posts));
+    let mean_subject = mean(&subjects, &posts.panel.weights);
+    let mut sums = vec![Lanes::default(); words.len()];
+    for (&post, &subject) in posts.panel.posts.iter().zip(&subjects) {
+        let direction = centred(subject, mean_subject);
+        for place in posts.terms.stems.get(post).iter().filter_map(|used| places[used.term as usize]) {
+            sums[place] += direction;
+        }
+    }
+    sums.into_iter().map(Lanes::unit).collect()
+}
+
+/// A term's say in a post's subject.
+#[inline(always)]
+fn strength(posts: &Posts, term: usize) -> f32 {
+    posts.panel.keyness[term] * posts.panel.keyness[term].sqrt()
+}
+
+/// What each term adds to a post's subject by the corpus alone.
+#[inline(always)]
+fn corpus_subjects(posts: &Posts) -> Vec<Lanes<AXES>> {
+    let mut subjects = Vec::with_capacity(posts.terms.terms.len());
+    for term in 0..posts.terms.terms.len() {
+        subjects.push(corpus_vector(posts, term) * strength(posts, term));
+    }
+    subjects
+}
+
 #[multiversion(targets = "simd")]
 fn describe(posts: &Posts) -> Views {
     let Posts { terms, panel, .. } = posts;
-    let strength = |term: usize| panel.keyness[term] * panel.keyness[term].sqrt();
-    let mut term_subjects = Vec::with_capacity(terms.terms.len());
-    for term in 0..terms.terms.len() {
-        term_subjects.push(corpus_vector(posts, term) * strength(term));
-    }
+    let mut term_subjects = corpus_subjects(posts);
     let (subjects, _) = sum_subjects(posts, &term_subjects);
     let mean_subject = mean(&subjects, &panel.weights);
     for (&post, &subject) in panel.posts.iter().zip(&subjects) {
@@ -131,7 +166,7 @@ fn describe(posts: &Posts) -> Views {
         for term in terms.stems.get(post).iter().map(|used| used.term as usize) {
             let count = f32::from(panel.counts[term]);
             if count > 1.0 {
-                term_subjects[term] += direction * (LOCAL * strength(term) / (count + 2.0));
+                term_subjects[term] += direction * (LOCAL * strength(posts, term) / (count + 2.0));
             }
         }
     }

@@ -30,11 +30,7 @@ pub const FEATURES: [&str; 9] = [
 /// A value for each of the [`FEATURES`].
 pub type Features = [f32; FEATURES.len()];
 
-/// What the features are worth, in log-odds that joining is right: in a general archive, and in posts
-/// that were collected for the target. They were fitted as the words' weights were, with e5-small-v2.
-const GENERAL: Features = [1.65, 0.83, -1.66, 1.56, -1.49, -1.70, -0.50, -0.29, 0.14];
-const INSULAR: Features = [1.16, 0.51, -1.82, 1.30, -2.63, -2.86, -4.84, -0.56, 0.43];
-/// The same where words mislead, as they tell more of a group's language than of its meaning. That is so
+/// What the features are worth where words mislead, as they tell more of a group's language than of its meaning. That is so
 /// for groups in any language but the main one, and for all groups if no language has most of the posts.
 const FOREIGN: Features = [-1.0, 0.0, -1.35, -1.35, 0.0, 0.0, 0.0, 0.0, 0.0];
 /// What it adds for them if their posts lie in the same direction from the centre of all.
@@ -45,8 +41,6 @@ const MAIN_LANGUAGE: [f32; 2] = [0.55, 0.75];
 /// What the vectors say of every pair of groups. Each pair of values is of the targets' vectors and of the posts'.
 #[derive(Clone)]
 pub struct EncodedLikeness {
-    /// What the features are worth for groups in the main language.
-    pub weights: Features,
     /// The sum of each group's weights, and of those of all pairs of posts.
     masses: Shares,
     pairs: Gram,
@@ -86,11 +80,7 @@ impl EncodedLikeness {
             |(seat, &pulls): (usize, &Shares)| Seat { group: groups[seat], weight: weights[seat], pulls };
 
         let in_main_language = in_main_language(posts, groups);
-        let insularity = posts.insularity();
         EncodedLikeness {
-            weights: std::array::from_fn(|feature| {
-                GENERAL[feature] + insularity * (INSULAR[feature] - GENERAL[feature])
-            }),
             masses,
             pairs,
             spreads: [TARGET, POST].map(|view| looseness[view] * views[view].variance),
@@ -118,11 +108,9 @@ impl EncodedLikeness {
         }
     }
 
-    /// The log-odds that two groups have one sense, given those by their `words`.
-    pub fn odds(&self, a: usize, b: usize, words: f32) -> f32 {
-        let features = self.features(a, b, words);
-        let [native, foreign]: [f32; 2] = [self.weights, FOREIGN]
-            .map(|weights| features.iter().zip(weights).map(|(value, weight)| value * weight).sum());
+    /// The log-odds that two groups with these `features` have one sense, given the `native` ones that hold in the main language.
+    pub fn across_languages(&self, a: usize, b: usize, features: &Features, native: f32) -> f32 {
+        let foreign: f32 = features.iter().zip(FOREIGN).map(|(value, weight)| value * weight).sum();
         let mean = |a: usize, b: usize| self.products[POST].get(a, b) / self.pairs.get(a, b).max(1e-3);
         let noise = 0.02 * self.spreads[POST];
         let cosine = mean(a, b) / ((mean(a, a).max(0.0) + noise) * (mean(b, b).max(0.0) + noise)).sqrt();

@@ -49,7 +49,7 @@ impl VectorScorer {
         let points = Points { width: values.len() / topics.len(), values, squares: Vec::new() };
         let masses: Vec<Odds> =
             topics.iter().zip(weights).map(|(&topic, &weight)| Odds::only(topic) * weight).collect();
-        let sums = centres(&points, &masses);
+        let sums: Vec<Odds> = centres(&points, topics.iter().copied().map(Some), weights);
         let lengths = total(sums.iter().map(|&sum| sum * sum)).at_least(1e-6).map(f32::sqrt);
 
         // A seat's own part in its centre is left out, as a new post has none.
