@@ -97,6 +97,27 @@ fn an_answered_post_gets_its_answer_under_any_method_and_outside_the_sample() {
 }
 
 #[test]
+fn several_processes_learn_and_ask_as_one_does() {
+    let sandbox = Sandbox::with(DEMO);
+    sandbox.ok(RUN);
+    answer_questions(&sandbox, |id| id);
+    sandbox.put("out/names.toml", "[jaguar]\nteam = { words = ['nfl', 'jacksonville'] }\n");
+    sandbox.copy("out", "many");
+    sandbox.copy("out", "updated");
+    sandbox.ok(RUN);
+    sandbox.ok("run posts.jsonl --target jaguar --processes 3 --out many");
+    sandbox.ok("update posts.jsonl --target jaguar --processes 2 --state state --out updated");
+    sandbox.assert_same_results("out", "many");
+    assert_eq!(sandbox.rows("out/examples.csv").len(), 10);
+    for out in ["many", "updated"] {
+        assert!(names(&sandbox, &format!("{out}/labels.csv")) == names(&sandbox, "out/labels.csv"), "{out}");
+        for file in ["questions.csv", "examples.csv"] {
+            assert_eq!(sandbox.read(&format!("{out}/{file}")), sandbox.read(&format!("out/{file}")));
+        }
+    }
+}
+
+#[test]
 fn one_correction_does_not_give_a_whole_sense_away() {
     let sandbox = Sandbox::with(DEMO);
     sandbox.put("out/examples.csv", "target,sense,id\njaguar,other,1003\n");

@@ -82,7 +82,7 @@ fn beyond_the_sample_only_the_doubtful_share_is_encoded() {
         sandbox.ok(&format!("run posts.jsonl vague.jsonl {JAGUAR} --encoder-share {share} --out {share}"));
         encoded(&sandbox, &share.to_string())
     });
-    assert!((1100..1450).contains(&counts[0]) && counts[1] == 2400, "{counts:?}");
+    assert!((900..1250).contains(&counts[0]) && counts[1] == 2400, "{counts:?}");
     sandbox.expect(&format!("run posts.jsonl {JAGUAR} --encoder-share 30 --out out"), 2, "from 0 to 1");
     sandbox.expect("run posts.jsonl --target jaguar --encoder-share 1 --out out", 2, "--encoder");
 }
@@ -102,6 +102,28 @@ fn an_update_encodes_only_new_posts_and_a_deleted_post_takes_its_vectors() {
     assert!(encoded(&sandbox, "out") == 0 && vectors() == first);
     sandbox.ok("update --state state --out out --unset encoder --unset encoder-share");
     assert!(!sandbox.path("state/vectors.bin").exists());
+}
+
+#[test]
+fn answers_in_one_language_teach_the_other_on_any_workers_and_processes() {
+    let sandbox = sandbox(1200);
+    let name_of = |id: usize| ["car", "cat"][id % 2];
+    // These posts are all in English.
+    let answers = (0..24).filter(|id| id / 2 % 2 == 0).map(|id| format!("{id},jaguar,{}", name_of(id)));
+    sandbox.write("mine.csv", ["id,target,sense".to_owned()].into_iter().chain(answers));
+    let run = format!("run posts.jsonl {JAGUAR} --examples mine.csv");
+    sandbox.ok(&format!("{run} --workers 1 --out one"));
+    let rows = sandbox.rows("one/labels.csv");
+    let right = rows.iter().filter(|row| row["name"] == name_of(row["id"].parse().unwrap())).count();
+    assert!(right >= 1180, "{right} of 1200");
+
+    sandbox.ok(&format!("{run} --workers 2 --processes 2 --out many"));
+    sandbox.assert_same_results("one", "many");
+    assert!(sandbox.read("one/questions.csv") == sandbox.read("many/questions.csv"));
+    sandbox.ok("label posts.jsonl --model many --out again.csv");
+    assert_eq!(BTreeSet::from_iter(sandbox.rows("again.csv")), BTreeSet::from_iter(rows));
+    sandbox.ok(&format!("{run} --out one"));
+    assert_eq!(encoded(&sandbox, "one"), 0);
 }
 
 #[test]

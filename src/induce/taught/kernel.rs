@@ -3,6 +3,8 @@
 //! Several views of the posts are added up. Half of the result is that sum, and half is its mean over the two posts'
 //! nearest neighbours, through which the posts that nobody answered help too.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use multiversion::multiversion;
 
 use super::Course;
@@ -10,8 +12,9 @@ use super::centre::Centre;
 use crate::induce::keep_first;
 use crate::induce::lanes::{Lanes, total};
 use crate::induce::refined::Posts;
-use crate::induce::refined::cues::Role;
+use crate::induce::refined::cues::{Role, target_span};
 use crate::induce::refined::views::{Views, term_usage};
+use crate::text::Token;
 
 /// The most posts that are compared. The cost grows with the cube of their number.
 pub const MOST_POSTS: usize = 1536;
@@ -22,9 +25,12 @@ const SIDES: f32 = 0.5;
 const EDGES: f32 = 0.025;
 const CASE: f32 = 0.15;
 /// what the posts are about, the classes of the words beside the target, and the found sense.
-const SUBJECT: f32 = 0.6;
+const SUBJECT: f32 = 1.0;
 const USAGE: f32 = 0.2;
-const FOUND_SENSE: f32 = 0.15;
+const FOUND_SENSE: f32 = 0.05;
+/// The weights of how a post is written: its stop words, and the [`shapes`] in and beside the target.
+const STOP_WORDS: f32 = 0.3;
+const SHAPES: f32 = 0.25;
 /// The weight of an encoder's vectors, where there is one.
 const ENCODER: f32 = 4.0;
 /// What any two posts have in common. It draws a post that is like no answered one to the commonest answer.
@@ -46,6 +52,9 @@ impl Kernel {
         let mut kernel = Kernel { posts: size, values: vec![0.0; size * size] };
         kernel.add_terms(posts);
         kernel.add_vectors(posts);
+        let tokens = || posts.sample.posts.iter().take(size);
+        kernel.add_sets(tokens().map(stop_words).collect(), STOP_WORDS);
+        kernel.add_sets(tokens().map(shapes).collect(), SHAPES);
         let sense = |post: usize| course.posts[post].found.map(|label| label.sense);
         kernel.add_pairs(|a, b| if sense(a).is_some() && sense(a) == sense(b) { FOUND_SENSE } else { 0.0 });
         if let Some(centre) = Centre::of(&course.vectors) {
@@ -95,10 +104,28 @@ impl Kernel {
                 holders[term as usize].push((post, value));
             }
         }
-        for holders in &holders {
-            for &(a, a_value) in holders {
-                holders.iter().for_each(|&(b, b_value)| self.values[a * self.posts + b] += a_value * b_value);
+        holders.iter().for_each(|holders| self.add_feature(holders));
+    }
+
+    /// Adds the cosines of the posts' sets of features, times `weight`. The rarer a feature is, the more it counts.
+    fn add_sets(&mut self, sets: Vec<BTreeSet<usize>>, weight: f32) {
+        let mut counts = BTreeMap::<usize, f32>::new();
+        sets.iter().flatten().for_each(|&feature| *counts.entry(feature).or_default() += 1.0);
+        let rarity = |feature: &usize| libm::logf(sets.len() as f32 / counts[feature]) + 0.1;
+        let mut holders = BTreeMap::<usize, Vec<(usize, f32)>>::new();
+        for (post, set) in sets.iter().enumerate() {
+            let scale = (weight / set.iter().map(|feature| rarity(feature).powi(2)).sum::<f32>()).sqrt();
+            for feature in set {
+                holders.entry(*feature).or_default().push((post, rarity(feature) * scale));
             }
+        }
+        holders.values().for_each(|holders| self.add_feature(holders));
+    }
+
+    /// Adds the products of a feature's values in the posts that have it.
+    fn add_feature(&mut self, holders: &[(usize, f32)]) {
+        for &(a, a_value) in holders {
+            holders.iter().for_each(|&(b, b_value)| self.values[a * self.posts + b] += a_value * b_value);
         }
     }
 
@@ -155,6 +182,35 @@ impl Kernel {
         }
         Kernel { posts: size, values }
     }
+}
+
+/// A post's words that are neither the target nor context words. They tell news from chat.
+fn stop_words(tokens: &[Token]) -> BTreeSet<usize> {
+    tokens
+        .iter()
+        .filter(|token| !token.kept() && !token.is(Token::TARGET))
+        .map(|token| token.index())
+        .collect()
+}
+
+/// How the target and the words beside it are written: as hashtags, in capitals, with a capital, or as stop words.
+fn shapes(tokens: &[Token]) -> BTreeSet<usize> {
+    let Some((first, last)) = target_span(tokens) else { return BTreeSet::new() };
+    let is_joined = |at: usize| at > 0 && at < tokens.len() && !tokens[at].is(Token::BREAK);
+    let side = |is_joined: bool, at: usize| {
+        if is_joined {
+            tokens[at].flags() & (Token::KEPT | Token::CAPITAL | Token::HASHTAG)
+        } else {
+            Token::BREAK
+        }
+    };
+    let shapes = [
+        side(is_joined(first), first.wrapping_sub(1)),
+        tokens[first].flags() & (Token::CAPITAL | Token::UPPER | Token::HASHTAG),
+        side(is_joined(last + 1), last + 1),
+    ];
+    // Flags leave a token's low bits free, so those can tell the three places apart.
+    shapes.into_iter().enumerate().map(|(place, flags)| flags as usize | place).collect()
 }
 
 /// The dot product, summed in an order that is the same on any CPU.

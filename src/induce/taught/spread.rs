@@ -22,6 +22,8 @@ const NAMED_PRIOR: f32 = 0.7;
 const UNNAMED_ANCHORS: [usize; 3] = [RULE_POSTS, 8, 2];
 /// At most one in this many of a found sense's posts is such an anchor.
 const ANCHOR_SPACING: usize = 5;
+/// An answer counts twice in a found sense of this many posts, and three times in one of half as many.
+const SMALL_SENSE: usize = 40;
 /// The log-odds that a difference of 1 between two scores is worth.
 const SHARPNESS: f32 = 7.0;
 /// A post that is shut out of its class gets another only if the others have this probability together.
@@ -56,13 +58,16 @@ pub fn beliefs(course: &Course<'_>, kernel: &Kernel) -> (Vec<Option<Vec<f32>>>, 
     (course.posts.iter().enumerate().map(belief).collect(), process)
 }
 
-/// How many answered posts each found sense has.
+/// How many answers each found sense has had. In a small sense an answer counts for more, as it is a larger part of it.
 fn answers_by_found_sense(course: &Course<'_>) -> Vec<usize> {
-    let mut answered = vec![0; course.class_of_sense.len()];
-    for label in course.posts.iter().filter(|post| post.answer.is_some()).filter_map(|post| post.found) {
-        answered[label.sense] += 1;
+    let mut counts = vec![(0, 0); course.class_of_sense.len()];
+    for post in &course.posts {
+        let Some(label) = post.found else { continue };
+        let (posts, answers) = &mut counts[label.sense];
+        *posts += 1;
+        *answers += usize::from(post.answer.is_some());
     }
-    answered
+    counts.into_iter().map(|(posts, answers)| answers + answers * SMALL_SENSE / posts.max(1)).collect()
 }
 
 /// The posts that stand for their found senses, each with its class.
