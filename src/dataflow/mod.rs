@@ -47,6 +47,7 @@ pub use meter::{Meter, StageCost};
 pub use read::Intake;
 pub use request::{Analysis, Goal, Labelling, Request, Wave};
 pub use senses::Found;
+pub use thesaurus::KeptThesaurus;
 pub use whole_graph::{GraphPlan, GraphRequest, GraphRows};
 
 /// An edge of the dataflow. Its timestamps are epochs.

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::KeptThesaurus;
 use crate::cluster::Shape;
 use crate::corpus::Since;
 use crate::corpus::instances::Targets;
@@ -32,12 +33,21 @@ pub struct Analysis {
     pub shows_evidence: bool,
     /// What makes vectors, if the method needs them.
     pub encoder: Option<Arc<CachedEncoder>>,
+    /// The thesaurus of the state's last commit, if an earlier job has left it. This job leaves its own here.
+    pub thesaurus: KeptThesaurus,
 }
 
 impl Analysis {
     /// The analysis that gathers just what `method` needs.
     pub fn new(method: Arc<dyn Method>) -> Analysis {
-        Analysis { needs: method.needs(), method, settings_key: 0, shows_evidence: false, encoder: None }
+        Analysis {
+            needs: method.needs(),
+            method,
+            settings_key: 0,
+            shows_evidence: false,
+            encoder: None,
+            thesaurus: KeptThesaurus::default(),
+        }
     }
 
     /// A target's senses so far, if they are to be kept for as long as its posts allow.

@@ -3,7 +3,7 @@
 //! It is counted only in an epoch in which some target needs new senses, and kept until the corpus changes.
 
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +18,10 @@ use crate::corpus::{LiveSegment, Since, View};
 use crate::graph::pairs::Id;
 use crate::induce::Gathered;
 use crate::induce::thesaurus::{Classes, Lexicon, POOL, Profiles, Prose, StemVectors, Thesaurus};
+use crate::sync::lock;
+
+/// A place for the latest thesaurus, which the workers of a process share and which may outlast their job.
+pub type KeptThesaurus = Arc<Mutex<Option<Arc<Thesaurus>>>>;
 
 /// The lexicon, and the posts that it was counted over.
 struct Pool {
@@ -43,12 +47,12 @@ pub fn add<'s>(
         return evidence;
     }
     let demand = context.broadcast("thesaurus", evidence.clone(), |_| Ok(()));
-    let recounts = decide(context, instances.clone(), demand);
+    let recounts = decide(context, instances.clone(), demand, lock(&analysis.thesaurus).is_some());
     let words = vocabulary::commonest(context, "lexicon", recounts.clone());
     let pools = number(context, recounts, words);
     let (routed, prose) = route(context, pools.clone());
     let vectors = embed(context, pools.clone(), profile(context, pools.clone(), routed));
-    attach(context, pools, vectors, classify(context, prose), evidence)
+    attach(context, pools, vectors, classify(context, prose), evidence, analysis.thesaurus.clone())
 }
 
 /// How often a corpus of `posts` must be halved to have at most `most`.
@@ -57,10 +61,12 @@ fn halvings(posts: u64, most: u64) -> u32 {
 }
 
 /// Calls for a recount if any worker has evidence, and the corpus has changed since the last one.
+/// With `has_kept`, an earlier job has left the thesaurus of the state's last commit.
 fn decide<'s>(
     context: &Context<'s>,
     instances: Stream<'s, Rc<Instances>>,
     demand: Stream<'s, ()>,
+    has_kept: bool,
 ) -> Stream<'s, Query> {
     let mut operator = Operator::new("thesaurus", context);
     let (mut instances, mut demand) = (operator.input(instances), operator.input(demand));
@@ -71,6 +77,7 @@ fn decide<'s>(
             epochs.next().await;
             let live = instances.one().await.live.clone();
             is_current &= !live.changed(Since::LastEpoch);
+            is_current |= has_kept && !live.changed(Since::Commit);
             if demand.next().await.is_some() && !is_current {
                 is_current = true;
                 let halvings = halvings(live.distinct, POOL);
@@ -247,18 +254,20 @@ fn attach<'s>(
     vectors: Stream<'s, Arc<StemVectors>>,
     classes: Stream<'s, Arc<Classes>>,
     evidence: Stream<'s, (usize, Gathered)>,
+    kept: KeptThesaurus,
 ) -> Stream<'s, (usize, Gathered)> {
     let mut operator = Operator::new("thesaurus", context);
     let (mut pools, mut evidence) = (operator.input(pools), operator.input(evidence));
     let (mut vectors, mut classes) = (operator.input(vectors), operator.input(classes));
     let (mut output, complete) = operator.output();
     operator.run(async move |epochs| {
-        let mut thesaurus = None;
+        let mut thesaurus = lock(&kept).clone();
         loop {
             epochs.next().await;
             if let Some(pool) = pools.next().await {
                 let (vectors, classes) = (vectors.one().await, classes.one().await);
                 thesaurus = Some(Arc::new(Thesaurus { lexicon: pool.lexicon.clone(), vectors, classes }));
+                lock(&kept).clone_from(&thesaurus);
             }
             while let Some((target, gathered)) = evidence.next().await {
                 output.give((target, Gathered { thesaurus: thesaurus.clone(), ..gathered }));

@@ -1,6 +1,7 @@
 //! An encoder that encodes no passage twice.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::{Encoder, Passage, StoredVectors, VectorStore, Vectors};
@@ -9,7 +10,7 @@ use crate::Result;
 /// A model, and the vectors that it has given. The threads of a process share it.
 pub struct CachedEncoder {
     /// The model.
-    pub model: Encoder,
+    pub model: Arc<Encoder>,
     /// The vectors that are known.
     pub store: VectorStore,
     encoded: AtomicU64,
@@ -20,7 +21,7 @@ impl CachedEncoder {
     pub const BATCH: usize = 512;
 
     /// The model, with a store of its vectors.
-    pub fn new(model: Encoder, store: VectorStore) -> CachedEncoder {
+    pub fn new(model: Arc<Encoder>, store: VectorStore) -> CachedEncoder {
         CachedEncoder { model, store, encoded: AtomicU64::new(0) }
     }
 

@@ -24,6 +24,7 @@ mod source;
 mod spellings;
 mod summary;
 mod vectors;
+mod warm;
 mod watch;
 
 use std::path::{Path, PathBuf};
@@ -36,6 +37,7 @@ pub use resources::Resources;
 pub(crate) use review::Texts;
 pub(crate) use run::gather;
 pub use settings::{Settings, TargetOptions};
+pub use warm::Warm;
 pub use watch::{Latencies, WatchOptions};
 
 pub use crate::cluster::ClusterOptions;
@@ -85,6 +87,8 @@ pub struct Job {
     pub progress: Option<ProgressHook>,
     /// Stops the job from another thread.
     pub cancel: Cancel,
+    /// What need not be loaded or counted again. It never changes the results.
+    pub warm: Warm,
 }
 
 /// What only a job with a state folder can be asked.

@@ -110,8 +110,8 @@ impl Plan {
             .flat_map(|state| &state.remove)
             .map(|path| removal::read_ids(path))
             .collect::<Result<Vec<_>>>()?;
-        let model =
-            vectors::open_model(&mut settings, remembered.0.as_ref(), shape.process == 0).map_err(explain)?;
+        let model = vectors::open_model(&mut settings, remembered.0.as_ref(), &job.warm, shape.process == 0)
+            .map_err(explain)?;
         let home = state.map(|state| &state.state).or(job.out.as_ref()).map(PathBuf::as_path);
         let model_bytes = model.as_ref().map_or(0, |model| model.memory(shape.workers));
         let memory = job.resources.memory_beside(model_bytes as u64, shape, home)?;
@@ -163,9 +163,10 @@ impl Plan {
             let store = VectorStore::open(home, model.id(), model.width()).growing_in(memory.folder())?;
             encoder = Some(Arc::new(CachedEncoder::new(model, store)));
         }
+        let thesaurus = job.warm.thesaurus_at(store.as_ref().map(|store| store.manifest.commit));
         let plan = Plan {
             started,
-            analysis: Analysis { settings_key, encoder, ..Analysis::new(method) },
+            analysis: Analysis { settings_key, encoder, thesaurus, ..Analysis::new(method) },
             settings,
             reading,
             named,

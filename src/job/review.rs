@@ -8,7 +8,7 @@ use super::driver::Driver;
 use super::plan::Plan;
 use super::publish::publish;
 use super::run::with_settled_corpus;
-use super::{Job, Report, StateOptions, TargetOptions};
+use super::{Job, Report, StateOptions, TargetOptions, Warm};
 use crate::corpus::LIVE;
 use crate::corpus::instances::Targets;
 use crate::input::Account;
@@ -35,6 +35,8 @@ pub struct Reviewed {
     pub example_files: Vec<PathBuf>,
     /// Empty unless they were asked for.
     pub texts: Texts,
+    /// What the next update can start from.
+    pub warm: Warm,
 }
 
 impl Job {
@@ -50,7 +52,8 @@ impl Job {
             // Publishing lets go of the corpus, so the texts come first.
             let texts = if with_texts { read_texts(driver)? } else { Texts::default() };
             let report = publish(driver, earlier.clone().unwrap_or(account), None)?;
-            Ok(Reviewed { report, example_files: driver.plan.settings.output.examples.clone(), texts })
+            let example_files = driver.plan.settings.output.examples.clone();
+            Ok(Reviewed { report, example_files, texts, warm: warm(driver.plan) })
         };
         Ok(with_settled_corpus(self, Some(state), None, finish)?.0)
     }
@@ -79,6 +82,15 @@ impl Job {
             out.display(),
             differing.join(" ")
         )))
+    }
+}
+
+/// What a job that has committed leaves for the next.
+fn warm(plan: &Plan) -> Warm {
+    Warm {
+        model: plan.analysis.encoder.as_ref().map(|encoder| encoder.model.clone()),
+        thesaurus: plan.analysis.thesaurus.clone(),
+        commit: plan.state.as_ref().map(|state| state.store().manifest.commit),
     }
 }
 

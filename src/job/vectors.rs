@@ -6,8 +6,8 @@ use std::io::{BufWriter, ErrorKind, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Settings;
 use super::driver::Driver;
+use super::{Settings, Warm};
 use crate::corpus::{Columns, LIVE};
 use crate::disk::{Access, sync_file, sync_folder};
 use crate::encoder::{Encoder, VectorStore};
@@ -24,15 +24,19 @@ const BATCH: usize = 2048;
 pub fn open_model(
     settings: &mut Settings,
     remembered: Option<&Settings>,
+    warm: &Warm,
     shows_progress: bool,
-) -> Result<Option<Encoder>> {
+) -> Result<Option<Arc<Encoder>>> {
     let Some(name) = &mut settings.method.refined.encoder else { return Ok(None) };
     if let Some(exact) = remembered.and_then(|settings| settings.method.refined.encoder.as_ref())
         && exact.split('@').next() == Some(name)
     {
         name.clone_from(exact);
     }
-    let model = Encoder::open(name, shows_progress)?;
+    let model = match &warm.model {
+        Some(model) if model.id().to_string() == *name => model.clone(),
+        _ => Arc::new(Encoder::open(name, shows_progress)?),
+    };
     *name = model.id().to_string();
     Ok(Some(model))
 }

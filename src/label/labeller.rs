@@ -101,7 +101,7 @@ impl Labeller {
         let model = Encoder::open(&name, shows_progress)?;
         saved.require_same(model.id())?;
         let store = VectorStore::open(folder, model.id(), model.width());
-        Ok(self.with_encoder(Some(Arc::new(CachedEncoder::new(model, store)))))
+        Ok(self.with_encoder(Some(Arc::new(CachedEncoder::new(Arc::new(model), store)))))
     }
 
     /// Each target's senses.

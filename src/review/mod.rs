@@ -21,7 +21,7 @@ use self::edit::Files;
 use self::history::History;
 use crate::disk::{Access, HiddenFolder};
 use crate::error::Doing;
-use crate::job::StateOptions;
+use crate::job::{StateOptions, Warm};
 use crate::senses::Names;
 use crate::sync::lock;
 use crate::{Error, Job, Result};
@@ -35,8 +35,8 @@ pub struct Review {
     /// Held while the files are changed.
     history: Mutex<History>,
     results: Mutex<Arc<Results>>,
-    /// Held while the results are brought up to date.
-    updating: Mutex<()>,
+    /// Held while the results are brought up to date. It has what the last update left for the next.
+    updating: Mutex<Warm>,
     /// Whether there are edits that the results do not follow yet.
     is_behind: AtomicBool,
     _temporary_state: Option<HiddenFolder>,
@@ -72,7 +72,7 @@ impl Review {
             files: Files { out, names, other_examples: first.example_files },
             history: Mutex::default(),
             results: Mutex::new(Arc::new(results)),
-            updating: Mutex::default(),
+            updating: Mutex::new(first.warm),
             is_behind: AtomicBool::new(false),
             _temporary_state: temporary_state,
         })
@@ -107,23 +107,23 @@ impl Review {
 
     /// Has the results follow all edits so far. Those that come during one update share the next.
     pub fn catch_up(&self) -> Result<()> {
-        let _updating = lock(&self.updating);
-        if self.is_behind.load(Ordering::SeqCst) { self.update(false) } else { Ok(()) }
+        let mut warm = lock(&self.updating);
+        if self.is_behind.load(Ordering::SeqCst) { self.update(&mut warm, false) } else { Ok(()) }
     }
 
     /// Writes the results afresh, from the files and the state as they are now, whoever changed them.
     pub fn save(&self) -> Result<()> {
-        let _updating = lock(&self.updating);
-        self.update(true)
+        self.update(&mut lock(&self.updating), true)
     }
 
-    fn update(&self, reads_texts: bool) -> Result<()> {
+    fn update(&self, warm: &mut Warm, reads_texts: bool) -> Result<()> {
         self.is_behind.store(false, Ordering::SeqCst);
         let earlier = self.results();
         let account = earlier.report.account.clone();
         // A job's `cancel` serves one run.
-        let job = Job { cancel: Default::default(), ..self.job.clone() };
+        let job = Job { cancel: Default::default(), warm: warm.clone(), ..self.job.clone() };
         let results = job.update_for_review(&self.state, Some(account), reads_texts).and_then(|updated| {
+            *warm = updated.warm;
             let texts = if reads_texts { Arc::new(updated.texts) } else { earlier.texts.clone() };
             Results::new(updated.report, texts, &self.files.out)
         });

@@ -8,7 +8,7 @@ use std::process::{Child, Stdio};
 use serde_json::{Value, json};
 
 use crate::browser::Browser;
-use crate::sandbox::{DEMO, Sandbox, id_of};
+use crate::sandbox::{DEMO, Sandbox, id_of, post};
 use crate::{JAGUAR, assert_no_request, demo_with, hostile_text};
 
 const REVIEW: &str = "review posts.jsonl --target jaguar --senses 2 --out out";
@@ -143,6 +143,25 @@ fn a_state_is_taught_and_later_updates_keep_that() {
     assert_eq!([server.answer("1066", "pet").0, server.post("/results", Value::Null).0], [200; 2]);
     sandbox.ok("update --state state --out out");
     assert_eq!(column(&sandbox, "labels.csv", "name")["1066"], "pet");
+}
+
+#[test]
+fn an_answer_is_learned_as_update_would_even_after_the_state_has_grown() {
+    let sandbox = Sandbox::with(DEMO);
+    sandbox.ok("update posts.jsonl --target jaguar --state state --out out");
+    let server = Server::start(&sandbox, "review --state state --out out");
+    let assert_learns = |id: &str, name: &str, copy: &str| {
+        sandbox.copy("state", &format!("{copy}-state"));
+        assert_eq!([server.answer(id, name).0, server.post("/results", Value::Null).0], [200; 2]);
+        sandbox.ok(&format!("update --state {copy}-state --examples out/examples.csv --out {copy}"));
+        sandbox.assert_same_results("out", copy);
+    };
+    assert_learns("1066", "pet", "first");
+    assert_learns("1003", "car", "second");
+    // These change what the corpus says of words.
+    sandbox.write("more.jsonl", (0..300).map(|id| post(id, &format!("engine jungle river dealer word{id}"))));
+    sandbox.ok("update more.jsonl --state state --out out");
+    assert_learns("1313", "car", "third");
 }
 
 #[test]
