@@ -48,7 +48,7 @@ pub const SAMPLE: usize = 1024;
 /// With an encoder, senses are found in this many of them. The others show how often words leave doubt about a new post.
 const ENCODED: usize = 768;
 /// The greatest share of the posts beyond the sample that go to the encoder, unless the user gives another.
-pub const ENCODER_SHARE: f64 = 0.25;
+pub const ENCODER_SHARE: f64 = 0.2;
 /// The medoid loop's radius and its nodes, unless the user gives others.
 const SIGMA: f64 = 0.7;
 const MAX_NODES: usize = 200;
@@ -79,7 +79,7 @@ pub struct RefinedOptions {
     /// Also read posts with a small pretrained model, for better senses: a Hugging Face name, such as intfloat/e5-small-v2, or a folder
     #[arg(long, value_name = "MODEL", help_heading = None)]
     pub encoder: Option<String>,
-    /// At most this share of a target's posts beyond its sample goes to the encoder, the most doubtful first; 1 is all [default: 0.25]
+    /// At most this share of a target's posts beyond its sample goes to the encoder, the most doubtful first; 1 is all [default: 0.2]
     #[arg(long, value_name = "SHARE", help_heading = "For the default method")]
     pub encoder_share: Option<f64>,
 }
