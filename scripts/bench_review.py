@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 from timing import BINARY, header, row
 
 
-def ask(address: str, path: str, body: object = None) -> Any:
+def ask(address: str, path: str, body: object = None) -> dict[str, Any]:
     """The server's reply to one of the page's requests."""
     url = urlsplit(address)
     connection = http.client.HTTPConnection(url.netloc)
@@ -25,7 +25,7 @@ def ask(address: str, path: str, body: object = None) -> Any:
     reply = connection.getresponse()
     if reply.status != 200:
         raise SystemExit(reply.read().decode())
-    return json.load(reply)
+    return json.load(reply) or {}
 
 
 def answer_times(address: str, target: str, answers: int) -> list[float]:

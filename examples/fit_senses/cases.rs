@@ -39,7 +39,6 @@ pub fn read(path: &Path) -> Vec<Record> {
 
 /// One target.
 pub struct Case {
-    pub name: String,
     pub thesaurus: Arc<Thesaurus>,
     /// Its labelled posts.
     pub labelled: Sample,
@@ -189,7 +188,6 @@ impl<'a> Corpus<'a> {
             random.shuffle(&mut posts);
         }
         Case {
-            name: name.to_owned(),
             thesaurus: self.thesaurus.clone(),
             labelled: self.sample(&Vec::from_iter(&known)),
             gold,

@@ -36,8 +36,8 @@ pub fn fit(examples: &[&Example]) -> Vec<f64> {
                 row[width] += weight * (f64::from(*is_positive) - chance) * value;
             }
         }
-        for at in 0..width {
-            (0..at).for_each(|other| system[other][at] = system[at][other]);
+        for (row, column) in (0..width).flat_map(|column| (0..column).map(move |row| (row, column))) {
+            system[row][column] = system[column][row];
         }
         for (at, row) in system.iter_mut().enumerate() {
             row[at] += penalties[at];
