@@ -1,4 +1,5 @@
-//! A table that a program holds in memory, such as a data frame, read by the rules of a CSV file.
+//! A table that a program holds in memory, such as a data frame. Its columns are found as a CSV file's are,
+//! and its texts are taken as they are, like those of plain JSON.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -152,7 +153,7 @@ impl Reader {
             let mut values = ByRole::default();
             values[Role::Id] = position.format(row);
             cells.iter().for_each(|(role, text)| values[*role] = text);
-            columns::emit(&values, seconds, true, out);
+            columns::emit(&values, seconds, false, out);
         }
     }
 }
