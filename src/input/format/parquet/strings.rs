@@ -3,7 +3,7 @@
 //! The library keeps a reference count for every string that it returns, which takes longer than
 //! parsing the string from JSON would. So it is given each page with the strings replaced by their
 //! offsets, and decodes those as integers. Nulls and dictionaries work as before.
-//! `examples/parquet_strings.rs` measures the gain.
+//! `examples/readers.rs` measures the gain.
 
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
