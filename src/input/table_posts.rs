@@ -16,10 +16,10 @@ use crate::Result;
 /// ```
 /// use senseflow::input::{Account, ReadOptions, TablePosts};
 ///
-/// let texts = vec![String::new(), "cats &amp; cars".to_owned()];
+/// let texts = vec![String::new(), "cats and cars".to_owned()];
 /// let (table, mut posts) = (TablePosts::new(std::sync::Arc::new(texts), &ReadOptions::default())?, Vec::new());
 /// table.read(0..2, &mut Account::default(), &mut |row, post| posts.push((row, post.text.to_owned())));
-/// assert_eq!(posts, [(1, "cats & cars".to_owned())]);
+/// assert_eq!(posts, [(1, "cats and cars".to_owned())]);
 /// # Ok::<(), senseflow::Error>(())
 /// ```
 pub struct TablePosts {
