@@ -154,6 +154,28 @@ impl<T: Copy> Lists<T> {
         (0..self.len()).map(|index| self.get(index))
     }
 
+    /// Calls `visit` with each value's list, its position among all values, and the value.
+    /// Unlike a loop over each list, this takes no branch on their lengths.
+    #[inline]
+    pub fn for_each_value(&self, mut visit: impl FnMut(usize, u32, T)) {
+        const LISTS: usize = 255;
+        let (mut start, mut ending) = (0, Vec::<u8>::new());
+        for (chunk, ends) in self.ends.chunks(LISTS).enumerate() {
+            let (mut list, end) = (chunk * LISTS, ends[ends.len() - 1]);
+            // How many lists end just before each value.
+            ending.clear();
+            ending.resize((end - start) as usize + 1, 0);
+            ends.iter().for_each(|end| ending[(end - start) as usize] += 1);
+            for (at, (value, ending)) in
+                (start..).zip(self.values[start as usize..end as usize].iter().zip(&ending))
+            {
+                list += usize::from(*ending);
+                visit(list, at, *value);
+            }
+            start = end;
+        }
+    }
+
     /// Adds a list.
     #[inline]
     pub fn push(&mut self, values: &[T]) {

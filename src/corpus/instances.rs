@@ -1,5 +1,8 @@
 //! Which rows have which targets.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +29,29 @@ pub struct Instances {
     pub key: u64,
     /// The rows, by target.
     pub rows: Lists<u32>,
+}
+
+/// The part of some [`Instances`] that a run of their targets has, numbered from 0.
+pub struct TargetRows {
+    all: Arc<Instances>,
+    targets: Range<usize>,
+}
+
+impl TargetRows {
+    /// The rows of these `targets`.
+    pub fn new(all: Arc<Instances>, targets: Range<usize>) -> TargetRows {
+        TargetRows { all, targets }
+    }
+
+    /// The rows of one target.
+    pub fn of(&self, target: usize) -> &[u32] {
+        self.all.rows.get(self.targets.start + target)
+    }
+
+    /// The rows of each target, in order.
+    pub fn iter(&self) -> impl Iterator<Item = &[u32]> {
+        self.targets.clone().map(|target| self.all.rows.get(target))
+    }
 }
 
 enum Finder {

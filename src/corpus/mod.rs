@@ -10,6 +10,7 @@ pub mod edges;
 pub mod identity;
 pub mod instances;
 pub mod keys;
+pub mod pair_counts;
 pub mod partition;
 pub mod sampling;
 pub mod spelling;

@@ -173,7 +173,7 @@ impl<'a> View<'a> {
         }
     }
 
-    /// Asks the cache for the tokens, words, id and time of `rows[next]`, in three steps that each need the one before.
+    /// Asks the cache for the tokens, words, id, time and set key of `rows[next]`, in three steps that each need the one before.
     ///
     /// Called for every row, [`View::LEAD`] rows early, it lets the misses overlap the work on earlier rows.
     #[inline(always)]
@@ -184,6 +184,7 @@ impl<'a> View<'a> {
             prefetch(&self.token_ends[row.saturating_sub(1)]);
             prefetch(&self.ids.ends[row.saturating_sub(1)]);
             prefetch(&self.times[row]);
+            prefetch(&self.set_keys[row]);
         }
         if let Some(row) = at_step(1) {
             let tokens = self.tokens.as_ptr().wrapping_add(start(self.token_ends, row));

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::collection::Collection;
-use super::edges::Graph;
+use super::graphs::Graph;
 use super::instances::{self, Instances};
 use super::labels::KeyedTally;
 use super::nodes::Counts;
@@ -48,7 +48,7 @@ pub fn restore<'s>(context: &Context<'s>, requests: Stream<'s, Rc<Request>>) -> 
                 sample_output
                     .give((target, Arc::new(checkpoint.read_if(&stored.sample, Drawn::is_consistent)?)));
                 if let Some(graph) = &stored.graph
-                    && !request.wants_sizes()
+                    && !request.wants_only_nodes()
                 {
                     graph_output.give((target, checkpoint.read_if(graph, EgoGraph::is_consistent)?));
                 }

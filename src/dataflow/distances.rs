@@ -6,8 +6,8 @@ use std::rc::Rc;
 use timely::dataflow::operators::generic::operator::empty;
 
 use super::collection::Collection;
-use super::edges::Graph;
 use super::evidence::has_changed;
+use super::graphs::Graph;
 use super::instances::Instances;
 use super::operator::Operator;
 use super::{Analysis, Context, Stream};

@@ -3,13 +3,18 @@
 //! Every worker counts over its own shard: the whole row of a node that has just joined, and for
 //! the other nodes only what the changed posts add or take away. The owner sums the changes.
 
-use std::collections::{BTreeMap, VecDeque};
+mod batches;
+mod series;
+
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use differential_dataflow::{AsCollection, VecCollection};
 use timely::dataflow::operators::generic::operator::empty;
 
+use self::batches::Batches;
+use self::series::SeriesCounts;
 use super::collection::Collection;
 use super::instances::{Activity, Instances};
 use super::nodes::with_enough_context;
@@ -20,28 +25,16 @@ use crate::columns::{Flat, Lists};
 use crate::corpus::edges::{Counting, Group, NodeList};
 use crate::corpus::translation::Translation;
 use crate::corpus::{COUNTED, LEADS, LiveSegment, Since, View};
-use crate::graph::{Cell, Edges, EgoGraph, Maintained, Nodes};
+use crate::graph::{Edges, EgoGraph, Nodes};
 use crate::induce::{EdgeScope, GraphNeeds};
 use crate::text::{Word, WordSet};
 
-/// Larger batches of posts would not be counted any faster.
-const MAX_BATCH_BYTES: usize = 1 << 27;
-/// What a word of a post takes while it is counted: its number, its posting, and its share of the post's end.
-const BYTES_A_WORD: usize = 7;
 /// Up to this many joining words are looked up in an index, where the wave is standing.
 const FEW_WORDS: usize = 256;
 
 /// Changes to the targets' edge weights, at their owners. A record's difference is a matrix of signed
 /// counts over the target's nodes of that epoch, so a deleted post retracts just what it once added.
 pub type EdgeChanges<'s> = VecCollection<'s, u64, usize, Edges>;
-
-/// A target's graph.
-pub struct Graph {
-    /// The nodes and the weights.
-    pub ego: EgoGraph,
-    /// What the weights gained since the target's last graph, if that is little enough to follow one by one.
-    pub changes: Option<Vec<Cell>>,
-}
 
 /// Counts what this epoch changes in the weights of each target's graph.
 pub fn count<'s>(
@@ -53,13 +46,14 @@ pub fn count<'s>(
 ) -> EdgeChanges<'s> {
     let Some(needs) = analysis.needs.graph else { return empty(context.scope).as_collection() };
     let lists = announce(context, instances.clone(), nodes.clone(), stored.clone());
-    let batch_words = context.memory.scratch().min(MAX_BATCH_BYTES) / BYTES_A_WORD;
+    let memory = context.memory.clone();
     let mut operator = Operator::new("edges", context);
     let (mut instances, mut announced) = (operator.input(instances.clone()), operator.input(lists));
     let (mut output, changes) = operator.exchange();
     operator.run(async move |epochs| {
         // With global edges, the groups of all the lists last until a list changes.
         let (mut lists, mut groups) = (Vec::new(), Vec::new());
+        let mut series = SeriesCounts::default();
         loop {
             epochs.next().await;
             let instances = instances.one().await;
@@ -70,6 +64,15 @@ pub fn count<'s>(
             while let Some((target, list)) = announced.next().await {
                 lists[target] = Arc::unwrap_or_clone(list);
                 groups.clear();
+            }
+            if needs.edges == EdgeScope::Global
+                && instances.request.opens_wave
+                && let Some(triangles) = series.triangles(&instances, &memory, epochs).await?
+            {
+                for (target, triangle) in triangles.into_iter().enumerate() {
+                    output.send(instances.owner(target), (target, output.epoch(), Edges::dense(triangle)));
+                }
+                continue;
             }
             if needs.edges == EdgeScope::Local {
                 let is_due = |target: &usize| {
@@ -85,9 +88,18 @@ pub fn count<'s>(
             for group in &groups {
                 let counter = Counter::new(&instances, &lists, group, needs);
                 for counting in counter.countings() {
-                    let mut segments = counter.segments(counting);
-                    while !segments.is_empty() {
-                        let posts = counter.next_batch(&mut segments, counting, batch_words)?;
+                    let mut batches = Batches::new(counter.segments(counting), &memory);
+                    while let Some(posts) = batches
+                        .next(|position, view, posts| counter.add_posts(position, view, counting, posts))?
+                    {
+                        if std::env::var_os("DBG").is_some() {
+                            eprintln!(
+                                "{counting:?} joined {} posts {} words {}",
+                                counter.joined.len(),
+                                posts.len(),
+                                posts.values.len()
+                            );
+                        }
                         for (target, edges) in group.count(&lists, &posts, counting) {
                             output.send(instances.owner(target), (target, output.epoch(), edges));
                         }
@@ -169,49 +181,27 @@ impl<'a> Counter<'a> {
         countings
     }
 
-    /// The positions of the segments that may have posts to count.
-    fn segments(&self, counting: Counting) -> VecDeque<usize> {
-        let segments = self.instances.segments();
-        let has_changed =
-            |position: usize| self.counted.is_some_and(|since| segments[position].changed(since));
-        (0..segments.len())
-            .filter(|&position| counting == Counting::Joined || has_changed(position))
-            .collect()
+    /// The segments that may have posts to count, each with its position.
+    fn segments(&self, counting: Counting) -> impl Iterator<Item = (usize, &'a LiveSegment)> {
+        let has_changed = |segment: &LiveSegment| self.counted.is_some_and(|since| segment.changed(since));
+        let segments = self.instances.segments().iter().enumerate();
+        segments.filter(move |(_, segment)| counting == Counting::Joined || has_changed(segment))
     }
 
-    /// The posts to count in the first of `segments`, as the group's numbers for their words.
-    /// It takes segments until the next might bring more than `most_words` in all.
-    fn next_batch(
+    /// Adds a segment's posts to count, as the group's numbers for their words.
+    fn add_posts(
         &self,
-        segments: &mut VecDeque<usize>,
+        position: usize,
+        view: &View<'_>,
         counting: Counting,
-        most_words: usize,
-    ) -> Result<Lists<u16>> {
-        let (mut posts, mut most_added) = (Lists::default(), 0);
-        while posts.values.len() + most_added <= most_words
-            && let Some(position) = segments.pop_front()
-        {
-            let segment = &self.instances.segments()[position];
-            let opened = segment.segment.open()?;
-            let view = opened.view();
-            let rows = match self.needs.edges {
-                EdgeScope::Global => self.global_rows(segment, &view, counting),
-                EdgeScope::Local => self.local_rows(position, &view, counting)?,
-            };
-            if posts.is_empty() {
-                // Growing by doubling would copy them several times. Room that is never written costs nothing.
-                let expected = rows.len() * (segments.len() + 1);
-                posts
-                    .values
-                    .reserve_exact(most_words.min(expected * view.tokens.len() / view.flags.len().max(1)));
-                posts.ends.reserve_exact(most_words.min(expected));
-            }
-            let before = posts.values.len();
-            Translation::new(&view, rows.len(), |word| self.group.id(word))
-                .add_posts(&view, &rows, &mut posts);
-            most_added = most_added.max(posts.values.len() - before);
-        }
-        Ok(posts)
+        posts: &mut Lists<u16>,
+    ) -> Result<()> {
+        let rows = match self.needs.edges {
+            EdgeScope::Global => self.global_rows(&self.instances.segments()[position], view, counting),
+            EdgeScope::Local => self.local_rows(position, view, counting)?,
+        };
+        Translation::new(view, rows.len(), |word| self.group.id(word)).add_posts(view, &rows, posts);
+        Ok(())
     }
 
     fn global_rows(&self, segment: &LiveSegment, view: &View<'_>, counting: Counting) -> Vec<u32> {
@@ -238,8 +228,7 @@ impl<'a> Counter<'a> {
         let rows = match counting {
             Counting::Joined => {
                 let segment = &self.instances.segments()[position];
-                let mut rows =
-                    segment.instances(&self.instances.request.wave.targets)?.rows.get(target).to_vec();
+                let mut rows = self.instances.rows_in(segment)?.of(target).to_vec();
                 rows.retain(|row| segment.marks()[*row as usize] & LEADS != 0);
                 rows
             }
@@ -255,67 +244,4 @@ impl<'a> Counter<'a> {
         };
         Ok(with_enough_context(view, rows, self.instances.target(target), &self.needs))
     }
-}
-
-/// A graph that is taking an epoch's changes.
-struct Growing {
-    graph: EgoGraph,
-    waiting: Edges,
-    /// Whether `waiting` has all the changes since the target's last graph.
-    has_all_changes: bool,
-}
-
-/// Each target's graph, at its owner: its nodes, and the sum of all changes to the weights between them.
-pub fn sum<'s>(
-    context: &Context<'s>,
-    instances: &Stream<'s, Rc<Instances>>,
-    nodes: Collection<'s, usize, Nodes>,
-    changes: EdgeChanges<'s>,
-    stored: Stream<'s, (usize, EgoGraph)>,
-) -> Collection<'s, usize, Graph> {
-    // Summing many terms at once is faster, and summing early saves memory.
-    let most_terms = 2 * context.peers.min(16) + 6;
-    let mut operator = Operator::new("weights", context);
-    let (mut instances, mut stored) = (operator.input(instances.clone()), operator.input(stored));
-    let (mut nodes, mut changes) = (operator.reader(nodes), operator.input(changes.inner));
-    let (mut output, graphs) = operator.writer::<usize, Graph>();
-    operator.run(async move |epochs| {
-        loop {
-            epochs.next().await;
-            let mut growing = BTreeMap::new();
-            if instances.one().await.request.opens_wave {
-                output.clear();
-                for (target, graph) in stored.all().await {
-                    growing
-                        .insert(target, Growing { graph, waiting: Edges::default(), has_all_changes: false });
-                }
-            }
-            let start = |target: usize| Growing {
-                graph: output.get(target).map(|old| old.ego.clone()).unwrap_or_default(),
-                waiting: Edges::default(),
-                has_all_changes: output.get(target).is_some(),
-            };
-            for target in nodes.update().await {
-                growing.entry(target).or_insert_with(|| start(target));
-            }
-            let nodes_of = |target| nodes.get(target).expect("only a target with nodes has a graph").clone();
-            while let Some((target, _, edges)) = changes.next().await {
-                let Growing { graph, waiting, has_all_changes } =
-                    growing.entry(target).or_insert_with(|| start(target));
-                waiting.add(edges);
-                if waiting.terms() > most_terms || waiting.triangles() > 1 {
-                    *graph = std::mem::take(graph).updated(nodes_of(target), std::mem::take(waiting));
-                    *has_all_changes = false;
-                }
-            }
-            for (target, Growing { graph, waiting, has_all_changes }) in growing {
-                let nodes = nodes_of(target);
-                let few = Maintained::MAX_CELLS_PER_NODE * nodes.words.len();
-                let changes = if has_all_changes { waiting.cells(few) } else { None };
-                output.set(target, Graph { ego: graph.updated(nodes, waiting), changes });
-                epochs.pause().await;
-            }
-        }
-    });
-    graphs
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::collection::Collection;
-use super::edges::Graph;
+use super::graphs::Graph;
 use super::instances::{Activity, Instances};
 use super::operator::Operator;
 use super::{Analysis, Context, Found, Stream, teaching};
@@ -37,7 +37,7 @@ pub fn of_changed_targets<'s>(
             samples.update().await;
             distances.update().await;
             let new_graphs = graphs.update().await;
-            if instances.request.wants_sizes() {
+            if instances.request.wants_only_nodes() {
                 continue;
             }
             for target in instances.owned() {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::operator::Operator;
 use super::{Context, LivePosts, Request, Stream};
 use crate::Result;
+use crate::corpus::instances::TargetRows;
 use crate::corpus::{LEADS, LiveSegment, Since};
 use crate::target::Target;
 
@@ -58,6 +59,11 @@ impl Instances {
     /// The target with this number.
     pub fn target(&self, target: usize) -> &Target {
         &self.request.wave.targets.list[target]
+    }
+
+    /// The rows of a segment that have each target, live or not.
+    pub fn rows_in(&self, segment: &LiveSegment) -> Result<TargetRows> {
+        self.request.wave.rows_in(segment)
     }
 
     /// The worker that finds a target's senses.
@@ -146,9 +152,8 @@ fn add_changes(
     if changed.is_empty() {
         return Ok(false);
     }
-    let (instances, now) = (segment.instances(&request.wave.targets)?, segment.marks());
-    for (target, rows) in
-        instances.rows.iter().enumerate().filter(|(target, _)| changed.contains(&since[*target]))
+    let (instances, now) = (request.wave.rows_in(segment)?, segment.marks());
+    for (target, rows) in instances.iter().enumerate().filter(|(target, _)| changed.contains(&since[*target]))
     {
         let then = segment.marks_at(since[target]);
         let (mut began, mut ceased) = (Vec::new(), Vec::new());

@@ -100,7 +100,7 @@ fn ended_posts(instances: &Instances) -> Result<BTreeMap<usize, Flat<u64>>> {
         let Some(then) = segment.marks_at(Since::Commit) else { continue };
         let opened = segment.segment.open_only(Columns::Keys)?;
         let (keys, now) = (opened.view().text_keys, segment.marks());
-        for (target, rows) in segment.instances(&instances.request.wave.targets)?.rows.iter().enumerate() {
+        for (target, rows) in instances.rows_in(segment)?.iter().enumerate() {
             for row in rows.iter().map(|row| *row as usize).filter(|row| then[*row] & !now[*row] & LIVE != 0)
             {
                 ended.entry(target).or_default().push(keys[row]);
@@ -178,13 +178,12 @@ fn label<'s>(
                 if due.is_empty() {
                     continue;
                 }
-                let (found, opened) =
-                    (segment.instances(&instances.request.wave.targets)?, segment.segment.open()?);
+                let (found, opened) = (instances.rows_in(segment)?, segment.segment.open()?);
                 let mut view = opened.view();
-                view.ids.expect_reads(due.iter().map(|target| found.rows.get(*target).len()).sum());
+                view.ids.expect_reads(due.iter().map(|target| found.of(*target).len()).sum());
                 for target in due {
                     let (marks, rows) =
-                        ((segment.marks_at(since[target]), segment.marks()), found.rows.get(target));
+                        ((segment.marks_at(since[target]), segment.marks()), found.of(target));
                     let run =
                         labelling.rows.label(&senses[target], &view, marks, rows, &mut changes[target])?;
                     if !run.is_empty() {

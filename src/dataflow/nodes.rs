@@ -33,8 +33,8 @@ pub struct Chosen<'s> {
     pub nodes: Collection<'s, usize, Nodes>,
     /// In an epoch that saves, all the counts that they are chosen from.
     pub word_counts: Stream<'s, Counts>,
-    /// In an epoch that asks for nothing else, how many nodes each target has.
-    pub sizes: Stream<'s, (usize, usize)>,
+    /// In an epoch that asks for nothing else, the nodes, which then stay out of the collection.
+    pub only_nodes: Stream<'s, (usize, Nodes)>,
 }
 
 /// Chooses each target's commonest context words.
@@ -47,15 +47,15 @@ pub fn choose<'s>(
 ) -> Chosen<'s> {
     let Some(needs) = analysis.needs.graph else {
         let nodes = Collection::new(empty(context.scope));
-        return Chosen { nodes, word_counts: empty(context.scope), sizes: empty(context.scope) };
+        return Chosen { nodes, word_counts: empty(context.scope), only_nodes: empty(context.scope) };
     };
     let changes = count_contexts(context, instances.clone(), needs);
     let (mut nodes, totals) = commonest(context, instances.clone(), samples.clone(), stored, changes, needs);
     for _ in 1..needs.depth {
         nodes = widen(context, instances, nodes, totals.clone(), needs);
     }
-    let (nodes, sizes) = as_collection(context, instances.clone(), nodes);
-    Chosen { nodes, word_counts: totals, sizes }
+    let (nodes, only_nodes) = as_collection(context, instances.clone(), nodes);
+    Chosen { nodes, word_counts: totals, only_nodes }
 }
 
 /// Those of `rows` that have enough context words to count for `target`.
@@ -86,6 +86,10 @@ fn count_contexts<'s>(
         loop {
             epochs.next().await;
             let instances = instances.one().await;
+            if instances.request.wave.series.is_some() && !instances.request.saves() {
+                // The nodes are chosen, and nothing else needs the counts.
+                continue;
+            }
             for changes in instances.changes.chunk_by(|a, b| a.segment == b.segment) {
                 let opened = instances.segments()[changes[0].segment].segment.open()?;
                 let mut view = opened.view();
@@ -150,12 +154,13 @@ fn commonest<'s>(
             samples.update().await;
             for target in instances.owned() {
                 let mut census = censuses.remove(&target).unwrap_or_default();
-                let is_due = request.opens_wave
+                let may_differ = request.opens_wave
                     || instances.activity[target] != Activity::Quiet
                     || (needs.depth > 1 && instances.live.changed(request.since(target)));
+                let is_due = may_differ && request.wave.chosen_nodes(target).is_none();
                 if is_due {
-                    let drawn = samples.get(target).expect("every owned target has a sample");
                     census.shrink();
+                    let drawn = samples.get(target).expect("every owned target has a sample");
                     node_output.give((target, nodes_of(&census, drawn, instances.target(target), &needs)?));
                 }
                 if request.saves() || (is_due && needs.depth > 1) {
@@ -284,26 +289,32 @@ fn as_collection<'s>(
     context: &Context<'s>,
     instances: Stream<'s, Rc<Instances>>,
     chosen: Stream<'s, (usize, Nodes)>,
-) -> (Collection<'s, usize, Nodes>, Stream<'s, (usize, usize)>) {
+) -> (Collection<'s, usize, Nodes>, Stream<'s, (usize, Nodes)>) {
     let mut operator = Operator::new("nodes", context);
     let (mut instances, mut chosen) = (operator.input(instances), operator.input(chosen));
     let (mut output, nodes) = operator.writer::<usize, Nodes>();
-    let (mut size_output, sizes) = operator.output();
+    let (mut only_output, only_nodes) = operator.output();
     operator.run(async move |epochs| {
         loop {
             epochs.next().await;
-            let request = instances.one().await.request.clone();
+            let instances = instances.one().await;
+            let request = &instances.request;
             if request.opens_wave {
                 output.clear();
+                for target in instances.owned() {
+                    if let Some(nodes) = request.wave.chosen_nodes(target) {
+                        output.set(target, nodes.clone());
+                    }
+                }
             }
             while let Some((target, nodes)) = chosen.next().await {
-                if request.wants_sizes() {
-                    size_output.give((target, nodes.words.len()));
+                if request.wants_only_nodes() {
+                    only_output.give((target, nodes));
                 } else if output.get(target).is_none_or(|old| **old != nodes) {
                     output.set(target, nodes);
                 }
             }
         }
     });
-    (nodes, sizes)
+    (nodes, only_nodes)
 }

@@ -197,7 +197,7 @@ impl<'w> Resident<'w> {
         });
         let list = Target::parse_all(targets, &reading).unwrap();
         let (senses, evidence_keys) = (vec![None; list.len()], vec![0; list.len()]);
-        let wave = Wave { targets: Targets::new(list, false), evidence_keys, standing: true };
+        let wave = Wave { targets: Targets::new(list, false), evidence_keys, standing: true, series: None };
         Resident { engine, outputs, wave: wave.into(), senses, reading, epochs: 0 }
     }
 

@@ -13,10 +13,11 @@ use super::{
     Analysis, Context, FirstLabels, Found, GraphRequest, GraphRows, Intake, Request, Saved, Sink, Tallied,
 };
 use super::{
-    checkpoint, distances, edges, evidence, first_labels, instances, labels, live, medoids, nodes, read,
-    samples, senses, teaching, thesaurus, vectors, vocabulary, whole_graph,
+    checkpoint, distances, edges, evidence, first_labels, graphs, instances, labels, live, medoids, nodes,
+    read, samples, senses, teaching, thesaurus, vectors, vocabulary, whole_graph,
 };
 use crate::corpus::census::WordCounts;
+use crate::graph::Nodes;
 use crate::induce::Gathered;
 use crate::label::Runs;
 
@@ -24,8 +25,8 @@ use crate::label::Runs;
 pub struct Outputs {
     /// The commonest words, in an epoch that asks for them.
     pub commonest: Sink<Rc<WordCounts>>,
-    /// How many nodes each of this worker's targets has, in an epoch that asks for that.
-    pub sizes: Sink<(usize, usize)>,
+    /// The nodes of this worker's targets, in an epoch that asks for nothing else.
+    pub nodes: Sink<(usize, Nodes)>,
     /// The evidence of this worker's targets, if the analysis is to show it.
     pub evidence: Sink<(usize, Gathered)>,
     /// When each of this worker's targets had its medoids.
@@ -57,10 +58,10 @@ pub fn senses<'s>(
     let instances = instances::find(context, live.posts.clone(), requests);
 
     let samples = samples::draw(context, &instances, stored.samples, analysis.draw());
-    let Chosen { nodes, word_counts, sizes } =
+    let Chosen { nodes, word_counts, only_nodes } =
         nodes::choose(context, &instances, &samples, stored.word_counts, analysis);
     let edges = edges::count(context, &instances, &nodes, &stored.graphs, analysis);
-    let graphs = edges::sum(context, &instances, nodes, edges, stored.graphs);
+    let graphs = graphs::sum(context, &instances, nodes, edges, stored.graphs);
     let distances = distances::maintain(context, &instances, &graphs, analysis);
 
     let (evidence, kept) =
@@ -80,7 +81,7 @@ pub fn senses<'s>(
     let shows_evidence = analysis.shows_evidence;
     let outputs = Outputs {
         commonest: context.sink(vocabulary::for_top(context, &instances)),
-        sizes: context.sink(sizes),
+        nodes: context.sink(only_nodes),
         evidence: context.sink(evidence.filter(move |_| shows_evidence)),
         clustered: context.sink(medoids.map(|_| Instant::now())),
         senses: context.sink(senses),

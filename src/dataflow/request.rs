@@ -4,11 +4,13 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::KeptThesaurus;
+use crate::Result;
 use crate::cluster::Shape;
-use crate::corpus::Since;
-use crate::corpus::instances::Targets;
+use crate::corpus::instances::{TargetRows, Targets};
 use crate::corpus::sampling::Draw;
+use crate::corpus::{LiveSegment, Since};
 use crate::encoder::CachedEncoder;
+use crate::graph::Nodes;
 use crate::induce::{EdgeScope, Method, Needs, Upkeep};
 use crate::label::RowLabeller;
 use crate::senses::{Names, Senses};
@@ -94,13 +96,40 @@ pub struct Wave {
     pub evidence_keys: Vec<u64>,
     /// Whether it is kept current through later epochs. If not, operators need keep nothing of it.
     pub standing: bool,
+    /// The series that it is part of, if any, and the number that its first target has there.
+    pub series: Option<(Rc<Series>, usize)>,
+}
+
+impl Wave {
+    /// A target's nodes, if they have been chosen beforehand.
+    pub(super) fn chosen_nodes(&self, target: usize) -> Option<&Nodes> {
+        let (series, first) = self.series.as_ref()?;
+        Some(&series.nodes[first + target])
+    }
+
+    /// The rows of a segment that have each target, live or not.
+    pub(super) fn rows_in(&self, segment: &LiveSegment) -> Result<TargetRows> {
+        let (sought, first) = match &self.series {
+            Some((series, first)) => (&series.targets, *first),
+            None => (&self.targets, 0),
+        };
+        Ok(TargetRows::new(segment.instances(sought)?, first..first + self.targets.list.len()))
+    }
+}
+
+/// Targets whose graphs take several waves. Their posts are found, and their nodes chosen, once for all of those.
+pub struct Series {
+    /// The targets.
+    pub targets: Targets,
+    /// The nodes of each.
+    pub nodes: Vec<Nodes>,
 }
 
 /// How far an epoch is to go.
 #[derive(Clone, Default)]
 pub enum Goal {
-    /// Only as far as the sizes of the graphs.
-    Sizes,
+    /// Only as far as the nodes of the graphs.
+    Nodes,
     /// As far as the evidence.
     Evidence,
     /// As far as the senses.
@@ -181,8 +210,8 @@ impl Request {
     }
 
     /// Whether the epoch ends once the nodes are chosen.
-    pub(super) fn wants_sizes(&self) -> bool {
-        matches!(self.goal, Goal::Sizes)
+    pub(super) fn wants_only_nodes(&self) -> bool {
+        matches!(self.goal, Goal::Nodes)
     }
 
     /// Whether the evidence is to be saved.

@@ -63,11 +63,10 @@ fn offer<'s>(
             }
             if !redrawn.is_empty() {
                 for (position, segment) in instances.segments().iter().enumerate() {
-                    let (all, opened) =
-                        (segment.instances(&instances.request.wave.targets)?, segment.segment.open()?);
+                    let (all, opened) = (instances.rows_in(segment)?, segment.segment.open()?);
                     let view = opened.view();
                     for &target in &redrawn {
-                        let mut rows = all.rows.get(target).to_vec();
+                        let mut rows = all.of(target).to_vec();
                         rows.retain(|row| segment.marks()[*row as usize] & LEADS != 0);
                         candidates.entry(target).or_default().offer(draw, (worker, position), &view, &rows);
                     }

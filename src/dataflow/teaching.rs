@@ -145,11 +145,10 @@ fn search<'s>(
             let mut searches: Vec<Search<'_>> =
                 wanted.iter().map(|&target| Search::new(lesson(target))).collect();
             for segment in instances.segments() {
-                let (all, opened) =
-                    (segment.instances(&instances.request.wave.targets)?, segment.segment.open()?);
+                let (all, opened) = (instances.rows_in(segment)?, segment.segment.open()?);
                 let view = opened.view();
                 for (&target, search) in wanted.iter().zip(&mut searches) {
-                    let rows = all.rows.get(target).iter().map(|&row| row as usize);
+                    let rows = all.of(target).iter().map(|&row| row as usize);
                     for row in rows.filter(|&row| segment.marks()[row] & LIVE != 0) {
                         search.offer(&view, row)?;
                     }

@@ -5,16 +5,32 @@
 //! 255 plus the minimum of the parts above. Each piece goes to the kernel that is cheapest for it:
 //! the parts up to 255 to the byte kernel if the graph is dense, crowded columns of what remains to
 //! the wide kernel, and the other columns to the sparse one. Every choice gives the same integers.
+//!
+//! Rows are worked out a strip at a time, so that each part of the matrix is read from memory once
+//! for all the rows of a strip.
 
 use std::borrow::Cow;
 use std::ops::AddAssign;
 
+use bytemuck::{Pod, Zeroable, cast_slice_mut};
 use multiversion::multiversion;
 
 use super::Weights;
 use super::adjacency::{self, Adjacency, Link};
 use super::kernels::{COLUMNS, Kernels, Lanes, ROWS, Tile};
 use super::weights::{Totals, row_span};
+use crate::columns::Lists;
+
+/// The nodes in a strip.
+const STRIP: usize = 64;
+
+/// A number for each node of a strip.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct Strip([u32; STRIP]);
+
+/// The intersections of one strip's nodes, each with all the nodes up to that strip's last.
+type Rows = [Vec<Strip>; STRIP];
 
 /// A graph's weights, laid out for the kernels.
 pub(super) struct Intersections {
@@ -27,23 +43,27 @@ pub(super) struct Intersections {
 
 /// Estimated cycles for one column of the weight matrix.
 struct Costs {
-    bytes: f64,
-    wide: f64,
+    nodes: f64,
+    /// The bytes in a vector.
+    width: f64,
 }
 
 impl Costs {
-    fn new(nodes: usize, kernels: Kernels) -> Costs {
-        let bytes = (nodes * nodes) as f64 / (4.0 * kernels.width as f64);
-        Costs { bytes, wide: 5.0 * bytes }
+    fn bytes(&self) -> f64 {
+        self.nodes * self.nodes / (4.0 * self.width)
+    }
+
+    fn wide(&self, links: usize) -> f64 {
+        (links as f64 + 8.0) * self.nodes * 2.5 / self.width
     }
 
     fn sparse(links: usize) -> f64 {
-        (links * links) as f64 * 0.75
+        (links * links) as f64
     }
 
     /// For columns with this many links each, with no help from the byte kernel.
     fn listed(&self, links: impl Iterator<Item = usize>) -> f64 {
-        links.map(|links| Self::sparse(links).min(self.wide) + 10.0 * links as f64).sum()
+        links.map(|links| Self::sparse(links).min(self.wide(links)) + 10.0 * links as f64).sum()
     }
 
     fn bytes_pay(&self, weights: &Weights, totals: &Totals) -> bool {
@@ -53,7 +73,7 @@ impl Costs {
             excess[usize::from(row)] += 1;
             excess[usize::from(column)] += 1;
         }
-        self.bytes * weights.nodes() as f64 + self.listed(excess.into_iter())
+        self.bytes() * self.nodes + self.listed(excess.into_iter())
             < self.listed(totals.degrees.iter().map(|&degree| degree.into()))
     }
 }
@@ -65,8 +85,8 @@ impl Intersections {
             return None;
         }
         let kernels = Kernels::available()[0];
-        let costs = Costs::new(weights.nodes(), kernels);
-        let is_crowded = |links| Costs::sparse(links) > costs.wide;
+        let costs = Costs { nodes: weights.nodes() as f64, width: kernels.width as f64 };
+        let is_crowded = |links| Costs::sparse(links) > costs.wide(links);
         Some(Self::with(weights, totals, kernels, costs.bytes_pay(weights, totals), is_crowded))
     }
 
@@ -97,19 +117,17 @@ impl Intersections {
 
     /// Calls `visit` with each node's intersections with the nodes before it, in order.
     pub fn for_each_row(mut self, mut visit: impl FnMut(&[u32])) {
-        let mut rows: [Vec<Lanes>; ROWS] =
-            std::array::from_fn(|_| vec![Lanes::default(); self.nodes.div_ceil(COLUMNS)]);
-        for first in (0..self.nodes).step_by(ROWS) {
-            let blocks = first / COLUMNS + 1;
+        let mut rows: Rows = std::array::from_fn(|_| bytemuck::zeroed_vec(self.nodes.div_ceil(STRIP)));
+        for (strip, first) in (0..self.nodes).step_by(STRIP).enumerate() {
             match &self.bytes {
-                Some(bytes) => write_bytes(bytes, self.kernels, first, blocks, &mut rows),
-                None => rows.iter_mut().for_each(|row| row[..blocks].fill(Lanes::default())),
+                Some(bytes) => write_bytes(bytes, self.kernels, first, &mut rows),
+                None => rows.iter_mut().for_each(|row| row[..=strip].fill(Strip::zeroed())),
             }
             if self.wide.columns > 0 {
-                add_wide(&self.wide, self.kernels, first, blocks, &mut rows);
+                add_wide(&self.wide, first, &mut rows);
             }
             for (node, row) in (first..self.nodes).zip(&mut rows) {
-                let row: &mut [u32] = &mut bytemuck::cast_slice_mut(row)[..node];
+                let row: &mut [u32] = &mut cast_slice_mut(row)[..node];
                 self.sparse.add(row);
                 visit(row);
             }
@@ -197,46 +215,65 @@ fn mirror(clamped: &[u8], diagonal: &[u32], side: usize, tiles: &mut [Tile]) {
 
 /// Sets `rows`, which start at node `first`, to the intersections of the clamped weights.
 #[multiversion(targets = "simd")]
-fn write_bytes(bytes: &Bytes, kernels: Kernels, first: usize, blocks: usize, rows: &mut [Vec<Lanes>; ROWS]) {
-    for (block, sums) in bytes.sums.as_chunks::<COLUMNS>().0[..blocks].iter().enumerate() {
+fn write_bytes(bytes: &Bytes, kernels: Kernels, first: usize, rows: &mut Rows) {
+    let end = bytes.sums.len().min(first + STRIP);
+    for (block, sums) in bytes.sums[..end].as_chunks::<COLUMNS>().0.iter().enumerate() {
         let others = [bytes.band(2 * block), bytes.band(2 * block + 1)];
-        let differences = kernels.differences(bytes.band(first / ROWS), others);
-        for ((row, differences), own) in rows.iter_mut().zip(&differences).zip(&bytes.sums[first..]) {
-            // min(x, y) = (x + y - |x - y|) / 2
-            row[block] = Lanes(std::array::from_fn(|lane| (own + sums[lane] - differences.0[lane]) / 2));
+        // A row needs only the nodes before its own.
+        for start in (first.max(block * COLUMNS)..end).step_by(ROWS) {
+            let differences = kernels.differences(bytes.band(start / ROWS), others);
+            let own = rows[start - first..].iter_mut().zip(&bytes.sums[start..]);
+            for (differences, (row, own)) in differences.iter().zip(own) {
+                // min(x, y) = (x + y - |x - y|) / 2
+                cast_slice_mut(row)[block] =
+                    Lanes(std::array::from_fn(|lane| (own + sums[lane] - differences.0[lane]) / 2));
+            }
         }
     }
 }
 
-/// The crowded columns: for each block of sixteen nodes, their weights in one column after another.
+/// The crowded columns, each with a weight for every node.
 struct Wide {
-    lanes: Vec<Lanes>,
+    /// For each strip of nodes, their weights in one column after another.
+    strips: Vec<Strip>,
     columns: usize,
+    /// Each node's links to these columns, which are numbered from 0.
+    links: Adjacency<u32>,
 }
 
 impl Wide {
-    fn new(links: &Adjacency<u32>, crowded: &[bool]) -> Wide {
-        let columns = crowded.iter().filter(|&&crowded| crowded).count();
-        let mut lanes = vec![Lanes::default(); links.len().div_ceil(COLUMNS) * columns];
-        for (column, (links, _)) in links.iter().zip(crowded).filter(|(_, crowded)| **crowded).enumerate() {
-            for link in links {
-                let node = usize::from(link.node);
-                lanes[node / COLUMNS * columns + column].0[node % COLUMNS] = link.weight;
-            }
+    fn new(all_links: &Adjacency<u32>, crowded: &[bool]) -> Wide {
+        let (mut numbers, mut columns) = (vec![0; crowded.len()], 0);
+        for (number, &is_crowded) in numbers.iter_mut().zip(crowded) {
+            *number = columns as u16;
+            columns += usize::from(is_crowded);
         }
-        Wide { lanes, columns }
+        let mut strips: Vec<Strip> = bytemuck::zeroed_vec(all_links.len().div_ceil(STRIP) * columns);
+        let mut links = Lists::default();
+        for (node, own) in all_links.iter().enumerate() {
+            for link in own.iter().filter(|link| crowded[usize::from(link.node)]) {
+                let column = numbers[usize::from(link.node)];
+                strips[node / STRIP * columns + usize::from(column)].0[node % STRIP] = link.weight;
+                links.values.push(Link { node: column, ..*link });
+            }
+            links.close();
+        }
+        Wide { strips, columns, links }
     }
 }
 
 /// Adds the crowded columns' intersections to `rows`, which start at node `first`.
 #[multiversion(targets = "simd")]
-fn add_wide(wide: &Wide, kernels: Kernels, first: usize, blocks: usize, rows: &mut [Vec<Lanes>; ROWS]) {
-    let own = &wide.lanes[first / COLUMNS * wide.columns..][..wide.columns];
-    for (block, others) in wide.lanes.chunks(wide.columns).take(blocks).enumerate() {
-        let minima = kernels.minima(own, !first.is_multiple_of(COLUMNS), others);
-        for (row, minima) in rows.iter_mut().zip(&minima) {
-            let so_far = row[block].0;
-            row[block] = Lanes(std::array::from_fn(|lane| so_far[lane] + minima.0[lane]));
+fn add_wide(wide: &Wide, first: usize, rows: &mut Rows) {
+    for (strip, others) in wide.strips.chunks(wide.columns).take(first / STRIP + 1).enumerate() {
+        for (node, row) in (first..wide.links.len()).zip(&mut *rows) {
+            let mut sums = row[strip].0;
+            for link in wide.links.get(node) {
+                for (sum, other) in sums.iter_mut().zip(&others[usize::from(link.node)].0) {
+                    *sum = sum.wrapping_add(link.weight.min(*other));
+                }
+            }
+            row[strip].0 = sums;
         }
     }
 }

@@ -47,8 +47,8 @@ impl Id for u32 {
 
 /// Where a word stands in a post, as far as its neighbours there are concerned.
 pub trait Posting: Pod {
-    /// The posting of the value at position `at`, in the `post`th post, which starts at `start`.
-    fn new(post: u32, start: u32, at: u32) -> Self;
+    /// The posting of the value at position `at`, in the `post`th of the posts with these `ends`.
+    fn new(post: usize, at: u32, ends: &[u32]) -> Self;
 
     /// Where its neighbours start and end, among the values of posts with these `ends`.
     fn span(self, ends: &[u32]) -> [u32; 2];
@@ -61,8 +61,8 @@ pub struct WholePost(u32);
 
 impl Posting for WholePost {
     #[inline]
-    fn new(post: u32, _: u32, _: u32) -> Self {
-        WholePost(post)
+    fn new(post: usize, _: u32, _: &[u32]) -> Self {
+        WholePost(post as u32)
     }
 
     #[inline]
@@ -79,8 +79,8 @@ pub struct EarlierWords([u32; 2]);
 
 impl Posting for EarlierWords {
     #[inline]
-    fn new(_: u32, start: u32, at: u32) -> Self {
-        EarlierWords([start, at])
+    fn new(post: usize, at: u32, ends: &[u32]) -> Self {
+        EarlierWords([if post == 0 { 0 } else { ends[post - 1] }, at])
     }
 
     #[inline]
@@ -172,23 +172,18 @@ fn postings<I: Id, P: Posting>(
 ) -> Lists<P> {
     let mut cursors = vec![0u32; I::table_length(words)];
     let cursors = &mut cursors[..I::table_length(words)];
-    for (post, ids) in posts.iter().enumerate() {
-        ids.iter().for_each(|id| cursors[id.at()] += u32::from(takes(post, id.at())));
-    }
+    posts.for_each_value(|post, _, id| cursors[id.at()] += u32::from(takes(post, id.at())));
     let mut total = 0;
     for cursor in &mut cursors[..words] {
         (*cursor, total) = (total, total + *cursor);
     }
-    let (mut all, mut start) = (bytemuck::zeroed_vec(total as usize + 1), 0);
-    for (post, ids) in posts.iter().enumerate() {
-        for (at, id) in (start..).zip(ids) {
-            // What is not taken goes to one spare slot, which costs less than a branch on each word.
-            let (is_taken, cursor) = (takes(post, id.at()), &mut cursors[id.at()]);
-            all[select_unpredictable(is_taken, *cursor, total) as usize] = P::new(post as u32, start, at);
-            *cursor += u32::from(is_taken);
-        }
-        start += ids.len() as u32;
-    }
+    let mut all = bytemuck::zeroed_vec(total as usize + 1);
+    posts.for_each_value(|post, at, id| {
+        // What is not taken goes to one spare slot, which costs less than a branch on each word.
+        let (is_taken, cursor) = (takes(post, id.at()), &mut cursors[id.at()]);
+        all[select_unpredictable(is_taken, *cursor, total) as usize] = P::new(post, at, &posts.ends);
+        *cursor += u32::from(is_taken);
+    });
     Lists { values: Flat(all), ends: Flat(cursors[..words].to_vec()) }
 }
 

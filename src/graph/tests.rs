@@ -133,7 +133,7 @@ fn the_papers_example_one() {
 #[test]
 fn every_kernel_and_layout_gives_the_plain_intersections() {
     let mut random = Rng::with_seed(1);
-    for (round, nodes) in [0, 1, 2, 7, 8, 9, 16, 17, 31, 40, 65, 90].into_iter().cycle().take(48).enumerate()
+    for (round, nodes) in [0, 1, 2, 7, 8, 9, 16, 17, 31, 64, 65, 150].into_iter().cycle().take(48).enumerate()
     {
         let matrix =
             random_matrix(&mut random, nodes, [0.05, 0.5, 1.0][round % 5 % 3], [2, 8, 12, 22][round / 12]);

@@ -37,9 +37,16 @@ impl Triangle {
         Triangle { clamped: Flat(vec![0; row_span(nodes).start]), excess: Flat::default() }
     }
 
+    /// The clamped weights between a node and those before it, and the excess of all rows.
+    #[inline]
+    pub fn row_mut(&mut self, node: usize) -> (&mut [u8], &mut Vec<Cell>) {
+        (&mut self.clamped[row_span(node)], &mut self.excess)
+    }
+
     /// Gives the node that has as many nodes before it as there are `weights` its edges to them.
     pub fn set_row(&mut self, weights: &[u32]) {
-        clamp(weights, &mut self.clamped[row_span(weights.len())], &mut self.excess);
+        let (clamped, excess) = self.row_mut(weights.len());
+        clamp(weights, clamped, excess);
     }
 }
 

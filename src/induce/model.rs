@@ -205,8 +205,10 @@ impl Model {
 
     /// Reads the model's tables in order, which brings them into the cache sooner than many scattered look-ups.
     pub fn warm(&self) {
-        if let Scorer::Refined(scorer) = &self.scorer {
-            scorer.warm();
+        match &self.scorer {
+            Scorer::Refined(scorer) => scorer.warm(),
+            Scorer::Votes(votes) => votes.warm(),
+            _ => {}
         }
     }
 

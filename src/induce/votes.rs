@@ -171,6 +171,12 @@ impl Votes {
         Some(Label { sense, topic: None, confidence, typicality: confidence * votes / (words as f32).sqrt() })
     }
 
+    /// See [`super::Model::warm`].
+    pub fn warm(&self) {
+        let starts = self.starts.iter().step_by(16).fold(0, |all, start| all ^ start);
+        std::hint::black_box(self.votes.iter().step_by(4).fold(starts, |all, vote| all ^ vote.sense));
+    }
+
     /// See [`super::Model::explain`].
     pub fn explain(&self, context: Context<'_>, sense: usize) -> Vec<(usize, f32)> {
         let kept = context.tokens.iter().enumerate().filter(|(_, token)| token.kept());

@@ -90,7 +90,7 @@ impl Known {
         self.wave = Rc::new(wave);
         let mut refit = Vec::new();
         for target in &self.wave.targets.list {
-            let is_asked_for = !matches!(goal, Goal::Sizes)
+            let is_asked_for = !matches!(goal, Goal::Nodes)
                 && self.refitted.as_mut().is_some_and(|done| done.insert(target.name.clone()));
             // The evidence starts from the last commit, so senses that were found after it may not go with it.
             refit.push(is_asked_for || (self.always_refits && self.uncommitted.contains(&target.name)));

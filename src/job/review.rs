@@ -10,7 +10,6 @@ use super::publish::publish;
 use super::run::with_settled_corpus;
 use super::{Job, Report, StateOptions, TargetOptions, Warm};
 use crate::corpus::LIVE;
-use crate::corpus::instances::Targets;
 use crate::input::Account;
 use crate::output::senses_file::SensesFile;
 use crate::senses::{Names, SavedModel};
@@ -108,7 +107,8 @@ fn require_names_file(plan: &Plan) -> Result<()> {
 
 /// At worker 0, the texts of all targets' posts.
 fn read_texts(driver: &mut Driver<'_>) -> Result<Texts> {
-    let targets = Targets::new(driver.targets(true)?, driver.plan.settings.read.target_column.is_some());
+    let targets = driver.targets(true)?;
+    let targets = driver.finder_of(&targets);
     let mut ours = vec![Vec::new(); targets.list.len()];
     for live in &driver.engine.live().shard.segments {
         let opened = live.segment.open()?;

@@ -1,4 +1,4 @@
-//! The inner loops of the dense intersections, for each instruction set.
+//! The inner loop of the dense intersections, for each instruction set.
 //!
 //! A kernel compares eight rows of the weight matrix with sixteen others, and keeps the 128 sums in
 //! registers. Vector lanes run across rows, not along them, so nothing is summed across a register.
@@ -50,7 +50,6 @@ pub struct Kernels {
     /// The bytes in a vector, for estimating costs.
     pub width: usize,
     differences: unsafe fn(&[Tile], [&[Tile]; 2]) -> Block,
-    minima: unsafe fn(&[Lanes], bool, &[Lanes]) -> Block,
 }
 
 impl Kernels {
@@ -61,7 +60,7 @@ impl Kernels {
         sets.extend(x86::available());
         #[cfg(target_arch = "aarch64")]
         sets.extend([neon::KERNELS]);
-        sets.extend([Kernels { width: 8, differences, minima }]);
+        sets.extend([Kernels { width: 8, differences }]);
         sets
     }
 
@@ -71,19 +70,6 @@ impl Kernels {
         // SAFETY: `available` is the only source of kernels, and checks that the CPU has their instructions.
         unsafe { (self.differences)(own, others) }
     }
-
-    /// The sums of minima between the lower or `upper` eight rows of `own` and the rows of `others`.
-    #[inline(always)]
-    pub fn minima(self, own: &[Lanes], upper: bool, others: &[Lanes]) -> Block {
-        // SAFETY: as above.
-        unsafe { (self.minima)(own, upper, others) }
-    }
-}
-
-/// The lower or upper eight lanes.
-#[inline(always)]
-fn half(lanes: &Lanes, upper: bool) -> &[u32; ROWS] {
-    &lanes.0.as_chunks().0[usize::from(upper)]
 }
 
 fn differences(own: &[Tile], others: [&[Tile]; 2]) -> Block {
@@ -94,14 +80,4 @@ fn differences(own: &[Tile], others: [&[Tile]; 2]) -> Block {
             bytes.map(|(a, b)| u32::from(a.abs_diff(*b))).sum()
         }))
     })
-}
-
-fn minima(own: &[Lanes], upper: bool, others: &[Lanes]) -> Block {
-    let mut sums = Block::default();
-    for (own, others) in own.iter().zip(others) {
-        for (sums, &weight) in sums.iter_mut().zip(half(own, upper)) {
-            sums.0.iter_mut().zip(others.0).for_each(|(sum, other)| *sum += weight.min(other));
-        }
-    }
-    sums
 }

@@ -1,12 +1,12 @@
-//! The byte kernel for NEON. The compiler vectorises the portable wide kernel for it.
+//! The byte kernel for NEON.
 
 use std::arch::aarch64::*;
 use std::mem::transmute;
 
-use super::{Block, Kernels, ROWS, Tile, minima};
+use super::{Block, Kernels, ROWS, Tile};
 
 /// Every 64-bit Arm processor has NEON.
-pub const KERNELS: Kernels = Kernels { width: 16, differences, minima };
+pub const KERNELS: Kernels = Kernels { width: 16, differences };
 
 /// A 16-bit lane gains at most 510 from a tile, so it holds the sums of this many.
 const RUN: usize = 128;

@@ -5,16 +5,16 @@ use std::mem::transmute;
 
 use bytemuck::{Pod, cast};
 
-use super::{Block, Kernels, Lanes, ROWS, Tile, half};
+use super::{Block, Kernels, ROWS, Tile};
 
 /// The sets that this CPU has, the fastest first.
 pub fn available() -> Vec<Kernels> {
     let mut sets = Vec::new();
     if is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512bw") {
-        sets.push(Kernels { width: 64, differences: differences_512, minima: minima_512 });
+        sets.push(Kernels { width: 64, differences: differences_512 });
     }
     if is_x86_feature_detected!("avx2") {
-        sets.push(Kernels { width: 32, differences: differences_256, minima: minima_256 });
+        sets.push(Kernels { width: 32, differences: differences_256 });
     }
     sets
 }
@@ -42,18 +42,6 @@ fn differences_512(own: &[Tile], others: [&[Tile]; 2]) -> Block {
     block
 }
 
-#[target_feature(enable = "avx512f")]
-fn minima_512(own: &[Lanes], upper: bool, others: &[Lanes]) -> Block {
-    let mut sums = [_mm512_setzero_si512(); ROWS];
-    for (own, &others) in own.iter().zip(others) {
-        for (sum, &weight) in sums.iter_mut().zip(half(own, upper)) {
-            *sum = _mm512_add_epi32(*sum, _mm512_min_epu32(_mm512_set1_epi32(weight as i32), vector(others)));
-        }
-    }
-    // SAFETY: both are plain integers, of one size.
-    unsafe { transmute::<[__m512i; ROWS], Block>(sums) }
-}
-
 /// Sixteen registers hold a quarter of the block at a time.
 #[target_feature(enable = "avx2")]
 fn differences_256(own: &[Tile], others: [&[Tile]; 2]) -> Block {
@@ -75,23 +63,4 @@ fn differences_256(own: &[Tile], others: [&[Tile]; 2]) -> Block {
         }
     }
     block
-}
-
-/// Sixteen registers hold half of the block at a time.
-#[target_feature(enable = "avx2")]
-fn minima_256(own: &[Lanes], upper: bool, others: &[Lanes]) -> Block {
-    let mut block = [[[_mm256_setzero_si256(); 2]; 4]; 2];
-    for (part, rows) in block.iter_mut().enumerate() {
-        let mut sums = *rows;
-        for (own, &others) in own.iter().zip(others) {
-            let [low, high]: [__m256i; 2] = cast(others);
-            for (sums, &weight) in sums.iter_mut().zip(&half(own, upper).as_chunks::<4>().0[part]) {
-                let weight = _mm256_set1_epi32(weight as i32);
-                sums[0] = _mm256_add_epi32(sums[0], _mm256_min_epu32(weight, low));
-                sums[1] = _mm256_add_epi32(sums[1], _mm256_min_epu32(weight, high));
-            }
-        }
-        *rows = sums;
-    }
-    cast(block)
 }

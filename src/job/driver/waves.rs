@@ -1,15 +1,19 @@
 //! Takes the targets through the dataflow in waves, as many at a time as fit in memory.
 
+use std::ops::Range;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::Driver;
 use crate::Result;
 use crate::corpus::instances::Targets;
-use crate::dataflow::{Goal, Wave};
+use crate::dataflow::{Goal, Series, Wave};
 use crate::target::Target;
 
-/// Counting the graphs' nodes costs about as much as one more wave, so it does not pay for this many.
+/// Choosing the graphs' nodes beforehand costs about as much as one more wave, so it does not pay for this many.
 const FEW_WAVES: usize = 2;
+/// What each worker keeps of a node of a series: its word, its count and its spelling.
+const NODE_BYTES: usize = 32;
 
 impl<'a> Driver<'a> {
     /// Brings `targets` as far as `goal`, wave by wave, and calls `after` with the number done so far.
@@ -19,25 +23,45 @@ impl<'a> Driver<'a> {
         goal: &Goal,
         mut after: impl FnMut(&mut Driver<'a>, usize) -> Result<()>,
     ) -> Result<()> {
-        let waves = self.waves(targets)?;
-        let standing = self.resident && waves.len() == 1;
+        let (plan, graph) = (self.plan, self.plan.analysis.needs.graph);
+        let bytes = |nodes: usize| plan.analysis.bytes_per_target(nodes, plan.shape);
+        let nodes = match graph {
+            // Resident graphs change all the time, so their sizes are guessed. The PCA filter seldom leaves half of the nodes.
+            Some(graph) if self.resident && graph.pca => graph.max_nodes / 2,
+            Some(graph) => graph.max_nodes,
+            None => 0,
+        };
+        let mut runs = self.pack(targets.len(), |_| bytes(nodes));
+        let standing = self.resident && runs.len() == 1;
         if standing && self.known.wave.targets.list == targets {
             if matches!(goal, Goal::Labels(_)) {
                 self.ask(self.known.request(goal.clone()))?;
             }
             return after(self, targets.len());
         }
-        let mut done = 0;
-        for list in &waves {
+        // A graph takes the square of its nodes, and most have far fewer than they may.
+        let in_series = graph.is_some() && !self.resident && runs.len() > FEW_WAVES;
+        if in_series {
+            runs = self.pack(targets.len(), |_| bytes(0) + plan.shape.workers * nodes * NODE_BYTES);
+        }
+        for run in runs {
             self.close_wave()?;
-            let wave = self.wave_of(list, standing);
-            if waves.len() == 1 && !self.resident && self.plan.state.is_none() {
+            let (list, wave) = (&targets[run.clone()], self.wave_of(&targets[run.clone()], standing));
+            if list.len() == targets.len() && !self.resident && plan.state.is_none() {
                 self.slim_corpus(&wave.targets)?;
             }
-            let request = self.known.open(wave, goal.clone());
-            self.ask(request)?;
-            done += list.len();
-            after(self, done)?;
+            if !in_series {
+                self.start_wave(wave, goal.clone())?;
+                after(self, run.end)?;
+                continue;
+            }
+            let series = Rc::new(self.choose_nodes(wave)?);
+            for part in self.pack(list.len(), |target| bytes(series.nodes[target].words.len())) {
+                self.close_wave()?;
+                let wave = self.wave_of(&list[part.clone()], false);
+                self.start_wave(Wave { series: Some((series.clone(), part.start)), ..wave }, goal.clone())?;
+                after(self, run.start + part.end)?;
+            }
         }
         if self.resident && !standing {
             self.close_wave()?;
@@ -47,53 +71,47 @@ impl<'a> Driver<'a> {
 
     fn wave_of(&self, targets: &[Target], standing: bool) -> Wave {
         Wave {
-            targets: Targets::new(targets.to_vec(), self.plan.settings.read.target_column.is_some()),
+            targets: self.finder_of(targets),
             evidence_keys: targets.iter().map(|target| self.plan.evidence_key(target)).collect(),
             standing,
+            series: None,
         }
     }
 
-    /// Cuts `targets` into waves that fit in memory.
-    ///
-    /// A graph takes the square of its nodes, and most have far fewer than they may. Every wave reads
-    /// the whole corpus, so where there would be many, the nodes are counted first.
-    fn waves<'t>(&mut self, targets: &'t [Target]) -> Result<Vec<&'t [Target]>> {
-        let Some(graph) = self.plan.analysis.needs.graph else { return Ok(self.pack(targets, |_| 0)) };
-        if self.resident {
-            // Its graphs change all the time. The PCA filter seldom leaves half of the nodes.
-            return Ok(self.pack(targets, |_| graph.max_nodes / if graph.pca { 2 } else { 1 }));
-        }
-        let cautious = self.pack(targets, |_| graph.max_nodes);
-        if cautious.len() <= FEW_WAVES {
-            return Ok(cautious);
-        }
-        let mut sizes = Vec::new();
-        for list in self.pack(targets, |_| 0) {
-            let request = self.known.open(self.wave_of(list, false), Goal::Sizes);
-            self.ask(request)?;
-            let mut counted = self.engine.share(&self.outputs.sizes.take())?.concat();
-            counted.sort_unstable();
-            sizes.extend(counted.into_iter().map(|(_, nodes)| nodes));
-            self.close_wave()?;
-        }
-        Ok(self.pack(targets, |target| sizes[target]))
+    /// These targets, with the way to find their posts.
+    pub fn finder_of(&self, targets: &[Target]) -> Targets {
+        Targets::new(targets.to_vec(), self.plan.settings.read.target_column.is_some())
     }
 
-    /// The fewest runs of `targets` that each fit in memory, given how many `nodes` each target's graph has.
-    fn pack<'t>(&self, targets: &'t [Target], nodes: impl Fn(usize) -> usize) -> Vec<&'t [Target]> {
-        let (mut waves, mut first, mut bytes) = (Vec::new(), 0, 0);
-        for target in 0..targets.len() {
-            let needs = self.plan.analysis.bytes_per_target(nodes(target), self.plan.shape);
-            if bytes + needs > self.wave_room && target > first {
-                waves.push(&targets[first..target]);
-                (first, bytes) = (target, 0);
+    fn start_wave(&mut self, wave: Wave, goal: Goal) -> Result<()> {
+        let request = self.known.open(wave, goal);
+        self.ask(request)
+    }
+
+    /// The targets of `wave` as a series.
+    fn choose_nodes(&mut self, wave: Wave) -> Result<Series> {
+        let targets = self.finder_of(&wave.targets.list);
+        self.start_wave(wave, Goal::Nodes)?;
+        let mut chosen: Vec<_> =
+            self.engine.share(&self.outputs.nodes.take())?.into_iter().flatten().collect();
+        chosen.sort_unstable_by_key(|(target, _)| *target);
+        Ok(Series { targets, nodes: chosen.into_iter().map(|(_, nodes)| nodes).collect() })
+    }
+
+    /// The fewest runs of this many targets that each fit in memory, given the `bytes` that each target takes.
+    fn pack(&self, targets: usize, bytes: impl Fn(usize) -> usize) -> Vec<Range<usize>> {
+        let (mut runs, mut taken) = (Vec::<Range<usize>>::new(), 0);
+        for target in 0..targets {
+            match runs.last_mut() {
+                Some(run) if taken + bytes(target) <= self.wave_room => run.end += 1,
+                _ => {
+                    runs.push(target..target + 1);
+                    taken = 0;
+                }
             }
-            bytes += needs;
+            taken += bytes(target);
         }
-        if first < targets.len() {
-            waves.push(&targets[first..]);
-        }
-        waves
+        runs
     }
 
     /// Lets go of the ids and texts of the posts that have none of `targets`. A job that takes in no more
@@ -121,7 +139,6 @@ impl<'a> Driver<'a> {
         if self.known.wave.targets.list.is_empty() {
             return Ok(());
         }
-        let request = self.known.open(Wave::default(), Goal::Senses);
-        self.ask(request)
+        self.start_wave(Wave::default(), Goal::Senses)
     }
 }
