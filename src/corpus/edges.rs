@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::columns::{Flat, Lists};
 use crate::graph::pairs::{Id, Neighbours, WholePost, for_each_row};
 use crate::graph::{Cell, Edges, Triangle};
-use crate::text::{Word, WordMap};
+use crate::text::{Word, WordMap, WordSet};
 
 /// The nodes of one ego graph, as the workers that count its edges know them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -72,6 +72,13 @@ impl Group {
     #[inline]
     pub fn id(&self, word: Word) -> Option<u16> {
         self.ids.get(&word).copied()
+    }
+
+    /// For each id, whether its word is one of `words`, which must be nodes.
+    pub fn marking(&self, words: &WordSet) -> Vec<bool> {
+        let mut is_marked = vec![false; self.ids.len()];
+        words.iter().for_each(|word| is_marked[self.ids[word].at()] = true);
+        is_marked
     }
 
     /// The targets of its graphs.

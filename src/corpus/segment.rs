@@ -31,6 +31,7 @@ const TEXTS: usize = 21;
 /// The columns that say where each row's id, text and carried values end. Each is followed by that of the bytes.
 const STRINGS: [usize; 3] = [6, 20, 22];
 
+const WRONG_CHECKSUM: &str = "it does not match its checksum";
 /// Why a file is refused though its checksums are right.
 const INCONSISTENT: &str = "its columns do not agree";
 /// The bytes of a value in each column.
@@ -145,15 +146,15 @@ impl Segment {
         let opened = segment.map(Columns::All)?;
         let header = opened.file().map(header_of).unwrap_or_default();
         if header.is_empty() || crc32fast::hash(cast_slice(header)) != checksum {
-            return Err(segment.damaged());
+            return Err(segment.damaged(WRONG_CHECKSUM));
         }
         if !opened.file().is_some_and(fits_its_header) {
-            return Err(segment.inconsistent());
+            return Err(segment.damaged(INCONSISTENT));
         }
         if thorough {
             opened.check(Columns::All.mask() & !(1 << TEXTS))?;
             if !opened.view().is_consistent(rows) {
-                return Err(segment.inconsistent());
+                return Err(segment.damaged(INCONSISTENT));
             }
             opened.check(1 << TEXTS)?;
         }
@@ -280,12 +281,8 @@ impl Segment {
         Some(&self.file()?.path)
     }
 
-    fn damaged(&self) -> Error {
-        Error::damaged_state(self.path().unwrap_or(Path::new("a segment")), "it does not match its checksum")
-    }
-
-    fn inconsistent(&self) -> Error {
-        Error::damaged_state(self.path().unwrap_or(Path::new("a segment")), INCONSISTENT)
+    fn damaged(&self, cause: &str) -> Error {
+        Error::damaged_state(self.path().unwrap_or(Path::new("a segment")), cause)
     }
 }
 
@@ -338,7 +335,7 @@ fn fits_its_header(file: &[u8]) -> bool {
         }
         end += u64::from(extent.length).next_multiple_of(16);
     }
-    !header.is_empty() && end == file.len() as u64
+    end == file.len() as u64
 }
 
 /// The `index`th column of a file. It is empty if the file lacks it.
@@ -383,7 +380,7 @@ impl Opened<'_> {
                 crc32fast::hash(column) == checksum
             };
             if !is_whole || padding.iter().any(|byte| *byte != 0) {
-                return Err(self.segment.damaged());
+                return Err(self.segment.damaged(WRONG_CHECKSUM));
             }
         }
         self.segment.checked.fetch_or(due, Ordering::Relaxed);

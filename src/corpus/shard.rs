@@ -9,6 +9,7 @@ use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
 use super::indexes::Indexes;
+use super::instances::positions;
 use super::{Columns, NO_TIME, Row, Segment, View};
 use crate::text::Word;
 use crate::{Error, Result};
@@ -174,20 +175,12 @@ impl LiveSegment {
     /// The rows that count and keep one of the `wanted` words.
     pub fn counted_rows_with(&self, view: &View<'_>, wanted: impl Fn(Word) -> bool) -> Vec<u32> {
         let is_wanted: Vec<bool> = view.words.iter().map(|word| wanted(*word)).collect();
-        let (mut rows, mut row, mut hits) = (Vec::new(), 0, [0; 256]);
-        // One pass over all tokens, with no branch on their values.
-        for (block, tokens) in view.tokens.chunks(hits.len() - 1).enumerate() {
-            let mut count = 0u8;
-            for (at, token) in tokens.iter().enumerate() {
-                hits[usize::from(count)] = at as u8;
-                count += u8::from(is_wanted[token.index()] & token.kept());
-            }
-            for hit in &hits[..usize::from(count)] {
-                let at = block * (hits.len() - 1) + usize::from(*hit);
-                row += view.token_ends[row..].iter().take_while(|end| **end as usize <= at).count();
-                if self.marks()[row] & COUNTED != 0 && rows.last() != Some(&(row as u32)) {
-                    rows.push(row as u32);
-                }
+        let (mut rows, mut row) = (Vec::new(), 0);
+        for at in positions(view.tokens, &is_wanted).into_iter().filter(|at| view.tokens[*at as usize].kept())
+        {
+            row += view.token_ends[row..].iter().take_while(|end| **end <= at).count();
+            if self.marks()[row] & COUNTED != 0 && rows.last() != Some(&(row as u32)) {
+                rows.push(row as u32);
             }
         }
         rows

@@ -43,7 +43,7 @@ pub fn restore<'s>(context: &Context<'s>, requests: Stream<'s, Rc<Request>>) -> 
             epochs.next().await;
             let request = requests.one().await;
             let (true, Some(checkpoint)) = (request.opens_wave, &request.checkpoint) else { continue };
-            for target in instances::owned(request.targets(), index, peers) {
+            for target in instances::owned(&request.wave.owners(peers), index) {
                 let Some(stored) = request.stored(target) else { continue };
                 sample_output
                     .give((target, Arc::new(checkpoint.read_if(&stored.sample, Drawn::is_consistent)?)));

@@ -92,14 +92,6 @@ pub fn count<'s>(
                     while let Some(posts) = batches
                         .next(|position, view, posts| counter.add_posts(position, view, counting, posts))?
                     {
-                        if std::env::var_os("DBG").is_some() {
-                            eprintln!(
-                                "{counting:?} joined {} posts {} words {}",
-                                counter.joined.len(),
-                                posts.len(),
-                                posts.values.len()
-                            );
-                        }
                         for (target, edges) in group.count(&lists, &posts, counting) {
                             output.send(instances.owner(target), (target, output.epoch(), edges));
                         }
@@ -196,31 +188,29 @@ impl<'a> Counter<'a> {
         counting: Counting,
         posts: &mut Lists<u16>,
     ) -> Result<()> {
-        let rows = match self.needs.edges {
-            EdgeScope::Global => self.global_rows(&self.instances.segments()[position], view, counting),
-            EdgeScope::Local => self.local_rows(position, view, counting)?,
-        };
-        Translation::new(view, rows.len(), |word| self.group.id(word)).add_posts(view, &rows, posts);
-        Ok(())
-    }
-
-    fn global_rows(&self, segment: &LiveSegment, view: &View<'_>, counting: Counting) -> Vec<u32> {
-        let standing = self.instances.request.wave.standing;
-        match (counting, self.counted) {
-            (Counting::Standing(sign), since) => {
+        let (segment, id) = (&self.instances.segments()[position], |word| self.group.id(word));
+        let has_index = self.instances.request.wave.standing && self.joined.len() <= FEW_WORDS;
+        let rows = match (self.needs.edges, counting, self.counted) {
+            (EdgeScope::Local, ..) => self.local_rows(position, view, counting)?,
+            (EdgeScope::Global, Counting::Standing(sign), since) => {
                 let [began, ceased] = segment.changes(COUNTED, since.unwrap_or(Since::Start));
                 if sign > 0 { began } else { ceased }
             }
-            (Counting::Joined, None) => segment.rows(COUNTED).map(|row| row as u32).collect(),
-            (Counting::Joined, Some(_)) if standing && self.joined.len() <= FEW_WORDS => {
+            (EdgeScope::Global, Counting::Joined, None) => segment.counted_rows(view, 0),
+            (EdgeScope::Global, Counting::Joined, Some(_)) if has_index => {
                 let mut rows = segment.rows_with_words(view, self.joined.iter().copied());
                 rows.retain(|row| segment.marks()[*row as usize] & COUNTED != 0);
                 rows
             }
-            (Counting::Joined, Some(_)) => {
-                segment.counted_rows_with(view, |word| self.joined.contains(&word))
+            (EdgeScope::Global, Counting::Joined, Some(_)) => {
+                let translation = Translation::new(view, segment.segment.rows(), id);
+                let is_joined = self.group.marking(&self.joined);
+                translation.add_posts_with(view, (segment.marks(), COUNTED), &is_joined, posts);
+                return Ok(());
             }
-        }
+        };
+        Translation::new(view, rows.len(), id).add_posts(view, &rows, posts);
+        Ok(())
     }
 
     fn local_rows(&self, position: usize, view: &View<'_>, counting: Counting) -> Result<Vec<u32>> {

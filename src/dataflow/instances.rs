@@ -47,7 +47,7 @@ pub struct Instances {
     /// What happened to each target, on all workers together.
     pub activity: Vec<Activity>,
     index: usize,
-    peers: usize,
+    owners: Vec<usize>,
 }
 
 impl Instances {
@@ -68,22 +68,18 @@ impl Instances {
 
     /// The worker that finds a target's senses.
     pub fn owner(&self, target: usize) -> usize {
-        owner(target, self.peers)
+        self.owners[target]
     }
 
     /// The targets that this worker owns.
-    pub fn owned(&self) -> impl Iterator<Item = usize> + use<> {
-        owned(self.request.targets(), self.index, self.peers)
+    pub fn owned(&self) -> impl Iterator<Item = usize> {
+        owned(&self.owners, self.index)
     }
 }
 
-fn owner(target: usize, peers: usize) -> usize {
-    target % peers
-}
-
-/// Those of this many targets that a worker owns.
-pub fn owned(targets: usize, worker: usize, peers: usize) -> impl Iterator<Item = usize> {
-    (0..targets).filter(move |target| owner(*target, peers) == worker)
+/// The targets that have `worker` among their `owners`.
+pub fn owned(owners: &[usize], worker: usize) -> impl Iterator<Item = usize> {
+    (0..owners.len()).filter(move |target| owners[*target] == worker)
 }
 
 /// Finds the instances of the requested targets among the live posts.
@@ -114,7 +110,8 @@ pub fn find<'s>(
                 epochs.count(change.rows.len());
             }
             activity_output.broadcast(Arc::new(activity.clone()));
-            local_output.give(Instances { live, request, changes, activity, index, peers });
+            let owners = request.wave.owners(peers);
+            local_output.give(Instances { live, request, changes, activity, index, owners });
         }
     });
 

@@ -6,10 +6,12 @@ use std::hint::select_unpredictable;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::columns::{Flat, Lists, gather};
+use crate::columns::{Flat, Lists, gather, prefetch};
 
-/// The postings whose neighbours are gathered together, so that their cache misses overlap.
+/// The postings whose neighbours are gathered together. The next as many are fetched while those are counted.
 const BLOCK: usize = 256;
+/// Few posts have more words than this.
+const GATHERED: usize = 16;
 
 /// A dense number for a word.
 pub trait Id: Pod + Ord + Into<u32> {
@@ -55,21 +57,39 @@ pub trait Posting: Pod {
 }
 
 /// A posting whose neighbours are all the words of its post, itself included.
+///
+/// Its high bits say where the post starts, and its low bits how long it is, which spares a cache miss.
+/// For the few posts that do not fit, the low bits are 0 and the high ones have the post's number.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct WholePost(u32);
 
+impl WholePost {
+    const LENGTH_BITS: u32 = 5;
+}
+
 impl Posting for WholePost {
     #[inline]
-    fn new(post: usize, _: u32, _: &[u32]) -> Self {
-        WholePost(post as u32)
+    fn new(post: usize, _: u32, ends: &[u32]) -> Self {
+        let [start, end] = span_of(ends, post);
+        if (end - start) >> Self::LENGTH_BITS == 0 && start.leading_zeros() >= Self::LENGTH_BITS {
+            return WholePost(start << Self::LENGTH_BITS | (end - start));
+        }
+        assert!((post as u32).leading_zeros() >= Self::LENGTH_BITS, "batches are bounded");
+        WholePost((post as u32) << Self::LENGTH_BITS)
     }
 
     #[inline]
     fn span(self, ends: &[u32]) -> [u32; 2] {
-        let post = self.0 as usize;
-        [if post == 0 { 0 } else { ends[post - 1] }, ends[post]]
+        let (high, length) = (self.0 >> Self::LENGTH_BITS, self.0 % (1 << Self::LENGTH_BITS));
+        if length > 0 { [high, high + length] } else { span_of(ends, high as usize) }
     }
+}
+
+/// Where a post starts and ends.
+#[inline]
+fn span_of(ends: &[u32], post: usize) -> [u32; 2] {
+    [if post == 0 { 0 } else { ends[post - 1] }, ends[post]]
 }
 
 /// A posting whose neighbours are the words before it in its post.
@@ -80,7 +100,7 @@ pub struct EarlierWords([u32; 2]);
 impl Posting for EarlierWords {
     #[inline]
     fn new(post: usize, at: u32, ends: &[u32]) -> Self {
-        EarlierWords([if post == 0 { 0 } else { ends[post - 1] }, at])
+        EarlierWords([span_of(ends, post)[0], at])
     }
 
     #[inline]
@@ -187,6 +207,30 @@ fn postings<I: Id, P: Posting>(
     Lists { values: Flat(all), ends: Flat(cursors[..words].to_vec()) }
 }
 
+/// Counts `ids`, and in between asks the cache for the neighbours of `coming` postings.
+#[inline(always)]
+fn count_and_fetch<'a, I: Id, P: Posting>(
+    ids: &[I],
+    counts: &mut [u32],
+    mut coming: impl Iterator<Item = &'a P>,
+    posts: &Lists<I>,
+) {
+    let fetch = |posting: &P| {
+        let first = posts.values.as_ptr().wrapping_add(posting.span(&posts.ends)[0] as usize);
+        prefetch(first);
+        prefetch(first.wrapping_add(GATHERED - 1));
+    };
+    let (eights, rest) = ids.as_chunks::<8>();
+    for eight in eights {
+        if let Some(posting) = coming.next() {
+            fetch(posting);
+        }
+        eight.iter().for_each(|id| counts[id.at()] += 1);
+    }
+    coming.for_each(fetch);
+    rest.iter().for_each(|id| counts[id.at()] += 1);
+}
+
 /// Counts the neighbours of each word below `words`, in order, and hands them to `visit`, which tells
 /// whether it left every count 0.
 ///
@@ -202,13 +246,15 @@ pub fn for_each_row<I: Id, P: Posting>(
     let mut counts = vec![0u32; I::table_length(words)];
     let counts = &mut counts[..I::table_length(words)];
     let (mut spans, mut gathered, mut found) = (Vec::new(), Vec::new(), Vec::new());
+    // The postings of all rows, a block ahead of those that are being counted.
+    let mut ahead = all.values.iter().skip(BLOCK);
     for (word, postings) in all.iter().enumerate().filter(|(_, postings)| !postings.is_empty()) {
         let mut length = 0;
         for block in postings.chunks(BLOCK) {
             spans.clear();
             spans.extend(block.iter().map(|posting| posting.span(&posts.ends)));
-            let ids = gather::<_, 16>(&posts.values, &spans, &mut gathered);
-            ids.iter().for_each(|id| counts[id.at()] += 1);
+            let ids = gather::<_, GATHERED>(&posts.values, &spans, &mut gathered);
+            count_and_fetch(ids, counts, ahead.by_ref().take(block.len()), posts);
             length = ids.len();
         }
         let mut neighbours =

@@ -1,6 +1,6 @@
 //! Labels a post by its context words, each of which speaks for some senses: for every method but the default.
 
-use std::cmp::Reverse;
+use std::hint::select_unpredictable;
 
 use serde::{Deserialize, Serialize};
 
@@ -152,20 +152,23 @@ impl Votes {
                 }
             }
         }
-        let (mut total, mut best) = (0.0, None::<(usize, f32)>);
+        let (mut total, mut best, mut best_standing) = (0.0, (0, 0.0), 0);
         for sense in voted[..listed].iter().map(|&sense| sense as usize) {
             let votes = sums[sense];
             if self.rule == Rule::Overlap {
                 sums[sense] = votes / ((words + senses[sense].words) as f32 - votes);
             }
             total += sums[sense];
-            let standing = |sense: usize| (sums[sense], Reverse(senses[sense].rank));
-            if best.is_none_or(|(best, _)| standing(sense) > standing(best)) {
-                best = Some((sense, votes));
-            }
+            // The bits of a score rise with it, as none is negative. A tie goes to the lesser rank.
+            let standing = u64::from(sums[sense].to_bits()) << 32 | u64::from(!senses[sense].rank);
+            best = select_unpredictable(standing > best_standing, (sense, votes), best);
+            best_standing = best_standing.max(standing);
         }
         scores.truncate(senses.len());
-        let (sense, votes) = best?;
+        if listed == 0 {
+            return None;
+        }
+        let (sense, votes) = best;
         // A win on one word is less sure than the same share won on many.
         let confidence = scores[sense] / total * votes / (votes + 0.5);
         Some(Label { sense, topic: None, confidence, typicality: confidence * votes / (words as f32).sqrt() })
