@@ -57,6 +57,27 @@ fn waves_of_targets_give_what_one_wave_gives() {
 }
 
 #[test]
+fn a_series_of_waves_gives_what_one_wave_gives() {
+    let sandbox = Sandbox::new();
+    // Enough posts for the graphs to be dense, and enough targets for them to need several waves.
+    sandbox.generate("--posts 100000 --targets 2");
+    let options = "--top 24 --method aggregative --filter stopwords --no-pca --max-nodes 1000";
+    sandbox.ok(&format!("run posts.jsonl {options} --memory 4GiB --out one"));
+    let tight = "--workers 2 --memory 128MiB";
+    sandbox.ok(&format!("run posts.jsonl {options} {tight} --out many"));
+    sandbox.assert_same_results("one", "many");
+
+    // The second update starts from the evidence that the first one's waves have saved.
+    let posts = sandbox.read("posts.jsonl");
+    let (early, late) = posts.split_at(posts[..posts.len() / 20 * 19].rfind('\n').unwrap() + 1);
+    for (name, part) in [("early.jsonl", early), ("late.jsonl", late)] {
+        std::fs::write(sandbox.path(name), part).unwrap();
+        sandbox.ok(&format!("update {name} {options} {tight} --state state --out steps"));
+    }
+    assert!(sandbox.partition("steps") == sandbox.partition("one"));
+}
+
+#[test]
 fn targets_match_whole_tokens_phrases_and_forms() {
     let sandbox = Sandbox::new();
     let texts = [

@@ -4,7 +4,7 @@
 //! positive example if it raises the score, and weighs as much as it changes it.
 
 use senseflow::eval::Table;
-use senseflow::induce::refined::join::{self, Weights, Worth};
+use senseflow::induce::refined::join::{self, Coefficients, Weights};
 use senseflow::induce::refined::likeness::Likeness;
 
 use crate::cases::Case;
@@ -135,10 +135,10 @@ fn candidates(likeness: &Likeness, weights: &Weights, random: &mut fastrand::Rng
 }
 
 /// The weights that these examples call for.
-fn worth<const N: usize>(examples: &[&Example]) -> Worth<N> {
+fn worth<const N: usize>(examples: &[&Example]) -> Coefficients<N> {
     let coefficients = logistic::fit(examples);
     let mut general = std::array::from_fn(|feature| coefficients[feature] as f32);
     general[0] -= CAUTION;
     let insular = std::array::from_fn(|feature| general[feature] + coefficients[N + feature] as f32);
-    Worth { general, insular }
+    Coefficients { general, insular }
 }

@@ -161,7 +161,9 @@ impl KeyFilter {
     /// A filter of these keys.
     pub fn of(keys: &[u64]) -> KeyFilter {
         let mut filter = KeyFilter::new(keys.len() * 2);
-        keys.iter().for_each(|key| _ = filter.insert(*key));
+        for key in keys {
+            filter.insert(*key);
+        }
         filter
     }
 }

@@ -132,7 +132,9 @@ pub fn expire(segment: &mut LiveSegment, end: i64, span: Span, expiry: &mut Expi
         }
     }
     drop(opened);
-    old.into_iter().for_each(|row| _ = segment.end(row, Ending::Expired));
+    for row in old {
+        segment.end(row, Ending::Expired);
+    }
     Ok(())
 }
 

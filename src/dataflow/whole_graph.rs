@@ -240,7 +240,9 @@ fn posts_of_pass(
         // A file of their own, which goes as soon as these lots are through.
         let (mut dealer, mut stash) = (Dealer::new(lots.len(), ours), Stash::new(memory));
         for batch in batches {
-            batch.fetch()?.iter().for_each(|post| _ = dealer.deal(post));
+            for post in batch.fetch()?.iter() {
+                dealer.deal(post);
+            }
             dealer
                 .take()
                 .try_for_each(|(lot, posts)| wait(waiting, (lots[lot].clone(), posts), &mut stash))?;

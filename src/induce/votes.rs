@@ -33,7 +33,7 @@ struct Vote {
 
 /// What labelling must know of a sense.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-struct Standing {
+struct SenseInfo {
     words: u32,
     /// Its head's place by spelling, which breaks ties.
     rank: u32,
@@ -49,12 +49,12 @@ pub struct Votes {
     starts: Flat<u32>,
     /// The most votes of one word.
     most_votes: usize,
-    senses: Vec<Standing>,
+    senses: Vec<SenseInfo>,
     rule: Rule,
 }
 
 /// The fields of [`Votes`] as a file has them, not yet checked.
-type Fields = (Flat<Vote>, Flat<u32>, usize, Vec<Standing>, Rule);
+type Fields = (Flat<Vote>, Flat<u32>, usize, Vec<SenseInfo>, Rule);
 
 impl TryFrom<Fields> for Votes {
     type Error = &'static str;
@@ -81,9 +81,9 @@ impl Votes {
     pub(super) fn new(nodes: &Nodes, groups: &[Group], rule: Rule) -> Votes {
         let mut by_spelling: Vec<usize> = (0..groups.len()).collect();
         by_spelling.sort_unstable_by_key(|&sense| nodes.spellings.get(groups[sense].head.into()));
-        let mut senses = vec![Standing { words: 0, rank: 0 }; groups.len()];
+        let mut senses = vec![SenseInfo { words: 0, rank: 0 }; groups.len()];
         for (&sense, rank) in by_spelling.iter().zip(0..) {
-            senses[sense] = Standing { words: groups[sense].members.len() as u32, rank };
+            senses[sense] = SenseInfo { words: groups[sense].members.len() as u32, rank };
         }
         let votes = groups.iter().zip(0..).flat_map(|(group, sense)| {
             let vote = move |&(node, score): &(u16, f32)| Vote {
@@ -152,7 +152,7 @@ impl Votes {
                 }
             }
         }
-        let (mut total, mut best, mut best_standing) = (0.0, (0, 0.0), 0);
+        let (mut total, mut best, mut best_order) = (0.0, (0, 0.0), 0);
         for sense in voted[..listed].iter().map(|&sense| sense as usize) {
             let votes = sums[sense];
             if self.rule == Rule::Overlap {
@@ -160,9 +160,9 @@ impl Votes {
             }
             total += sums[sense];
             // The bits of a score rise with it, as none is negative. A tie goes to the lesser rank.
-            let standing = u64::from(sums[sense].to_bits()) << 32 | u64::from(!senses[sense].rank);
-            best = select_unpredictable(standing > best_standing, (sense, votes), best);
-            best_standing = best_standing.max(standing);
+            let order = u64::from(sums[sense].to_bits()) << 32 | u64::from(!senses[sense].rank);
+            best = select_unpredictable(order > best_order, (sense, votes), best);
+            best_order = best_order.max(order);
         }
         scores.truncate(senses.len());
         if listed == 0 {

@@ -243,7 +243,9 @@ impl Plan {
 
     /// The error for input that must not enter the state, which then keeps none of it for another try.
     pub fn refuse(&self, why: String) -> Error {
-        self.state.iter().for_each(|state| state.store().forget_staged());
+        if let Some(state) = &self.state {
+            state.store().forget_staged();
+        }
         Error::Failed(why)
     }
 

@@ -23,7 +23,9 @@ pub fn read_ids(path: &Path) -> Result<Vec<String>> {
         }
         Ok(id.to_owned())
     };
-    read_lines(path)?.into_iter().map(id_in).filter(|id| !id.as_ref().is_ok_and(String::is_empty)).collect()
+    let mut ids = read_lines(path)?.into_iter().map(id_in).collect::<Result<Vec<_>>>()?;
+    ids.retain(|id| !id.is_empty());
+    Ok(ids)
 }
 
 /// At worker 0, segments with a notice for each id. A post of `stored` that has no id may be named as `FILE:RECORD`.
@@ -34,11 +36,9 @@ pub fn notices<'a, R: Clone>(
 ) -> Result<Vec<LiveSegment>> {
     let named = unnamed_posts(stored, ids)?;
     let mut keys = BTreeMap::<String, BTreeSet<u64>>::new();
-    engine
-        .report(&named)?
-        .into_iter()
-        .flatten()
-        .for_each(|(name, key)| _ = keys.entry(name).or_default().insert(key));
+    for (name, key) in engine.report(&named)?.into_iter().flatten() {
+        keys.entry(name).or_default().insert(key);
+    }
     if let Some((name, keys)) = keys.iter().find(|(_, keys)| keys.len() > 1) {
         return Err(Error::Failed(format!(
             "{name} names {} different posts, from files of one name; nothing was changed; leave it out of --remove",

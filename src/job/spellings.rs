@@ -18,10 +18,9 @@ pub fn survey(driver: &mut Driver<'_>, findings: &mut [TargetFindings]) -> Resul
         return Ok(Vec::new());
     }
     let mut missing = vec![false; targets.len()];
-    (0..findings.len())
-        .filter(|&at| findings[at].posts == 0)
-        .take(MOST_MISSING)
-        .for_each(|at| missing[at] = true);
+    for at in (0..findings.len()).filter(|&at| findings[at].posts == 0).take(MOST_MISSING) {
+        missing[at] = true;
+    }
     let missing = engine.announce(&missing)?;
     let stored = |at: usize| {
         let stored = known.checkpoint.as_ref()?.targets.get(&targets[at].name)?;
@@ -35,12 +34,9 @@ pub fn survey(driver: &mut Driver<'_>, findings: &mut [TargetFindings]) -> Resul
     let mut ours = vec![Counts::default(); targets.len()];
     for (chosen, since) in [(amended, Since::Commit), (new, Since::Start)] {
         let survey = Survey::new(targets, &chosen, &missing);
-        engine
-            .live()
-            .shard
-            .segments
-            .iter()
-            .try_for_each(|segment| survey.count(segment, since, &mut ours))?;
+        for segment in &engine.live().shard.segments {
+            survey.count(segment, since, &mut ours)?;
+        }
     }
 
     let mut totals: Vec<Counts> =

@@ -47,7 +47,8 @@ pub fn summarise(driver: &Driver<'_>, shares: &[Share], report: &mut Report) -> 
     let ledger = Ledger::sum(shares.iter().map(|share| share.ledger.clone()));
     report.notes.extend(plan.notes.iter().cloned());
     note_ledger(&ledger, report);
-    if let Some(ids) = plan.state.as_ref().map(|state| state.removed.len()).filter(|ids| *ids > 0) {
+    let ids = plan.state.as_ref().map_or(0, |state| state.removed.len());
+    if ids > 0 {
         report.notes.push(format!("--remove named {ids} ids, and {} posts were deleted", ledger.deleted));
     }
     if let Some(span) = plan.settings.window

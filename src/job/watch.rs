@@ -18,7 +18,7 @@ use std::time::Duration;
 pub use latencies::Latencies;
 
 use self::feeder::Feeder;
-use self::server::Desk;
+use self::server::Channels;
 use super::driver::Driver;
 use super::plan::Plan;
 use super::run::on_workers;
@@ -84,8 +84,12 @@ impl Job {
         );
         std::thread::scope(|scope| {
             let feeding = scope.spawn(|| feeder.run(stop));
-            let report =
-                self.serve(plan.clone(), Some(Desk { orders, answers, printer }), arrivals, Arc::default());
+            let report = self.serve(
+                plan.clone(),
+                Some(Channels { orders, answers, printer }),
+                arrivals,
+                Arc::default(),
+            );
             let fed = feeding.join().expect("the feeder does not panic");
             let mut report =
                 report.map_err(|error| error.and("the posts since the last commit were not stored"))?;
@@ -125,22 +129,23 @@ impl Job {
     fn serve(
         &self,
         plan: Arc<Plan>,
-        desk: Option<Desk>,
+        channels: Option<Channels>,
         arrivals: Arc<Arrivals>,
         stopping: Arc<AtomicBool>,
     ) -> Result<Report> {
         let mut agreement = plan.agreement();
         agreement.push(("the command".into(), "watch".into()));
-        let desk = Arc::new(Mutex::new(desk));
-        let unclaimed = desk.clone();
+        let channels = Arc::new(Mutex::new(channels));
+        let unclaimed = channels.clone();
         let reports = on_workers(self, agreement, move |worker, abort| {
-            let desk = if worker.index() == 0 { desk.lock().expect("no holder panics").take() } else { None };
-            let printer = desk.as_ref().map(|desk| desk.printer.clone());
+            let channels =
+                if worker.index() == 0 { channels.lock().expect("no holder panics").take() } else { None };
+            let printer = channels.as_ref().map(|channels| channels.printer.clone());
             let first_labels =
                 FirstLabels { encoder: live_encoder(&plan), scores: plan.settings.output.scores, printer };
             let mut driver = Driver::for_stream(&plan, worker, abort, first_labels)?;
             driver.engine.follow(arrivals.clone());
-            server::serve(driver, desk, &stopping)
+            server::serve(driver, channels, &stopping)
         });
         // If no worker has started, this is what tells the feeder.
         unclaimed.lock().expect("no holder panics").take();

@@ -99,7 +99,7 @@ impl Shift {
         };
         let gain = |sense: usize| shares(sense)[1] - shares(sense)[0];
         let moved: f64 = (0..ids.len()).map(|sense| gain(sense).max(0.0)).sum();
-        // A rise is told in preference, unless a fall is much larger.
+        // The sense that rose most is reported, unless another fell by much more.
         let news = |sense: usize| gain(sense).max(-gain(sense) / 1.5);
         let mover = (0..ids.len()).max_by(|&a, &b| news(a).total_cmp(&news(b)))?;
         // The evidence grows with the square of the change.

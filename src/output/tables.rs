@@ -52,10 +52,10 @@ fn write_trends(
                 }
                 row.text(&start).count(sum.posts).count(sum.distinct);
                 if sum.sense > 0 {
-                    row.fraction(sum.posts as f64 / labelled as f64)
+                    row.fraction(sum.posts as f64 / labelled as f64);
                 } else {
-                    row.text("")
-                };
+                    row.text("");
+                }
                 row.text(name(entry, level, sum.id(level))).end();
             }
         }

@@ -20,8 +20,9 @@ use crate::induce::taught::first_questions;
 /// Fewer new posts than this, or than this share of the sample, cannot make a sense.
 const FEWEST_POSTS: usize = 8;
 const LEAST_SHARE: f64 = 0.02;
-/// Posts count as new ones' own when at least this share of them is new, and chance would give that less often than this.
+/// A group of posts is made of new ones if at least this share of it is new.
 const NEW_SHARE: f64 = 0.8;
+/// Chance alone must give it that share less often than this.
 const CHANCE: f64 = 1e-4;
 /// A model grows at most this often. After that it is refitted or, if it has names, left as it is.
 const MOST_GROWTHS: usize = 6;

@@ -88,7 +88,9 @@ impl Ties {
     /// The minimum spanning tree of the graph with each hub joined to the target at weight 0, less those edges.
     pub(super) fn spanning_tree(&self, hubs: &[u16]) -> Vec<Edge> {
         let mut components = Components::new(self.nodes.len());
-        hubs.iter().for_each(|&hub| _ = components.join(hubs[0], hub));
+        for &hub in hubs {
+            components.join(hubs[0], hub);
+        }
         self.forest.iter().copied().filter(|&(a, b, _)| components.join(a, b)).collect()
     }
 

@@ -66,7 +66,10 @@ pub fn cues(context: Context<'_>, clauses: bool) -> (impl Iterator<Item = Cue>, 
     let (span, start, mut kept) = if tokens.len() < 64 { short_masks(tokens) } else { long_masks(tokens) };
     let (first, last) = span.unwrap_or((0, REACH));
     let positions = std::iter::from_fn(move || {
-        let position = (kept != 0).then(|| start + kept.trailing_zeros() as usize)?;
+        if kept == 0 {
+            return None;
+        }
+        let position = start + kept.trailing_zeros() as usize;
         kept &= kept - 1;
         Some(position)
     });

@@ -14,14 +14,14 @@ const REMOTE_CAUTION: f32 = 10.0;
 
 /// What some features of two groups are worth, in log-odds that joining them is right.
 #[derive(Clone, Copy, Debug)]
-pub struct Worth<const N: usize> {
+pub struct Coefficients<const N: usize> {
     /// In a general archive.
     pub general: [f32; N],
     /// In posts that were collected for the target.
     pub insular: [f32; N],
 }
 
-impl<const N: usize> Worth<N> {
+impl<const N: usize> Coefficients<N> {
     /// The log-odds of these `features` in posts of this [`super::Posts::insularity`].
     pub fn odds(&self, features: &[f32; N], insularity: f32) -> f32 {
         let dot = |weights: &[f32; N]| features.iter().zip(weights).map(|(a, b)| a * b).sum::<f32>();
@@ -33,14 +33,14 @@ impl<const N: usize> Worth<N> {
 #[derive(Clone, Copy, Debug)]
 pub struct Weights {
     /// Those of what the words say.
-    pub words: Worth<{ FEATURES.len() }>,
+    pub words: Coefficients<{ FEATURES.len() }>,
     /// Those of what an encoder says, beside the words' log-odds.
-    pub encoder: Worth<{ encoded::FEATURES.len() }>,
+    pub encoder: Coefficients<{ encoded::FEATURES.len() }>,
 }
 
 /// Fitted by `examples/fit_senses`, and those of the encoder with e5-small-v2.
 pub const WEIGHTS: Weights = Weights {
-    words: Worth {
+    words: Coefficients {
         general: [
             -7.12, -0.60, 1.20, 0.35, -0.78, 0.21, 3.51, 3.86, 2.35, 1.04, 2.38, 2.32, 3.53, 2.12, 3.30,
             1.07, -1.93, -0.42, 0.96, -1.10, 3.50, -0.63, -0.75,
@@ -50,7 +50,7 @@ pub const WEIGHTS: Weights = Weights {
             1.45, -4.95, -0.95, 1.10, -2.35, 7.76, -1.79, -0.72,
         ],
     },
-    encoder: Worth {
+    encoder: Coefficients {
         general: [-0.94, 0.75, -1.37, 0.64, -0.69, -3.24, 5.68, -0.36, -0.43],
         insular: [-0.74, 0.71, -1.33, 0.40, -1.86, -1.46, 0.19, -0.95, 0.62],
     },

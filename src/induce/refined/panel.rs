@@ -2,6 +2,9 @@
 //!
 //! A news story or a bot fills a sample with posts in the same words, and they would make a tighter
 //! cluster than any sense. So near-copies are left out, and a post among many like it counts less.
+//!
+//! The posts that remain are the *panel*. A post's position there is its *seat*, which sets it apart from
+//! its position in the sample.
 
 use multiversion::multiversion;
 

@@ -127,11 +127,8 @@ pub fn corpus_vector(posts: &Posts, term: usize) -> Lanes<AXES> {
 pub fn word_subjects(posts: &Posts, words: &[usize]) -> Vec<Lanes<AXES>> {
     let mut places = vec![None; posts.terms.terms.len()];
     words.iter().enumerate().for_each(|(place, &term)| places[term] = Some(place));
-    let (subjects, _) = sum_subjects(posts, &corpus_subjects(posts));
-    let mean_subject = mean(&subjects, &posts.panel.weights);
     let mut sums = vec![Lanes::default(); words.len()];
-    for (&post, &subject) in posts.panel.posts.iter().zip(&subjects) {
-        let direction = centred(subject, mean_subject);
+    for (&post, direction) in posts.panel.posts.iter().zip(directions(posts, &corpus_subjects(posts))) {
         for place in posts.terms.stems.get(post).iter().filter_map(|used| places[used.term as usize]) {
             sums[place] += direction;
         }
@@ -159,10 +156,7 @@ fn corpus_subjects(posts: &Posts) -> Vec<Lanes<AXES>> {
 fn describe(posts: &Posts) -> Views {
     let Posts { terms, panel, .. } = posts;
     let mut term_subjects = corpus_subjects(posts);
-    let (subjects, _) = sum_subjects(posts, &term_subjects);
-    let mean_subject = mean(&subjects, &panel.weights);
-    for (&post, &subject) in panel.posts.iter().zip(&subjects) {
-        let direction = centred(subject, mean_subject);
+    for (&post, direction) in panel.posts.iter().zip(directions(posts, &term_subjects)) {
         for term in terms.stems.get(post).iter().map(|used| used.term as usize) {
             let count = f32::from(panel.counts[term]);
             if count > 1.0 {
@@ -185,6 +179,17 @@ fn describe(posts: &Posts) -> Views {
     let usage_scale = (USAGE * posts.thesaurus.classes.trust / spread.max(0.1)).sqrt();
     let mean_subject = mean(&subjects, &panel.weights);
     Views { term_subjects, subjects, length, mean_subject, usages, mean_usage, usage_scale }
+}
+
+/// Each seat's subject by these vectors of its terms, as a direction from the mean of all.
+#[inline(always)]
+fn directions(posts: &Posts, vectors: &[Lanes<AXES>]) -> Vec<Lanes<AXES>> {
+    let (mut subjects, _) = sum_subjects(posts, vectors);
+    let mean_subject = mean(&subjects, &posts.panel.weights);
+    for subject in &mut subjects {
+        *subject = centred(*subject, mean_subject);
+    }
+    subjects
 }
 
 /// Each seat's sum of its terms' vectors at length 1, and the sums' mean length.

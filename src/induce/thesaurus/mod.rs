@@ -135,7 +135,8 @@ impl Profiles {
         let counts = &lexicon.counts;
         let all = counts.iter().map(|&count| u64::from(count)).sum::<u64>() as f32;
         let root_shares: Vec<f32> = counts.iter().map(|&count| (count as f32 / all).sqrt()).collect();
-        let pieces = posts.iter().any(|post| post.len() > LONGEST).then(|| in_pieces(posts, draws));
+        let has_long_posts = posts.iter().any(|post| post.len() > LONGEST);
+        let pieces = if has_long_posts { Some(in_pieces(posts, draws)) } else { None };
         let (posts, draws) = pieces.as_ref().map_or((posts, draws), |(posts, draws)| (posts, draws));
         // For each stem, one more than the greatest draw that it takes.
         let (thresholds, mut bounds) = (lexicon.thresholds(), vec![0; counts.len()]);

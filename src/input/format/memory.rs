@@ -153,6 +153,7 @@ impl Reader {
             let mut values = ByRole::default();
             values[Role::Id] = position.format(row);
             cells.iter().for_each(|(role, text)| values[*role] = text);
+            columns::note_if_rounded(values[Role::Id], out);
             columns::emit(&values, seconds, false, out);
         }
     }

@@ -77,8 +77,12 @@ impl Encoders<'_> {
             let start = |first: usize| {
                 let (sender, pieces) = sync_channel(PIECES_AHEAD);
                 scope.spawn(move || {
-                    let mut ours = tasks.iter().skip(first).step_by(threads);
-                    ours.all(|task| sender.send(self.work_on(task, runs, &sender).map(|()| None)).is_ok());
+                    for task in tasks.iter().skip(first).step_by(threads) {
+                        let outcome = self.work_on(task, runs, &sender);
+                        if sender.send(outcome.map(|()| None)).is_err() {
+                            break;
+                        }
+                    }
                 });
                 pieces
             };

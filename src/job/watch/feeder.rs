@@ -196,7 +196,10 @@ impl<'a> Feeder<'a> {
         let answer = match self.answers.recv_timeout(patience) {
             Ok(answer) => answer,
             Err(RecvTimeoutError::Timeout) => return,
-            Err(RecvTimeoutError::Disconnected) => return self.workers = Workers::Gone,
+            Err(RecvTimeoutError::Disconnected) => {
+                self.workers = Workers::Gone;
+                return;
+            }
         };
         self.workers = Workers::Idle;
         self.peer_is_stopping |= answer.peer_is_stopping;

@@ -52,7 +52,7 @@ pub struct Answer {
 }
 
 /// Worker 0's ends of the channels to the other threads.
-pub struct Desk {
+pub struct Channels {
     pub orders: Receiver<Order>,
     pub answers: Sender<Answer>,
     pub printer: Sender<LabelledChunk>,
@@ -67,13 +67,13 @@ struct Server<'a> {
 }
 
 /// Carries out orders until the feeder hangs up, and returns the report of the last commit.
-pub fn serve(driver: Driver<'_>, desk: Option<Desk>, stopping: &AtomicBool) -> Result<Report> {
+pub fn serve(driver: Driver<'_>, channels: Option<Channels>, stopping: &AtomicBool) -> Result<Report> {
     let mut server = Server { driver, in_use: None, report: Report::default() };
     loop {
         let engine = &mut server.driver.engine;
         let mut order = Order { step: Step::End, streamed: None };
-        if let Some(desk) = &desk {
-            engine.wait(|_| match desk.orders.try_recv() {
+        if let Some(channels) = &channels {
+            engine.wait(|_| match channels.orders.try_recv() {
                 Ok(next) => {
                     order = next;
                     false
@@ -89,9 +89,9 @@ pub fn serve(driver: Driver<'_>, desk: Option<Desk>, stopping: &AtomicBool) -> R
         }
         answer.peer_is_stopping =
             server.driver.engine.report(&stopping.load(Ordering::Relaxed))?.contains(&true);
-        if let Some(desk) = &desk {
+        if let Some(channels) = &channels {
             // A feeder that has gone has hung up its orders too.
-            let _ = desk.answers.send(answer);
+            let _ = channels.answers.send(answer);
         }
     }
 }

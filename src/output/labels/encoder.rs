@@ -139,7 +139,9 @@ impl LabelEncoder {
         }
         if self.with_text {
             out.push(b',');
-            timestamp(row).into_iter().for_each(|time| push_time(time, out));
+            if let Some(time) = timestamp(row) {
+                push_time(time, out);
+            }
             out.push(b',');
             push_cell(row.text, out);
         }

@@ -4,7 +4,7 @@ mod row;
 
 use std::ops::{Index, IndexMut};
 
-pub use row::{emit, id};
+pub use row::{emit, id, note_if_rounded};
 
 use super::named;
 use crate::input::account::Cause;

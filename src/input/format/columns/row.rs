@@ -31,11 +31,17 @@ fn finish(mut draft: Draft<'_>, exported: bool, out: &mut Emitter<'_>) {
     if exported {
         draft.text = reddit::unless_removed(draft.text);
         draft.strip_retweet_prefix();
-        if draft.id.len() >= 18 && draft.id.ends_with("000") {
-            out.note(Cause::RoundId);
-        }
+        note_if_rounded(draft.id, out);
     }
     out.post(&draft);
+}
+
+/// Warns of a long id that ends in zeros, as one does that has been held as a floating-point number.
+#[inline(always)]
+pub fn note_if_rounded(id: &str, out: &mut Emitter<'_>) {
+    if id.len() >= 18 && id.ends_with("000") {
+        out.note(Cause::RoundId);
+    }
 }
 
 /// Amends `draft` with what the rare columns say.
