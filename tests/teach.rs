@@ -43,7 +43,7 @@ fn accuracy(found: &BTreeMap<String, String>) -> f64 {
 fn filled_in_questions_are_kept_and_teach_even_with_rounded_ids() {
     let sandbox = Sandbox::with(DEMO);
     sandbox.ok(RUN);
-    sandbox.put("out/examples.csv", "Note;ID;Target;Sense\r\nmine, all mine;1003;Jaguar;car\r\n");
+    sandbox.put("out/examples.csv", "Note;ID;Target;Sense\r\nmine, all mine;1003;Ｊaguar;car\r\n");
     let mut asked = answer_questions(&sandbox, |id| id);
     sandbox.expect(RUN, 0, "the answers in questions.csv (10) are now in");
     asked.extend(answer_questions(&sandbox, |_| "1.59E+18"));

@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::estimate::{Counts, Estimate};
 use super::read_rows;
 use crate::corpus::key_of;
+use crate::senses::name_key;
 use crate::{Error, Result};
 
 /// The most rows that are named as having no label.
@@ -73,7 +74,7 @@ impl Report {
         let (mut audits, skipped) = read_sheet(sheet)?;
         read_rows(labels, |row| {
             let Some(audit) = audits.get_mut(&row.target.to_lowercase()) else { return Ok(()) };
-            let (label, text_key) = (row.sense.to_lowercase(), key_of(row.text));
+            let (label, text_key) = (name_key(row.sense), key_of(row.text));
             if let Some(rows) = audit.by_id.get_mut(row.id) {
                 rows.push((text_key, label.clone()));
             }
@@ -115,8 +116,8 @@ impl Report {
                 ));
                 continue;
             };
-            audit.senses.entry(answer.to_lowercase()).or_insert_with(|| (answer.clone(), 0));
-            pairs.push((label, answer.to_lowercase()));
+            audit.senses.entry(name_key(answer)).or_insert_with(|| (answer.clone(), 0));
+            pairs.push((label, name_key(answer)));
         }
         if pairs.is_empty() {
             return;

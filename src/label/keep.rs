@@ -1,7 +1,7 @@
 //! `--keep`: the senses whose posts are wanted.
 
 use super::{Labelled, Labeller};
-use crate::senses::same_but_for_case;
+use crate::senses::same_name;
 use crate::{Error, Result};
 
 /// A choice of senses.
@@ -52,7 +52,7 @@ fn parse_choice(choice: &str, labeller: &Labeller) -> Result<Vec<(usize, u32)>, 
         let (wanted, id) = (wanted.trim(), wanted.trim().parse().ok());
         let by_id =
             known.iter().find(|sense| [sense.0, names.merged(target, sense.0)].map(Some).contains(&id));
-        let sense = by_id.or_else(|| known.iter().find(|(_, name)| same_but_for_case(name, wanted)))?;
+        let sense = by_id.or_else(|| known.iter().find(|(_, name)| same_name(name, wanted)))?;
         Some((number, names.merged(target, sense.0)))
     };
     // A name may have commas of its own.
@@ -64,7 +64,7 @@ fn parse_choice(choice: &str, labeller: &Labeller) -> Result<Vec<(usize, u32)>, 
 
 fn find_target(wanted: &str, labeller: &Labeller) -> Result<usize, String> {
     let names = || labeller.senses().iter().map(|senses| senses.target.name.as_str());
-    let has_form = |name: &str| name.split('|').chain([name]).any(|form| same_but_for_case(form, wanted));
+    let has_form = |name: &str| name.split('|').chain([name]).any(|form| same_name(form, wanted));
     names().position(|name| name == wanted).or_else(|| names().position(has_form)).ok_or_else(|| {
         let nearest = names().min_by_key(|name| strsim::damerau_levenshtein(name, wanted));
         let hint = nearest.map(|name| format!("; the nearest is {name:?}")).unwrap_or_default();

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Results;
 use super::names_file::NamesFile;
 use crate::label::TargetFindings;
-use crate::senses::{Names, same_but_for_case};
+use crate::senses::{Names, same_name};
 use crate::teach::{ExamplesFile, Rules, Teaching};
 use crate::{Error, Result};
 
@@ -102,7 +102,7 @@ impl Choice {
             return Ok(name.to_owned());
         }
         let name = self.name.trim();
-        let in_use = named.iter().map(|(_, name)| name).find(|other| same_but_for_case(other, name));
+        let in_use = named.iter().map(|(_, name)| name).find(|other| same_name(other, name));
         // In names.toml, a number is a sense's id.
         let is_unfit = name.is_empty() || name.parse::<u32>().is_ok();
         let Some(id) = self.id else {

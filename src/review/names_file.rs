@@ -6,7 +6,7 @@ use toml_edit::{Array, DocumentMut, InlineTable, Item, TableLike};
 
 use crate::output::Destination;
 use crate::plain_text::read_text;
-use crate::senses::same_but_for_case;
+use crate::senses::same_name;
 use crate::{Error, Result};
 
 /// A names file, open at one target.
@@ -40,7 +40,7 @@ impl NamesFile {
     pub fn rename(&mut self, old: &str, new: &str) {
         let section = self.section();
         for (_, item) in section.iter_mut() {
-            if item.as_str().is_some_and(|name| same_but_for_case(name.trim(), old)) {
+            if item.as_str().is_some_and(|name| same_name(name.trim(), old)) {
                 set_text(item, new);
             }
         }
@@ -101,10 +101,10 @@ impl NamesFile {
 fn keys_of(table: &dyn TableLike, target: &str) -> Option<Vec<String>> {
     table.iter().find_map(|(key, item)| {
         let inner = item.as_table_like()?;
-        if same_but_for_case(key, target) {
+        if same_name(key, target) {
             return Some(vec![key.to_owned()]);
         }
-        let (dot, _) = target.match_indices('.').find(|(dot, _)| same_but_for_case(key, &target[..*dot]))?;
+        let (dot, _) = target.match_indices('.').find(|(dot, _)| same_name(key, &target[..*dot]))?;
         Some([vec![key.to_owned()], keys_of(inner, &target[dot + 1..])?].concat())
     })
 }

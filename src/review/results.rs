@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::job::Texts;
 use crate::label::TargetFindings;
 use crate::output::report;
-use crate::senses::same_but_for_case;
+use crate::senses::same_name;
 use crate::teach::ExamplesFile;
 use crate::{Error, Report, Result};
 
@@ -74,8 +74,7 @@ impl Results {
         data["review"] = json!({ "out": out.to_string_lossy(), "notes": report.notes });
         for entry in data["targets"].as_array_mut().into_iter().flatten() {
             let found = findings(&report, entry["target"].as_str().unwrap_or_default())?;
-            let answers =
-                examples.answers().filter(|(of, ..)| same_but_for_case(of, &found.senses.target.name));
+            let answers = examples.answers().filter(|(of, ..)| same_name(of, &found.senses.target.name));
             let found_topics = found.senses.model.untaught().topics.len();
             entry["review"] = json!({
                 "questions": found.questions,

@@ -8,7 +8,7 @@ pub mod steady;
 pub mod taught;
 
 pub use names::Names;
-pub(crate) use names::same_but_for_case;
+pub(crate) use names::{name_key, same_name};
 pub use naming::protect_names;
 pub use saved::SavedModel;
 use serde::{Deserialize, Serialize};

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use super::{SavedModel, Senses};
 use crate::teach::{Rules, is_rule};
@@ -84,8 +85,7 @@ impl Names {
         for senses in senses {
             all.inherit(senses);
             let (Some(taught), target) = (&senses.taught, &senses.target.name) else { continue };
-            let spelled =
-                all.0.keys().find(|other| same_but_for_case(target, other)).unwrap_or(target).clone();
+            let spelled = all.0.keys().find(|other| same_name(target, other)).unwrap_or(target).clone();
             all.0.entry(spelled).or_default().extend(taught.names.iter().cloned());
         }
         all
@@ -115,11 +115,8 @@ impl Names {
             if let (None, Some(name)) =
                 (self.name(target, heir), self.name(target, parent).map(str::to_owned))
             {
-                let (_, names) = self
-                    .0
-                    .iter_mut()
-                    .find(|(other, _)| same_but_for_case(target, other))
-                    .expect("it has a name");
+                let (_, names) =
+                    self.0.iter_mut().find(|(other, _)| same_name(target, other)).expect("it has a name");
                 names.insert(heir, name);
             }
         }
@@ -151,7 +148,7 @@ impl Names {
 
     /// The id of the sense with this name, in any letter case.
     fn id_of(&self, target: &str, name: &str) -> Option<u32> {
-        self.of(target)?.iter().find(|(_, other)| same_but_for_case(name, other)).map(|(&id, _)| id)
+        self.of(target)?.iter().find(|(_, other)| same_name(name, other)).map(|(&id, _)| id)
     }
 
     /// A line for each name that fits none of `senses`, and so has no effect.
@@ -174,14 +171,28 @@ impl Names {
     }
 
     fn of(&self, target: &str) -> Option<&BTreeMap<u32, String>> {
-        let in_other_case = || self.0.iter().find(|(other, _)| same_but_for_case(target, other));
-        self.0.get(target).or_else(|| in_other_case().map(|(_, names)| names))
+        let typed_otherwise = || self.0.iter().find(|(other, _)| same_name(target, other));
+        self.0.get(target).or_else(|| typed_otherwise().map(|(_, names)| names))
     }
 }
 
-/// Whether two names differ in letter case at most.
-pub(crate) fn same_but_for_case(a: &str, b: &str) -> bool {
-    a.chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase))
+/// The letters of a target's or a sense's name, whatever their case and however a keyboard has encoded them.
+fn plain_letters(name: &str) -> impl Iterator<Item = char> {
+    name.nfkc().flat_map(char::to_lowercase).map(|letter| if letter == 'ς' { 'σ' } else { letter })
+}
+
+/// What all ways of typing a name have in common.
+pub(crate) fn name_key(name: &str) -> String {
+    plain_letters(name).collect()
+}
+
+/// Whether two names have one [`name_key`].
+pub(crate) fn same_name(a: &str, b: &str) -> bool {
+    if a.is_ascii() && b.is_ascii() {
+        a.eq_ignore_ascii_case(b)
+    } else {
+        plain_letters(a).eq(plain_letters(b))
+    }
 }
 
 #[cfg(test)]
@@ -194,6 +205,14 @@ mod tests {
         let names = Names::parse(text).unwrap();
         assert_eq!([1, 2, 3, 4].map(|id| names.merged("jaguar", id)), [1, 2, 3, 2]);
         assert_eq!((names.name("jaguar", 3), names.name("bank.n", 1)), (None, Some("river")));
+    }
+
+    #[test]
+    fn a_heading_fits_its_target_however_its_letters_are_encoded() {
+        let names =
+            Names::parse("['cafe\u{301}']\n1 = 'a'\n['ＭＡＲＳ']\n1 = 'b'\n['ΛΟΓΟΣ']\n1 = 'c'").unwrap();
+        let found = ["café", "mars", "λογος", "cafe"].map(|target| names.name(target, 1));
+        assert_eq!(found, [Some("a"), Some("b"), Some("c"), None]);
     }
 
     #[test]

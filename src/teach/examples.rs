@@ -9,6 +9,7 @@ use super::Answer;
 use crate::corpus::key_of;
 use crate::input::Row;
 use crate::output::escape::unescape_cell;
+use crate::senses::name_key;
 use crate::tables::{read_table, whole_number};
 use crate::{Error, Result};
 
@@ -84,10 +85,10 @@ fn parse_hash(cell: &str) -> Option<u64> {
 pub fn require_one_spelling<'a>(rows: &[Example], names: impl Iterator<Item = &'a String>) -> Result<()> {
     let mut first = HashMap::<String, (&str, &str)>::new();
     for name in names {
-        first.entry(name.to_lowercase()).or_insert((name, "the names file"));
+        first.entry(name_key(name)).or_insert((name, "the names file"));
     }
     for Example { answer: Answer { sense, .. }, place, .. } in rows {
-        let (other, other_place) = *first.entry(sense.to_lowercase()).or_insert((sense, place));
+        let (other, other_place) = *first.entry(name_key(sense)).or_insert((sense, place));
         if other != sense {
             return Err(Error::Usage(format!(
                 "{place}: the sense {sense:?} is {other:?} in {other_place}; spell it in one way"

@@ -10,6 +10,7 @@ use crate::corpus::key_of;
 use crate::input::{read_fields, read_lines};
 use crate::output::Destination;
 use crate::output::escape::{push_row, unescape_cell};
+use crate::senses::name_key;
 use crate::{Error, Result};
 
 /// The columns that answers are written to. A post's text is not among them, as no deletion would reach it here.
@@ -74,15 +75,15 @@ impl ExamplesFile {
 
     /// Takes back the answer for a post.
     pub fn remove(&mut self, target: &str, id: &str) {
-        let ([id_column, target_column, ..], target) = (self.columns, target.to_lowercase());
-        self.rows.retain(|row| row[id_column] != id || row[target_column].to_lowercase() != target);
+        let ([id_column, target_column, ..], target) = (self.columns, name_key(target));
+        self.rows.retain(|row| row[id_column] != id || name_key(&row[target_column]) != target);
     }
 
     /// Renames one of a target's senses in all its answers.
     pub fn rename(&mut self, target: &str, old: &str, new: &str) {
-        let ([_, target_column, sense, _], target) = (self.columns, target.to_lowercase());
+        let ([_, target_column, sense, _], target) = (self.columns, name_key(target));
         for row in &mut self.rows {
-            if row[sense] == old && row[target_column].to_lowercase() == target {
+            if row[sense] == old && name_key(&row[target_column]) == target {
                 new.clone_into(&mut row[sense]);
             }
         }
@@ -103,7 +104,7 @@ impl ExamplesFile {
         // An earlier answer may give a post's id, its text or both.
         let mut posts = HashSet::new();
         for example in &examples {
-            let (target, id) = (example.target.to_lowercase(), example.answer.id.clone().unwrap_or_default());
+            let (target, id) = (name_key(&example.target), example.answer.id.clone().unwrap_or_default());
             let hash = example.answer.text_key.map(hash_cell).unwrap_or_default();
             posts.insert((target, id, hash));
         }
@@ -111,7 +112,7 @@ impl ExamplesFile {
         let hashes: HashSet<_> = posts.iter().map(|(target, _, hash)| (target, hash)).collect();
         let ([id, target, _, hash], text) = (self.columns, self.text_column());
         self.rows.retain(|row| {
-            let (target, id, mut hash) = (row[target].to_lowercase(), &row[id], row[hash].clone());
+            let (target, id, mut hash) = (name_key(&row[target]), &row[id], row[hash].clone());
             if hash.is_empty() && !row[text].is_empty() {
                 hash = hash_cell(key_of(&row[text]));
             }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Rule;
+use crate::senses::name_key;
 
 /// The sense of one post, which is known by its id, its text or both.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -74,6 +75,6 @@ impl Lessons {
 
     /// The lesson of a target, if it is taught.
     pub fn of(&self, target: &str) -> Option<&Arc<Lesson>> {
-        if self.is_empty() { None } else { self.0.get(&target.to_lowercase()) }
+        if self.is_empty() { None } else { self.0.get(&name_key(target)) }
     }
 }

@@ -22,7 +22,7 @@ pub use rules::{Rule, Rules};
 
 use self::examples::Example;
 use crate::disk::resolved;
-use crate::senses::{Names, Senses};
+use crate::senses::{Names, Senses, name_key};
 use crate::{Error, Result};
 
 /// The most senses that the user may name for one target.
@@ -59,7 +59,7 @@ impl Teaching {
         let mut by_target: BTreeMap<String, Vec<Example>> =
             rules.targets().map(|target| (target.to_owned(), Vec::new())).collect();
         for row in rows {
-            by_target.entry(row.target.to_lowercase()).or_default().push(row);
+            by_target.entry(name_key(&row.target)).or_default().push(row);
         }
 
         let (mut lessons, mut places) = (Lessons::default(), BTreeMap::new());
@@ -86,8 +86,7 @@ impl Teaching {
 
     /// What the user should know of the teaching that had no effect on these senses.
     pub fn unused<'a>(&self, all: impl Iterator<Item = &'a Senses>) -> Vec<String> {
-        let taught =
-            all.filter_map(|senses| Some((senses.target.name.to_lowercase(), senses.taught.as_ref()?)));
+        let taught = all.filter_map(|senses| Some((name_key(&senses.target.name), senses.taught.as_ref()?)));
         let taught: BTreeMap<_, _> = taught.collect();
         let (mut notes, mut unknown_ids) = (Vec::new(), Vec::new());
         for (target, lesson) in &self.lessons.0 {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::senses::{Names, same_but_for_case};
+use crate::senses::{Names, name_key, same_name};
 use crate::{Error, Result};
 
 const FORM: &str = "write a line such as car = { words = [\"mustang\"], not = [\"ezell\"], topics = [3, 7] }";
@@ -22,7 +22,7 @@ pub struct Rule {
     pub topics: Vec<u32>,
 }
 
-/// Rules by target, in lower case, and by the name of their sense.
+/// Rules by the [`name_key`] of their target, and by the name of their sense.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rules(BTreeMap<String, BTreeMap<String, Rule>>);
 
@@ -69,12 +69,12 @@ impl Rules {
 
     /// Adds the rule for `sense`. `names` are those that the target's senses have by id.
     fn add_rule(&mut self, target: &str, sense: &str, rule: Rule, names: &[String]) -> Result<(), String> {
-        let rules = self.0.entry(target.to_lowercase()).or_default();
+        let rules = self.0.entry(name_key(target)).or_default();
         if sense.is_empty() {
             return Err(format!("a sense needs a name; {FORM}"));
         }
         let others = names.iter().filter(|name| *name != sense).chain(rules.keys());
-        if let Some(other) = others.into_iter().find(|other| same_but_for_case(other, sense)) {
+        if let Some(other) = others.into_iter().find(|other| same_name(other, sense)) {
             return Err(format!(
                 "the target has {other:?} too; spell a sense in one way, and give it one rule"
             ));
@@ -90,7 +90,7 @@ impl Rules {
 
     /// Whether a target has any rule.
     pub fn speak_of(&self, target: &str) -> bool {
-        self.0.contains_key(&target.to_lowercase())
+        self.0.contains_key(&name_key(target))
     }
 
     pub(super) fn targets(&self) -> impl Iterator<Item = &str> {

@@ -10,7 +10,7 @@ use crate::corpus::sampling::Drawn;
 use crate::encoder::{CachedEncoder, Passage, Vectors};
 use crate::graph::Sample;
 use crate::induce::{Label, Model};
-use crate::senses::{Senses, same_but_for_case};
+use crate::senses::{Senses, same_name};
 use crate::target::Target;
 use crate::teach::Lesson;
 use crate::teach::matching::AnsweredPost;
@@ -109,7 +109,7 @@ impl<'a> Course<'a> {
     }
 
     fn find_class(&self, name: &str) -> Option<usize> {
-        self.classes.iter().position(|other| other.is_some_and(|other| same_but_for_case(name, other)))
+        self.classes.iter().position(|other| other.is_some_and(|other| same_name(name, other)))
     }
 
     fn add_class(&mut self, name: Option<&'a str>) -> usize {

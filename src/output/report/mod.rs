@@ -117,7 +117,11 @@ pub(super) fn write(results: &Results<'_>, period: Period, out: &mut impl Write)
             shift: None,
             topic_shift: None,
             named: ids.filter(|&id| results.names.name(&entry.target, id).is_some()).collect(),
-            full: full[at].then(|| FullData::new(&results.targets[at], &entry, results, period)),
+            full: if full[at] {
+                Some(FullData::new(&results.targets[at], &entry, results, period))
+            } else {
+                None
+            },
             entry,
         }
     };
@@ -129,8 +133,10 @@ pub(super) fn write(results: &Results<'_>, period: Period, out: &mut impl Write)
         targets[*at].topic_shift = Some(ShiftData::new(shift, Level::Topic, &results.targets[*at].days));
     }
     let mut summary = shortened(&results.summary);
-    // Without them, the same input gives the same page.
-    summary.as_object_mut().and_then(|summary| summary.shift_remove("timings"));
+    // Without the timings, the same input gives the same page.
+    if let Some(fields) = summary.as_object_mut() {
+        fields.shift_remove("timings");
+    }
     let mut unused_names = results.names.unused(results.targets.iter().map(|found| &*found.senses));
     unused_names.truncate(MOST_LINES);
     let data = Data {
