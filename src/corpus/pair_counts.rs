@@ -3,6 +3,8 @@
 //! Global edges are the same in every graph that has both words. The counts are kept as sparse rows,
 //! which take far less room than the graphs, and far less time to read than the posts.
 
+use std::sync::Arc;
+
 use super::{Stash, Stashed};
 use crate::Result;
 use crate::columns::Lists;
@@ -12,6 +14,8 @@ use crate::text::{Word, WordMap, WordSet};
 
 /// The rows that are stashed together.
 const BLOCK: usize = 256;
+/// All batches of a block are read at once, so more than this many are summed into one.
+const MOST_BATCHES: usize = 8;
 /// A row with fewer posts than one for this many words is read off its posts, and not off all words.
 const FEW_POSTS: usize = 64;
 
@@ -53,22 +57,41 @@ impl PairCounts {
     /// Counts a batch of posts, whose words are given by their [numbers](PairCounts::id).
     pub fn add(&mut self, posts: &Lists<u16>, stash: &mut Stash) -> Result<()> {
         let words = self.ids.len();
-        let (mut blocks, mut room) = (vec![Rows::default(); self.blocks.len()], vec![[0; 2]; words + 1]);
+        let (mut room, mut outcome) = (vec![[0; 2]; words + 1], Ok(()));
+        let (mut block, mut rows) = (0, Rows::default());
         let add_row = |row: usize, neighbours: &mut Neighbours<'_, u16, WholePost>| {
-            let block = &mut blocks[row / BLOCK];
-            block.ends.resize(row % BLOCK, block.values.len() as u32);
+            if row / BLOCK > block {
+                let full = std::mem::take(&mut rows);
+                if outcome.is_ok() {
+                    outcome = self.keep(block, full, stash);
+                }
+                block = row / BLOCK;
+            }
+            rows.ends.resize(row % BLOCK, rows.values.len() as u32);
             let is_drained = neighbours.posts() * FEW_POSTS < words;
             if is_drained {
-                push_row(block, row, neighbours.drain().iter().copied(), &mut room);
+                push_row(&mut rows, row, neighbours.drain().iter().copied(), &mut room);
             } else {
-                push_row(block, row, (0..row as u16).zip(neighbours.counts.iter().copied()), &mut room);
+                push_row(&mut rows, row, (0..row as u16).zip(neighbours.counts.iter().copied()), &mut room);
             }
             is_drained
         };
         for_each_row(posts, words, |_, _| true, add_row);
-        for (batches, mut block) in self.blocks.iter_mut().zip(blocks) {
-            block.ends.resize(BLOCK, block.values.len() as u32);
-            batches.push(stash.keep(block)?);
+        outcome?;
+        self.keep(block, rows, stash)
+    }
+
+    /// Stashes what a batch adds to the first `rows` of a block.
+    fn keep(&mut self, block: usize, mut rows: Rows, stash: &mut Stash) -> Result<()> {
+        if rows.values.is_empty() {
+            return Ok(());
+        }
+        rows.ends.resize(BLOCK, rows.values.len() as u32);
+        let batches = &mut self.blocks[block];
+        batches.push(stash.keep(rows)?);
+        if batches.len() > MOST_BATCHES {
+            let all = fetch_all(&std::mem::take(batches))?;
+            batches.push(stash.keep(sum(block * BLOCK, &all))?);
         }
         Ok(())
     }
@@ -85,7 +108,7 @@ impl PairCounts {
         let mut triangles: Vec<Triangle> = graphs.iter().map(|words| Triangle::zeros(words.len())).collect();
         let mut sums = DenseRow::default();
         for (first, batches) in (0..).step_by(BLOCK).zip(&self.blocks) {
-            let batches = batches.iter().map(Stashed::fetch).collect::<Result<Vec<_>>>()?;
+            let batches = fetch_all(batches)?;
             for row in (first..first + BLOCK).filter(|row| !places.get(*row).is_empty()) {
                 batches.iter().for_each(|rows| sums.add(rows.get(row - first)));
                 for &(graph, node) in places.get(row) {
@@ -96,6 +119,23 @@ impl PairCounts {
         }
         Ok(triangles)
     }
+}
+
+fn fetch_all(batches: &[Stashed<Rows>]) -> Result<Vec<Arc<Rows>>> {
+    batches.iter().map(Stashed::fetch).collect()
+}
+
+/// The sum of some batches of the block that starts at row `first`.
+fn sum(first: usize, batches: &[Arc<Rows>]) -> Rows {
+    let (mut sums, mut room) = (Rows::default(), vec![[0; 2]; first + BLOCK]);
+    let mut counts = vec![0u32; first + BLOCK];
+    for row in 0..BLOCK {
+        let entries = || batches.iter().flat_map(|rows| rows.get(row));
+        entries().for_each(|[id, count]| counts[id.at()] += u32::from(*count));
+        let summed = entries().map(|[id, _]| (*id, std::mem::take(&mut counts[id.at()])));
+        push_row(&mut sums, first + row, summed, &mut room);
+    }
+    sums
 }
 
 /// Adds a row with those of `counts` that are of earlier words and not 0. `room` has a place for every word.
@@ -179,9 +219,9 @@ mod tests {
         // With so little memory, some blocks go to disk.
         let mut stash = Stash::new(&Memory::new(1 << 20, 1, std::env::temp_dir()));
         let mut plain = BTreeMap::<(Word, Word), u32>::new();
-        for copies_of_one_post in [0, 300, 140_000] {
+        for copies_of_one_post in [0, 300, 140_000].into_iter().chain([1; MOST_BATCHES]) {
             let mut posts = vec![vec![Word(1), Word(2)]; copies_of_one_post];
-            for _ in 0..3000 {
+            for _ in 0..1000 {
                 let post = (0..random.usize(..9))
                     .map(|_| Word(random.u64(..27) * random.u64(..27) + random.u64(..9)));
                 posts.push(post.collect::<std::collections::BTreeSet<_>>().into_iter().collect());

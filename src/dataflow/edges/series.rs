@@ -14,6 +14,8 @@ use crate::text::Word;
 
 /// About how many pairs of nodes a post has.
 const PAIRS_A_POST: u64 = 32;
+/// Pairs grow with the square of a post's length. Past this mean size of a row, their counts would outweigh the posts.
+const MOST_BYTES_A_ROW: usize = 1 << 10;
 
 /// A worker's counts for the later waves of a series.
 #[derive(Default)]
@@ -36,10 +38,14 @@ impl SeriesCounts {
         let (kept, end) = (self.kept.take(), first + request.targets());
         let graphs: Vec<&[Word]> = series.nodes[*first..].iter().map(|nodes| &nodes.words[..]).collect();
         let widest = graphs.iter().map(|words| words.len() as u64).max().unwrap_or(0);
-        // Few posts leave the graphs sparse, and a stored graph needs only what has changed.
-        if instances.live.shard.count(COUNTED) * PAIRS_A_POST < widest * widest
-            || (0..request.targets()).any(|target| request.since(target) != Since::Start)
-        {
+        let segments = || instances.segments().iter().map(|live| &live.segment);
+        let rows: usize = segments().map(|segment| segment.rows()).sum();
+        let has_long_posts =
+            segments().map(|segment| segment.bytes()).sum::<usize>() > rows * MOST_BYTES_A_ROW;
+        let is_sparse = instances.live.shard.count(COUNTED) * PAIRS_A_POST < widest * widest;
+        // A stored graph needs only what has changed.
+        let has_stored = (0..request.targets()).any(|target| request.since(target) != Since::Start);
+        if has_long_posts || is_sparse || has_stored {
             return Ok(None);
         }
         let (counts, reach) = match kept.filter(|(_, reach)| *reach >= end) {
