@@ -83,7 +83,9 @@ impl Analysis {
         let vectors = self.needs.vectors.unwrap_or(0) * (2 * width + 1000);
         // Weights take a byte a pair of nodes and distances two. Every worker counts global edges in a byte a pair.
         let pairs = nodes * nodes / 2;
-        let at_owner = 3 * pairs + vectors + self.draw().size.min(10_000) * 150 + (1 << 20);
+        // Few targets fill the PCA filter's sample, so it counts as half full.
+        let sample = self.draw().size.min(PCA_SAMPLE / 2) * 150;
+        let at_owner = 3 * pairs + vectors + sample + (1 << 20);
         let is_global = self.needs.graph.is_some_and(|graph| graph.edges == EdgeScope::Global);
         at_owner / shape.processes + if is_global { shape.workers * pairs } else { 0 }
     }

@@ -189,7 +189,8 @@ pub fn split<'a>(sort: PieceKind, piece: &'a str, rules: Rules, emit: &mut impl 
         PieceKind::Marks => Kind::Symbol,
         PieceKind::Letters => {
             let word = piece.strip_prefix('#').unwrap_or(piece);
-            if !word.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+            // Before a link, as in `#bit.ly/x`, the piece is the `#` alone.
+            if word.is_empty() || !word.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
                 return by_class(piece, rules, emit);
             }
             return emit(Lexeme { hashtag: word.len() < piece.len(), ..Lexeme::new(kind_of(word), word) });

@@ -291,6 +291,18 @@ fn tokens_depend_on_the_text_alone() {
 }
 
 #[test]
+fn what_stands_before_a_link_is_no_empty_word_and_changes_no_later_post() {
+    assert_eq!(surfaces("see #bit.ly/abc now"), ["see", "now"]);
+    let reading = pos("N^V#", false);
+    let mut analyzer = Analyzer::new(&reading);
+    for mark in (b'!'..=b'~').map(char::from) {
+        for text in [format!("see {mark}bit.ly/abc now"), format!("see {mark} now")] {
+            assert_eq!(read(&mut analyzer, &text), read(&mut Analyzer::new(&reading), &text), "{text:?}");
+        }
+    }
+}
+
+#[test]
 fn every_character_is_read_alike_with_and_without_the_memo() {
     let reading = reading(TextOptions::default());
     let mut analyzer = Analyzer::new(&reading);
