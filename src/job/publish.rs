@@ -87,6 +87,7 @@ pub fn publish(driver: &mut Driver<'_>, account: Account, streamed: Option<Strea
             vectors: if plan.state.is_none() { vector_store } else { None },
             ranked: plan.settings.targets.top.is_some(),
         };
+        plan.memory.relieve();
         folder.write(|staged| staged.write(&results))?;
         // This comes last, as the user may have answered questions while the job ran.
         if let Some(out) = out

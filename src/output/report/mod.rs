@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value, json};
 
 pub use self::page::{live_page, read_data};
@@ -39,7 +40,8 @@ struct Data<'a> {
     group_column: Option<&'a str>,
     /// A line for each of the user's names that fits no sense.
     unused_names: Vec<String>,
-    targets: Vec<TargetData<'a>>,
+    /// Each is a [`TargetData`], which takes far less memory as JSON.
+    targets: Vec<Box<RawValue>>,
 }
 
 #[derive(Serialize)]
@@ -107,15 +109,18 @@ pub(super) fn write(results: &Results<'_>, period: Period, out: &mut impl Write)
     let mut full = vec![false; results.targets.len()];
     let changed = ranking.large_shifts().map(|(target, _)| target).take(FULL_TARGETS / 10);
     ranking.by_ambiguity.iter().take(FULL_TARGETS).chain(changed).for_each(|&target| full[target] = true);
+    let [shifts, topic_shifts] = [&ranking.shifts, &ranking.topic_shifts].map(|shifts| {
+        shifts.iter().copied().filter(|(_, shift)| shift.change >= LARGE_SHIFT).collect::<BTreeMap<_, _>>()
+    });
     let describe = |(at, found): (usize, &TargetFindings)| {
         let entry = TargetEntry::new(found, results.names, if full[at] { FULL } else { OUTLINE });
         let ids = entry.senses.iter().map(|sense| sense.id);
-        TargetData {
+        to_raw_value(&TargetData {
             undated: found.undated(),
             distinct_by_sense: found.distinct_counts.iter().copied().collect(),
             ambiguity: rounded(ranking.ambiguity[at]),
-            shift: None,
-            topic_shift: None,
+            shift: shifts.get(&at).map(|shift| ShiftData::new(shift, Level::Sense, &found.days)),
+            topic_shift: topic_shifts.get(&at).map(|shift| ShiftData::new(shift, Level::Topic, &found.days)),
             named: ids.filter(|&id| results.names.name(&entry.target, id).is_some()).collect(),
             full: if full[at] {
                 Some(FullData::new(&results.targets[at], &entry, results, period))
@@ -123,15 +128,9 @@ pub(super) fn write(results: &Results<'_>, period: Period, out: &mut impl Write)
                 None
             },
             entry,
-        }
+        })
     };
-    let mut targets: Vec<_> = results.targets.iter().enumerate().map(describe).collect();
-    for (at, shift) in ranking.large_shifts() {
-        targets[*at].shift = Some(ShiftData::new(shift, Level::Sense, &results.targets[*at].days));
-    }
-    for (at, shift) in ranking.topic_shifts.iter().take_while(|(_, shift)| shift.change >= LARGE_SHIFT) {
-        targets[*at].topic_shift = Some(ShiftData::new(shift, Level::Topic, &results.targets[*at].days));
-    }
+    let targets = results.targets.iter().enumerate().map(describe).collect::<Result<_, _>>()?;
     let mut summary = shortened(&results.summary);
     // Without the timings, the same input gives the same page.
     if let Some(fields) = summary.as_object_mut() {

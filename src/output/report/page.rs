@@ -8,6 +8,7 @@ use std::path::Path;
 
 use serde::Serialize;
 use serde_json::Value;
+use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::Result;
 use crate::error::Doing;
@@ -52,12 +53,14 @@ const LIVE: Additions = Additions {
 };
 
 pub fn write(data: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
-    out.write_all(assemble(data, &SAVED).as_bytes())
+    assemble(data, &SAVED, out)
 }
 
 /// The page with the means to edit, which ask the server that it came from.
 pub fn live_page(data: &Value) -> String {
-    assemble(data, &LIVE)
+    let mut page = Vec::new();
+    assemble(data, &LIVE, &mut page).expect("a vector takes any bytes");
+    String::from_utf8(page).expect("its parts are text")
 }
 
 /// The data of the page in an output folder.
@@ -68,16 +71,43 @@ pub fn read_data(folder: &Path) -> Result<Value> {
     serde_json::from_str(data.unwrap_or_default()).doing("read", &path)
 }
 
-fn assemble(data: &impl Serialize, additions: &Additions) -> String {
-    // With no `<` in it, nothing in the data can end its element.
-    let data = serde_json::to_string(data).expect("plain data").replace('<', "\\u003c");
+fn assemble(data: &impl Serialize, additions: &Additions, out: &mut dyn Write) -> io::Result<()> {
     // A hash of the data is a nonce that the data cannot know, and keeps the page reproducible.
-    let nonce = format!("{:032x}", xxhash_rust::xxh3::xxh3_128(data.as_bytes()));
+    // The data can be large, so it is serialised twice and never held.
+    let mut hasher = Xxh3Default::new();
+    write_data(data, &mut hasher)?;
+    let nonce = format!("{:032x}", hasher.digest128());
     let page = PAGE
         .replace("{nonce}", &nonce)
         .replace("{connect}", additions.connect)
         .replace("{style}", &[STYLE, additions.style].concat())
         .replace("{script}", &[&PARTS, additions.scripts, &[APP]].concat().join("\n"));
     let (before, after) = page.split_once("{data}").expect("the page has a place for the data");
-    [before, &data, after].concat()
+    out.write_all(before.as_bytes())?;
+    write_data(data, out)?;
+    out.write_all(after.as_bytes())
+}
+
+fn write_data(data: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    Ok(serde_json::to_writer(WithoutTags(out), data)?)
+}
+
+/// Escapes every `<` of some JSON, so that nothing in it can end its element.
+struct WithoutTags<'a>(&'a mut dyn Write);
+
+impl Write for WithoutTags<'_> {
+    fn write(&mut self, json: &[u8]) -> io::Result<usize> {
+        let mut from = 0;
+        for at in memchr::memchr_iter(b'<', json) {
+            self.0.write_all(&json[from..at])?;
+            self.0.write_all(br"\u003c")?;
+            from = at + 1;
+        }
+        self.0.write_all(&json[from..])?;
+        Ok(json.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
