@@ -28,6 +28,7 @@
 #![warn(missing_docs)]
 
 pub mod audit;
+mod balance;
 #[cfg(feature = "cli")]
 pub mod cli;
 mod cluster;

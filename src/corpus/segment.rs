@@ -145,7 +145,7 @@ impl Segment {
         let segment = Segment { body, rows, bytes, checked: 0.into() };
         let opened = segment.map(Columns::All)?;
         let header = opened.file().map(header_of).unwrap_or_default();
-        if header.is_empty() || crc32fast::hash(cast_slice(header)) != checksum {
+        if crc32fast::hash(cast_slice(header)) != checksum {
             return Err(segment.damaged(WRONG_CHECKSUM));
         }
         if !opened.file().is_some_and(fits_its_header) {
@@ -335,7 +335,7 @@ fn fits_its_header(file: &[u8]) -> bool {
         }
         end += u64::from(extent.length).next_multiple_of(16);
     }
-    end == file.len() as u64
+    !header.is_empty() && end == file.len() as u64
 }
 
 /// The `index`th column of a file. It is empty if the file lacks it.

@@ -1,12 +1,11 @@
 //! What the driver asks of the dataflow.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use super::KeptThesaurus;
 use crate::Result;
+use crate::balance::share_out;
 use crate::cluster::Shape;
 use crate::corpus::instances::{TargetRows, Targets};
 use crate::corpus::sampling::Draw;
@@ -113,20 +112,10 @@ impl Wave {
 
     /// The worker that finds each target's senses, among this many.
     pub(super) fn owners(&self, peers: usize) -> Vec<usize> {
-        let targets = self.targets.list.len();
-        // Distances take the cube of the nodes. Each target, from the costliest, goes to the worker with the least so far.
+        // Distances take the cube of the nodes.
         let cost =
             |target: usize| self.chosen_nodes(target).map_or(0, |nodes| nodes.words.len() as u64).pow(3) + 1;
-        let mut order: Vec<usize> = (0..targets).collect();
-        order.sort_by_key(|target| Reverse(cost(*target)));
-        let mut loads: BinaryHeap<_> = (0..peers).map(|worker| Reverse((0, worker))).collect();
-        let mut owners = vec![0; targets];
-        for target in order {
-            let mut least = loads.peek_mut().expect("there is a worker");
-            let Reverse((load, worker)) = &mut *least;
-            (owners[target], *load) = (*worker, *load + cost(target));
-        }
-        owners
+        share_out(&Vec::from_iter((0..self.targets.list.len()).map(cost)), peers)
     }
 
     /// The rows of a segment that have each target, live or not.

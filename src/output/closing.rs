@@ -4,6 +4,7 @@ use super::Results;
 use super::advice::counted;
 use super::calendar::date;
 use super::senses_file::{Detail, TargetEntry};
+use crate::label::Level;
 use crate::terminal::for_terminal;
 
 const MOST_TARGETS: usize = 20;
@@ -37,7 +38,7 @@ pub fn closing_table(results: &Results<'_>) -> String {
             present.len() - MOST_TARGETS
         ));
     }
-    for (target, shift) in ranking.large_shifts().take(MOST_SHIFTS) {
+    for (target, shift) in ranking.large_shifts(Level::Sense).take(MOST_SHIFTS) {
         let (entry, [before, after]) =
             (entry(&results.targets[*target]), shift.shares.map(|share| 100.0 * share));
         let when = match [shift.earliest, shift.latest].map(date) {

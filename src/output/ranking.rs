@@ -9,7 +9,7 @@ const HALF_TRUST: f64 = 50.0;
 /// A target with fewer distinct posts than this is too thin to be ranked.
 const FEWEST_POSTS: u64 = 30;
 /// The least change that the report and the closing table speak of.
-pub(super) const LARGE_SHIFT: f64 = 0.05;
+const LARGE_SHIFT: f64 = 0.05;
 
 /// How the targets compare. Each is known by its place among the findings, and ties keep that order.
 pub struct Ranking {
@@ -48,8 +48,9 @@ impl Ranking {
     }
 
     /// The shifts that are worth a reader's attention. Among many posts, even a slight one is beyond chance.
-    pub fn large_shifts(&self) -> impl Iterator<Item = &(usize, Shift)> {
-        self.shifts.iter().take_while(|(_, shift)| shift.change >= LARGE_SHIFT)
+    pub fn large_shifts(&self, level: Level) -> impl Iterator<Item = &(usize, Shift)> {
+        let shifts = if level == Level::Sense { &self.shifts } else { &self.topic_shifts };
+        shifts.iter().take_while(|(_, shift)| shift.change >= LARGE_SHIFT)
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::{Data, SegmentEntry};
 use crate::Result;
+use crate::balance::share_out;
 use crate::corpus::instances::Instances;
 use crate::corpus::{
     COUNTED, LEADS, LIVE, LiveSegment, Memory, NO_TIME, Place, Row, Rows, Segment, SegmentBuilder,
@@ -20,17 +21,13 @@ const FAN_IN: usize = 4;
 /// A segment with fewer rows is searched for targets, or written anew, in less time than one more file takes to sync.
 const LARGE_ROWS: usize = 1 << 14;
 
-/// One worker's share of `entries`: each goes, largest first, to whoever has least.
+/// One worker's even share of `entries`, largest first.
 pub fn share_of(entries: &[SegmentEntry], worker: usize, workers: usize) -> Vec<SegmentEntry> {
     let mut entries = entries.to_vec();
     entries.sort_by_key(|entry| std::cmp::Reverse(entry.bytes));
-    let mut loads = vec![0; workers];
-    entries.retain(|entry| {
-        let lightest = (0..workers).min_by_key(|at| loads[*at]).expect("there are workers");
-        loads[lightest] += entry.bytes;
-        lightest == worker
-    });
-    entries
+    let sizes: Vec<u64> = entries.iter().map(|entry| entry.bytes as u64).collect();
+    let holders = entries.into_iter().zip(share_out(&sizes, workers));
+    holders.filter(|(_, holder)| *holder == worker).map(|(entry, _)| entry).collect()
 }
 
 /// Whether a segment's dead rows can be erased where they lie. A file with another name may be part of a backup.

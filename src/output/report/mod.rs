@@ -14,7 +14,6 @@ use serde_json::{Map, Value, json};
 pub use self::page::{live_page, read_data};
 use self::series::Series;
 use super::calendar::believable;
-use super::ranking::LARGE_SHIFT;
 use super::senses_file::{Detail, PostEntry, TargetEntry, rounded};
 use super::shift::Shift;
 use super::{Period, Results};
@@ -107,11 +106,10 @@ struct PostData {
 pub(super) fn write(results: &Results<'_>, period: Period, out: &mut impl Write) -> io::Result<()> {
     let ranking = &results.ranking;
     let mut full = vec![false; results.targets.len()];
-    let changed = ranking.large_shifts().map(|(target, _)| target).take(FULL_TARGETS / 10);
+    let changed = ranking.large_shifts(Level::Sense).map(|(target, _)| target).take(FULL_TARGETS / 10);
     ranking.by_ambiguity.iter().take(FULL_TARGETS).chain(changed).for_each(|&target| full[target] = true);
-    let [shifts, topic_shifts] = [&ranking.shifts, &ranking.topic_shifts].map(|shifts| {
-        shifts.iter().copied().filter(|(_, shift)| shift.change >= LARGE_SHIFT).collect::<BTreeMap<_, _>>()
-    });
+    let [shifts, topic_shifts] =
+        [Level::Sense, Level::Topic].map(|level| BTreeMap::from_iter(ranking.large_shifts(level).copied()));
     let describe = |(at, found): (usize, &TargetFindings)| {
         let entry = TargetEntry::new(found, results.names, if full[at] { FULL } else { OUTLINE });
         let ids = entry.senses.iter().map(|sense| sense.id);

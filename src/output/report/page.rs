@@ -73,7 +73,7 @@ pub fn read_data(folder: &Path) -> Result<Value> {
 
 fn assemble(data: &impl Serialize, additions: &Additions, out: &mut dyn Write) -> io::Result<()> {
     // A hash of the data is a nonce that the data cannot know, and keeps the page reproducible.
-    // The data can be large, so it is serialised twice and never held.
+    // The data can be large, so it is written twice and not copied.
     let mut hasher = Xxh3Default::new();
     write_data(data, &mut hasher)?;
     let nonce = format!("{:032x}", hasher.digest128());
